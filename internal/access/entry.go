@@ -185,17 +185,16 @@ func (e *Entry) String() string {
 	if e == nil {
 		return "no entry"
 	}
-	// Every run digests this for every declared entry, so it makes no copy with Brief.
-	parts := make([]string, 0, 4)
-	if e.IsNode() {
-		parts = append(parts, "type "+string(e.Type))
-	} else {
-		if e.Username != "" && e.Username != DefaultUsername(e.Principal) {
-			parts = append(parts, "username "+e.Username)
-		}
-		if len(e.Groups) > 0 {
-			parts = append(parts, "groups "+List(e.Groups))
-		}
+	var parts []string
+	brief := e.Brief()
+	if brief.Type != "" {
+		parts = append(parts, "type "+string(brief.Type))
+	}
+	if brief.Username != "" {
+		parts = append(parts, "username "+brief.Username)
+	}
+	if len(brief.Groups) > 0 {
+		parts = append(parts, "groups "+List(brief.Groups))
 	}
 	for _, policy := range e.PolicyList() {
 		parts = append(parts, string(policy.Name())+" ("+e.Scope(policy).String()+")")

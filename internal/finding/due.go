@@ -62,7 +62,7 @@ func (l *Ledger) Due(declared map[access.Principal]*access.Entry, now time.Time)
 	var due []access.Principal
 	for p, m := range l.Principals {
 		wake := m.wake()
-		if p != theCluster && ((!wake.IsZero() && !wake.After(now)) || m.Declared != declarationDigest(declared[p])) {
+		if p != theCluster && ((!wake.IsZero() && !wake.After(now)) || m.Declared != declared[p].Digest()) {
 			due = append(due, p)
 		}
 	}

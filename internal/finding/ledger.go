@@ -7,8 +7,6 @@
 package finding
 
 import (
-	"crypto/sha256"
-	"encoding/hex"
 	"maps"
 	"slices"
 	"time"
@@ -155,22 +153,6 @@ func (l *Ledger) Prune(now time.Time) {
 		return m.Declared == "" && m.Binding.ID == "" && len(m.Findings) == 0 && m.Hold == nil && m.Fight == nil &&
 			m.Asked == nil && m.Recheck.IsZero() && m.Recent.Touched.IsZero()
 	})
-}
-
-// digest returns a short, stable name for some text.
-func digest(parts ...string) string {
-	hash := sha256.New()
-	for _, part := range parts {
-		hash.Write([]byte(part + "\x00"))
-	}
-	return hex.EncodeToString(hash.Sum(nil)[:8])
-}
-
-func declarationDigest(e *access.Entry) string {
-	if e == nil {
-		return ""
-	}
-	return digest(e.String())
 }
 
 // keepLast appends a value, and drops the oldest beyond n.

@@ -46,7 +46,7 @@ type Subject struct {
 // them as cases for the guards.
 func (l *Ledger) Observe(r Reading, s Subject) []guard.Case {
 	p, m := s.Principal, l.memory(s.Principal)
-	declared := declarationDigest(s.Declared)
+	declared := s.Declared.Digest()
 	pushed := declared != m.Declared
 	m.Declared = declared
 	if m.Hold != nil && m.Hold.releasedBy(s.Named) {

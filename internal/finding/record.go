@@ -13,7 +13,7 @@ import (
 type ID string
 
 func newID(cluster access.ClusterARN, key drift.Key, since time.Time) ID {
-	return ID(digest(string(cluster), string(key.Kind), string(key.Principal), string(key.Policy), since.UTC().Format(time.RFC3339Nano)))
+	return ID(access.Fingerprint(string(cluster), string(key.Kind), string(key.Principal), string(key.Policy), since.UTC().Format(time.RFC3339Nano)))
 }
 
 // unusedID names a finding that has just been found. All of a run's reads are judged at one
@@ -21,7 +21,7 @@ func newID(cluster access.ClusterARN, key drift.Key, since time.Time) ID {
 func (l *Ledger) unusedID(r Reading, key drift.Key) ID {
 	id := newID(r.Live.Cluster.ARN, key, r.Now)
 	for slices.ContainsFunc(l.Owed, func(u Update) bool { return u.ID == id }) {
-		id = ID(digest(string(id)))
+		id = ID(access.Fingerprint(string(id)))
 	}
 	return id
 }

@@ -68,6 +68,15 @@ func (s *Service) create(arn string, at time.Time) Principal {
 	return s.principals[key]
 }
 
+// Put makes principals with the given ids and creation times.
+func (s *Service) Put(principals ...Principal) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	for _, p := range principals {
+		s.principals[nameOf(p.ARN)] = p
+	}
+}
+
 // Delete removes a principal.
 func (s *Service) Delete(arn string) {
 	s.mu.Lock()
