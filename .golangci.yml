@@ -24,26 +24,94 @@ linters:
   settings:
     depguard:
       rules:
-        pure:
-          files:
-            - "**/internal/access/*.go"
-            - "**/internal/control/*.go"
-            - "**/internal/desired/*.go"
-            - "**/internal/drift/*.go"
-            - "**/internal/explain/*.go"
-            - "**/internal/finding/*.go"
-            - "**/internal/guard/*.go"
-            - "**/internal/hcl/*.go"
-            - "**/internal/health/*.go"
-            - "**/internal/importer/**/*.go"
-            - "**/internal/journal/*.go"
-            - "**/internal/plain/*.go"
-            - "**/internal/plan/*.go"
-            - "**/internal/preflight/*.go"
-            - "**/internal/textfile/*.go"
+        model:
+          files: ["**/internal/model/**", "!$test"]
+          list-mode: lax
+          allow:
+            - eksdrift/internal/model
           deny:
-            - pkg: github.com/aws
-              desc: this package decides, and leaves AWS to its callers
+            - {pkg: eksdrift, desc: a folder imports only itself and the folders above it in docs/architecture.md}
+            - {pkg: github.com/aws, desc: AWS calls belong in internal/aws}
+        decide:
+          files: ["**/internal/decide/**", "!$test"]
+          list-mode: lax
+          allow:
+            - eksdrift/internal/model
+            - eksdrift/internal/decide
+          deny:
+            - {pkg: eksdrift, desc: a folder imports only itself and the folders above it in docs/architecture.md}
+            - {pkg: github.com/aws, desc: AWS calls belong in internal/aws}
+        format:
+          files: ["**/internal/format/**", "!$test"]
+          list-mode: lax
+          allow:
+            - eksdrift/internal/model
+            - eksdrift/internal/decide
+            - eksdrift/internal/format
+          deny:
+            - {pkg: eksdrift, desc: a folder imports only itself and the folders above it in docs/architecture.md}
+            - {pkg: github.com/aws, desc: AWS calls belong in internal/aws}
+        watch:
+          files: ["**/internal/watch/**", "!$test"]
+          list-mode: lax
+          allow:
+            - eksdrift/internal/model
+            - eksdrift/internal/decide
+            - eksdrift/internal/format
+            - eksdrift/internal/watch
+          deny:
+            - {pkg: eksdrift, desc: a folder imports only itself and the folders above it in docs/architecture.md}
+            - {pkg: github.com/aws, desc: AWS calls belong in internal/aws}
+        aws:
+          files: ["**/internal/aws/**", "!$test"]
+          list-mode: lax
+          allow:
+            - eksdrift/internal/model
+            - eksdrift/internal/decide
+            - eksdrift/internal/format
+            - eksdrift/internal/watch
+            - eksdrift/internal/aws
+          deny:
+            - {pkg: eksdrift, desc: a folder imports only itself and the folders above it in docs/architecture.md}
+        engine:
+          files: ["**/internal/engine/**", "!$test"]
+          list-mode: lax
+          allow:
+            - eksdrift/internal/model
+            - eksdrift/internal/decide
+            - eksdrift/internal/format
+            - eksdrift/internal/watch
+            - eksdrift/internal/aws
+            - eksdrift/internal/engine
+          deny:
+            - {pkg: eksdrift, desc: a folder imports only itself and the folders above it in docs/architecture.md}
+        advise:
+          files: ["**/internal/advise/**", "!$test"]
+          list-mode: lax
+          allow:
+            - eksdrift/internal/model
+            - eksdrift/internal/decide
+            - eksdrift/internal/format
+            - eksdrift/internal/watch
+            - eksdrift/internal/aws
+            - eksdrift/internal/engine
+            - eksdrift/internal/advise
+          deny:
+            - {pkg: eksdrift, desc: a folder imports only itself and the folders above it in docs/architecture.md}
+        app:
+          files: ["**/internal/app/**", "!$test"]
+          list-mode: lax
+          allow:
+            - eksdrift/internal/model
+            - eksdrift/internal/decide
+            - eksdrift/internal/format
+            - eksdrift/internal/watch
+            - eksdrift/internal/aws
+            - eksdrift/internal/engine
+            - eksdrift/internal/advise
+            - eksdrift/internal/app
+          deny:
+            - {pkg: eksdrift, desc: a folder imports only itself and the folders above it in docs/architecture.md}
         simulator:
           files:
             - "!$test"

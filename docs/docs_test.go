@@ -10,10 +10,10 @@ import (
 	"strings"
 	"testing"
 
+	"eksdrift/internal/format/statefile"
+
 	"github.com/santhosh-tekuri/jsonschema/v6"
 	"go.yaml.in/yaml/v3"
-
-	"eksdrift/internal/desired"
 )
 
 // pages returns the text of the README and of every page, by path.
@@ -71,7 +71,7 @@ func TestEveryYAMLExampleIsValid(t *testing.T) {
 				continue
 			}
 			checked++
-			if _, problems := desired.Parse(path, strings.NewReader(example)); len(problems) > 0 {
+			if _, problems := statefile.Parse(path, strings.NewReader(example)); len(problems) > 0 {
 				t.Errorf("%v in\n%s", problems, example)
 			}
 			if err := schema.Validate(value); err != nil {

@@ -16,8 +16,8 @@ import (
 	"testing"
 	"time"
 
-	"eksdrift/internal/access"
-	"eksdrift/internal/desired"
+	"eksdrift/internal/model/access"
+	"eksdrift/internal/model/desired"
 	"eksdrift/internal/sim/bench"
 	"eksdrift/internal/sim/gateway"
 	"eksdrift/internal/sim/template"

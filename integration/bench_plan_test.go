@@ -10,10 +10,10 @@ import (
 	"testing"
 	"time"
 
-	"eksdrift/internal/access"
-	"eksdrift/internal/desired"
+	"eksdrift/internal/model/access"
+	"eksdrift/internal/model/desired"
 	"eksdrift/internal/sim/bench"
-	"eksdrift/internal/survey"
+	watch "eksdrift/internal/watch/entries"
 )
 
 // timePlan runs the built CLI's `plan -f` on a fleet's first cluster, which must be clean.
@@ -36,7 +36,7 @@ func (r *scorecard) plan(t *testing.T) {
 		took, calls := timePlan(t, bench.New(t, bench.Size{Clusters: 1, Entries: entries, Listening: true}))
 		what, budget := fmt.Sprintf("`plan` of %d entries", entries), bench.PlanBudget(entries)
 		r.add(what+": EKS calls", fmt.Sprint(calls), fmt.Sprint("at most ", budget), calls <= budget)
-		over := ratio(took, time.Duration(calls)*bench.Latency/survey.DefaultConcurrency)
+		over := ratio(took, time.Duration(calls)*bench.Latency/watch.DefaultConcurrency)
 		r.add(what+": time", fmt.Sprintf("%.2f× (%.2f s)", over, took.Seconds()), "1.3× calls × 20 ms ÷ 10", over <= 1.3)
 	}
 }

@@ -10,7 +10,7 @@ import (
 	"testing"
 	"time"
 
-	"eksdrift/internal/access"
+	"eksdrift/internal/model/access"
 	"eksdrift/internal/sim/bench"
 )
 

@@ -17,7 +17,7 @@ import (
 	"github.com/aws/aws-sdk-go-v2/service/sns"
 	"github.com/aws/aws-sdk-go-v2/service/sqs"
 
-	"eksdrift/internal/clock"
+	"eksdrift/internal/model/clock"
 	"eksdrift/internal/sim/ekssim"
 	"eksdrift/internal/sim/gateway"
 	"eksdrift/internal/sim/rig"

@@ -11,9 +11,10 @@ import (
 	"github.com/aws/aws-sdk-go-v2/service/sqs"
 	"github.com/google/go-cmp/cmp"
 
-	"eksdrift/internal/alert"
-	"eksdrift/internal/drift"
-	"eksdrift/internal/finding"
+	"eksdrift/internal/aws/notify"
+	"eksdrift/internal/decide/ledger"
+	"eksdrift/internal/format/message"
+	"eksdrift/internal/model/drift"
 )
 
 func TestTheDocumentedPagerFilterPassesCriticalAlertsAndTheirEnds(t *testing.T) {
@@ -32,18 +33,18 @@ func TestTheDocumentedPagerFilterPassesCriticalAlertsAndTheirEnds(t *testing.T) 
 	})
 	check(t, err)
 
-	sender := alert.NewSender(m.config, alert.Topics{alert.Pager: *topic.TopicArn}, "")
+	sender := notify.NewSender(m.config, notify.Topics{notify.Pager: *topic.TopicArn}, "")
 	for _, severity := range []drift.Severity{drift.Warning, drift.Critical} {
-		opening := finding.Update{ID: finding.ID(severity), Status: finding.Open, Finding: drift.Finding{Key: drift.Key{Kind: drift.NoAdmin}, Severity: severity}}
+		opening := ledger.Update{ID: ledger.ID(severity), Status: ledger.Open, Finding: drift.Finding{Key: drift.Key{Kind: drift.NoAdmin}, Severity: severity}}
 		end := opening
-		end.Status, end.Severity, end.Closes = finding.Resolved, drift.Info, severity
-		for _, update := range []finding.Update{opening, end} {
-			check(t, sender.Publish(t.Context(), &alert.Delivery{Message: alert.OfUpdates(drift.Cluster{ARN: prod}, []finding.Update{update}, time.Now())}))
+		end.Status, end.Severity, end.Closes = ledger.Resolved, drift.Info, severity
+		for _, update := range []ledger.Update{opening, end} {
+			check(t, sender.Publish(t.Context(), &notify.Delivery{Message: message.OfUpdates(drift.Cluster{ARN: prod}, []ledger.Update{update}, time.Now())}))
 		}
 	}
 	var got []string
 	for _, body := range d.drain(t, pager) {
-		item := decode[alert.Message](t, body).Findings[0]
+		item := decode[message.Message](t, body).Findings[0]
 		got = append(got, string(item.ID)+" "+string(item.Status))
 	}
 	if diff := cmp.Diff([]string{"critical open", "critical resolved"}, got); diff != "" {

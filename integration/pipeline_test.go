@@ -12,8 +12,8 @@ import (
 	"testing"
 	"time"
 
-	"eksdrift/internal/access"
-	"eksdrift/internal/hcl"
+	"eksdrift/internal/format/hcl"
+	"eksdrift/internal/model/access"
 	"eksdrift/internal/sim/gateway"
 	"eksdrift/internal/sim/rig"
 	"eksdrift/internal/sim/sandbox"

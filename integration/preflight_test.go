@@ -9,10 +9,10 @@ import (
 	"testing"
 
 	"eksdrift/internal/cli"
+	"eksdrift/internal/cli/view"
 	"eksdrift/internal/sim/ekssim"
 	"eksdrift/internal/sim/rig"
 	"eksdrift/internal/sim/sandbox"
-	"eksdrift/internal/view"
 )
 
 // command runs eksdrift in this process, fails unless it ends with that exit code, and returns its stdout.

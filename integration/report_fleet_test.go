@@ -9,14 +9,13 @@ import (
 	"testing"
 	"time"
 
-	"eksdrift/internal/access"
-	"eksdrift/internal/control"
-	"eksdrift/internal/desired"
-	"eksdrift/internal/drift"
-	"eksdrift/internal/finding"
-	"eksdrift/internal/journal"
-	"eksdrift/internal/plan"
-	review "eksdrift/internal/report"
+	review "eksdrift/internal/advise/report"
+	"eksdrift/internal/decide/plan"
+	"eksdrift/internal/model/access"
+	"eksdrift/internal/model/control"
+	"eksdrift/internal/model/desired"
+	"eksdrift/internal/model/drift"
+	"eksdrift/internal/model/journal"
 )
 
 // madeFleet returns the report of a made-up fleet, judged by the real planner. Of every 20 clusters
@@ -41,7 +40,7 @@ func madeFleet(t *testing.T, clusters, entries int) review.Report {
 			Actor: access.Actor{ARN: fmt.Sprintf("arn:aws:sts::%s:assumed-role/developer/console", arn.Account()), SourceIP: "203.0.113.7"},
 		}), journal.Record{
 			Kind: journal.Write, Time: at.Add(4 * time.Second), Cluster: arn, By: journal.Stack, Summary: "associate AmazonEKSEditPolicy",
-			Principals: []access.Principal{web.Principal}, Write: &journal.Written{Before: web.Bare(), After: web, Outcome: &finding.Outcome{Effect: finding.Applied}},
+			Principals: []access.Principal{web.Principal}, Write: &journal.Written{Before: web.Bare(), After: web, Outcome: &journal.Outcome{Effect: journal.Applied}},
 		})
 	}
 	return fleet

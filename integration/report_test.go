@@ -14,7 +14,7 @@ import (
 	"github.com/chromedp/chromedp"
 	"github.com/chromedp/chromedp/kb"
 
-	review "eksdrift/internal/report"
+	review "eksdrift/internal/advise/report"
 )
 
 const listed = "document.querySelectorAll('#list tbody tr').length"

@@ -13,12 +13,12 @@ import (
 
 	"github.com/google/go-cmp/cmp"
 
-	"eksdrift/internal/access"
-	"eksdrift/internal/alert"
-	"eksdrift/internal/clock"
+	"eksdrift/internal/aws/table"
+	"eksdrift/internal/format/message"
+	"eksdrift/internal/model/access"
+	"eksdrift/internal/model/clock"
 	"eksdrift/internal/sim/ekssim"
 	"eksdrift/internal/sim/eventsim"
-	"eksdrift/internal/store"
 )
 
 // The steps share one deployment, and each builds on the one before.
@@ -69,11 +69,11 @@ func TestDeployedStack(t *testing.T) {
 		d.createRole(t, stranger)
 		added := time.Now()
 		d.cluster.PutEntry(ekssim.Entry{Principal: stranger, Policies: []ekssim.Association{ekssim.Policy(adminPolicy)}, Created: added})
-		table := store.New(d.moto.config, d.outputs["TableName"], clock.System{})
-		bringAuditForward(t, table)
+		store := table.New(d.moto.config, d.outputs["TableName"], clock.System{})
+		bringAuditForward(t, store)
 		eventually(t, "an audit has run and on-call is told", func() bool {
 			d.tick(t)
-			state, err := table.Load(t.Context(), prod)
+			state, err := store.Load(t.Context(), prod)
 			check(t, err)
 			records := state.Ledger.Records()
 			return state.Audit.Started.After(added) && len(records) > 0 && records[0].Told != nil
@@ -96,12 +96,12 @@ func TestDeployedStack(t *testing.T) {
 }
 
 // bringAuditForward saves the wait for the cluster's turn.
-func bringAuditForward(t *testing.T, table *store.Store) {
+func bringAuditForward(t *testing.T, store *table.Store) {
 	t.Helper()
-	state, err := table.Load(t.Context(), prod)
+	state, err := store.Load(t.Context(), prod)
 	check(t, err)
-	tx := table.Begin(state)
-	tx.Schedule(store.TaskAudit, time.Now())
+	tx := store.Begin(state)
+	tx.Schedule(table.TaskAudit, time.Now())
 	check(t, tx.Commit(t.Context()))
 }
 
@@ -112,10 +112,10 @@ func (d *deployment) wantTold(t *testing.T, want ...string) string {
 	var alerts, outcomes []string
 	bodies := d.drain(t, d.alerts)
 	for _, body := range bodies {
-		alerts = append(alerts, gist(decode[alert.Message](t, body))...)
+		alerts = append(alerts, gist(decode[message.Message](t, body))...)
 	}
 	for _, body := range d.drain(t, d.outcomes) {
-		outcomes = append(outcomes, gist(decode[struct{ Detail alert.Message }](t, body).Detail)...)
+		outcomes = append(outcomes, gist(decode[struct{ Detail message.Message }](t, body).Detail)...)
 	}
 	if diff := cmp.Diff(want, alerts); diff != "" {
 		t.Errorf("alerts (-want +got):\n%s%s", diff, bodies)
@@ -126,8 +126,8 @@ func (d *deployment) wantTold(t *testing.T, want ...string) string {
 	return strings.Join(bodies, "\n")
 }
 
-func gist(m alert.Message) []string {
-	if m.Type != alert.Findings {
+func gist(m message.Message) []string {
+	if m.Type != message.Findings {
 		return []string{string(m.Type)}
 	}
 	var lines []string

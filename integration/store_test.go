@@ -24,7 +24,7 @@ func TestStoreTestsPassOnMoto(t *testing.T) {
 	}))
 	defer counter.Close()
 
-	developer(t, "go", "EKSDRIFT_TEST_DYNAMODB="+counter.URL).run(t, "test", "-count=1", "./internal/store")
+	developer(t, "go", "EKSDRIFT_TEST_DYNAMODB="+counter.URL).run(t, "test", "-count=1", "./internal/aws/table")
 	if calls.Load() == 0 {
 		t.Error("the store's tests never called moto")
 	}

@@ -11,7 +11,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"eksdrift/internal/access"
+	"eksdrift/internal/model/access"
 	"eksdrift/internal/sim/ekssim"
 	"eksdrift/internal/sim/rig"
 	"eksdrift/internal/sim/sandbox"

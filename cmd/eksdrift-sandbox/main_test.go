@@ -15,9 +15,9 @@ import (
 	"github.com/aws/aws-sdk-go-v2/service/iam"
 
 	"eksdrift"
-	"eksdrift/internal/awserr"
+	"eksdrift/internal/aws/awserr"
 	"eksdrift/internal/cli"
-	"eksdrift/internal/clock"
+	"eksdrift/internal/model/clock"
 	"eksdrift/internal/sim/sandbox"
 )
 

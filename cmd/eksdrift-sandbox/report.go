@@ -9,8 +9,8 @@ import (
 	"strings"
 	"time"
 
-	"eksdrift/internal/access"
 	"eksdrift/internal/cli"
+	"eksdrift/internal/model/access"
 )
 
 // report leaves the page that `eksdrift report` writes, after giving it something to show.

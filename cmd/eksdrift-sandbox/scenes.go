@@ -5,7 +5,7 @@ import (
 	"errors"
 	"time"
 
-	"eksdrift/internal/access"
+	"eksdrift/internal/model/access"
 )
 
 // scene is something that a person does, and what must follow.

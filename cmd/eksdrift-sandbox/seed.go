@@ -1,7 +1,7 @@
 package main
 
 import (
-	"eksdrift/internal/access"
+	"eksdrift/internal/model/access"
 	"eksdrift/internal/sim/ekssim"
 	"eksdrift/internal/sim/sandbox"
 	"eksdrift/internal/sim/snssim"

@@ -12,9 +12,9 @@ import (
 	"github.com/spf13/cobra"
 	"golang.org/x/sync/errgroup"
 
-	"eksdrift/internal/access"
-	"eksdrift/internal/clock"
-	"eksdrift/internal/plain"
+	"eksdrift/internal/model/access"
+	"eksdrift/internal/model/clock"
+	"eksdrift/internal/model/plain"
 	"eksdrift/internal/sim/rig"
 	"eksdrift/internal/sim/sandbox"
 )

@@ -3,7 +3,7 @@ package main
 
 import (
 	"eksdrift/internal/app"
-	"eksdrift/internal/organization"
+	"eksdrift/internal/aws/orgs"
 )
 
-func main() { app.Main(app.Audit(organization.Accounts)) }
+func main() { app.Main(app.Audit(orgs.Accounts)) }

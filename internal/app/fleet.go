@@ -5,15 +5,15 @@ import (
 
 	"github.com/aws/aws-sdk-go-v2/aws"
 
-	"eksdrift/internal/access"
-	"eksdrift/internal/clock"
-	"eksdrift/internal/cluster"
-	"eksdrift/internal/drift"
-	"eksdrift/internal/finding"
-	"eksdrift/internal/identity"
-	"eksdrift/internal/pace"
-	"eksdrift/internal/reconcile"
-	"eksdrift/internal/survey"
+	"eksdrift/internal/aws/eks"
+	"eksdrift/internal/aws/iam"
+	"eksdrift/internal/aws/pace"
+	"eksdrift/internal/engine/reconcile"
+	"eksdrift/internal/model/access"
+	"eksdrift/internal/model/clock"
+	"eksdrift/internal/model/drift"
+	"eksdrift/internal/model/journal"
+	"eksdrift/internal/watch/entries"
 )
 
 // Fleet reaches clusters, and the IAM of their accounts.
@@ -31,23 +31,23 @@ type Fleet struct {
 }
 
 // Client returns EKS for reading a cluster.
-func (f *Fleet) Client(arn access.ClusterARN) *cluster.Client {
+func (f *Fleet) Client(arn access.ClusterARN) *eks.Client {
 	return f.client(f.reach(arn.Account(), arn.Region(), reading), arn)
 }
 
-func (f *Fleet) client(cfg aws.Config, arn access.ClusterARN) *cluster.Client {
-	return cluster.New(cfg, arn, func(ctx context.Context) (access.Account, error) { return f.reached(ctx, arn.Account()) })
+func (f *Fleet) client(cfg aws.Config, arn access.ClusterARN) *eks.Client {
+	return eks.New(cfg, arn, func(ctx context.Context) (access.Account, error) { return f.reached(ctx, arn.Account()) })
 }
 
 // Directory returns the IAM of a cluster's account.
-func (f *Fleet) Directory(arn access.ClusterARN) *identity.Directory {
+func (f *Fleet) Directory(arn access.ClusterARN) *iam.Directory {
 	// IAM is global, but the region picks the partition.
-	return identity.NewDirectory(f.reach(arn.Account(), arn.Region(), reading), arn.Account())
+	return iam.NewDirectory(f.reach(arn.Account(), arn.Region(), reading), arn.Account())
 }
 
 // Surveyor returns a reader of a cluster.
-func (f *Fleet) Surveyor(arn access.ClusterARN) survey.Surveyor {
-	return survey.Surveyor{Cluster: f.Client(arn), Directory: f.Directory(arn), Concurrency: f.Concurrency, Progress: f.Progress}
+func (f *Fleet) Surveyor(arn access.ClusterARN) entries.Surveyor {
+	return entries.Surveyor{Cluster: f.Client(arn), Directory: f.Directory(arn), Concurrency: f.Concurrency, Progress: f.Progress}
 }
 
 // How hard an audit may press on EKS.
@@ -57,9 +57,9 @@ const (
 )
 
 // Background returns a reader of a cluster that is paced, and backs off when throttled.
-func (f *Fleet) Background(arn access.ClusterARN) survey.Surveyor {
+func (f *Fleet) Background(arn access.ClusterARN) entries.Surveyor {
 	cfg := pace.New(f.Clock, backgroundRate).Apply(f.reach(arn.Account(), arn.Region(), reading))
-	return survey.Surveyor{Cluster: f.client(cfg, arn), Directory: identity.NewDirectory(cfg, arn.Account()), Concurrency: backgroundConcurrency}
+	return entries.Surveyor{Cluster: f.client(cfg, arn), Directory: iam.NewDirectory(cfg, arn.Account()), Concurrency: backgroundConcurrency}
 }
 
 // Writer returns a writer to a cluster.
@@ -69,10 +69,10 @@ func (f *Fleet) Writer(arn access.ClusterARN) reconcile.Writer {
 
 // writer uses a member's write role for writes alone, since a member need not have one.
 type writer struct {
-	*cluster.Client
-	writes *cluster.Client
+	*eks.Client
+	writes *eks.Client
 }
 
-func (w writer) Write(ctx context.Context, step drift.Step) finding.Outcome {
+func (w writer) Write(ctx context.Context, step drift.Step) journal.Outcome {
 	return w.writes.Write(ctx, step)
 }

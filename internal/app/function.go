@@ -16,22 +16,22 @@ import (
 	"github.com/aws/aws-sdk-go-v2/aws"
 	"github.com/aws/aws-sdk-go-v2/config"
 
-	"eksdrift/internal/access"
-	"eksdrift/internal/alert"
-	"eksdrift/internal/audit"
-	"eksdrift/internal/clock"
-	"eksdrift/internal/desired"
-	"eksdrift/internal/discover"
-	"eksdrift/internal/health"
-	"eksdrift/internal/identity"
-	"eksdrift/internal/intake"
-	"eksdrift/internal/members"
-	"eksdrift/internal/metric"
-	"eksdrift/internal/monitor"
-	"eksdrift/internal/queue"
-	"eksdrift/internal/reconcile"
-	"eksdrift/internal/schedule"
-	"eksdrift/internal/store"
+	"eksdrift/internal/aws/iam"
+	"eksdrift/internal/aws/metric"
+	"eksdrift/internal/aws/notify"
+	"eksdrift/internal/aws/queue"
+	"eksdrift/internal/aws/table"
+	"eksdrift/internal/decide/health"
+	"eksdrift/internal/engine/audit"
+	"eksdrift/internal/engine/discover"
+	"eksdrift/internal/engine/intake"
+	"eksdrift/internal/engine/monitor"
+	"eksdrift/internal/engine/reconcile"
+	"eksdrift/internal/engine/schedule"
+	"eksdrift/internal/model/access"
+	"eksdrift/internal/model/clock"
+	"eksdrift/internal/model/desired"
+	"eksdrift/internal/model/members"
 )
 
 // Runtime is what a function's process starts with.
@@ -95,15 +95,15 @@ func Schedule(rt Runtime) (lambda.Handler, error) {
 func Audit(accounts func(context.Context, aws.Config) ([]access.Account, error)) Function {
 	return func(rt Runtime) (lambda.Handler, error) {
 		env := environment{Runtime: rt}
-		table, layout := env.store(), env.layout()
+		store, layout := env.store(), env.layout()
 		fleet := env.fleet(layout)
 		handler := &audit.Auditor{
-			Store: table, Clusters: fleet, Repairs: env.queue("EKSDRIFT_REPAIR_QUEUE"), Clock: rt.Clock, Log: rt.Log, MaxMode: env.maxMode(),
+			Store: store, Clusters: fleet, Repairs: env.queue("EKSDRIFT_REPAIR_QUEUE"), Clock: rt.Clock, Log: rt.Log, MaxMode: env.maxMode(),
 			Monitor: &monitor.Monitor{
-				Store: table, Clock: rt.Clock, Log: rt.Log, Metrics: env.metrics(), DigestHour: setting(&env, "EKSDRIFT_DIGEST_HOUR", health.ParseHour),
+				Store: store, Clock: rt.Clock, Log: rt.Log, Metrics: env.metrics(), DigestHour: setting(&env, "EKSDRIFT_DIGEST_HOUR", health.ParseHour),
 			},
 			Discoverer: &discover.Discoverer{
-				Layout: layout, Places: fleet, Store: table, Clock: rt.Clock, Log: rt.Log,
+				Layout: layout, Places: fleet, Store: store, Clock: rt.Clock, Log: rt.Log,
 				Organization: func(ctx context.Context) ([]access.Account, error) { return accounts(ctx, rt.AWS) },
 			},
 		}
@@ -155,21 +155,21 @@ func (env *environment) maxMode() desired.Mode {
 	return setting(env, "EKSDRIFT_MAX_MODE", desired.ParseMode)
 }
 
-func (env *environment) limits() store.Settings {
-	return store.Settings{MaxMode: env.maxMode(), MaxRemovals: setting(env, "EKSDRIFT_MAX_REMOVALS", positive), Layout: env.layout()}
+func (env *environment) limits() table.Settings {
+	return table.Settings{MaxMode: env.maxMode(), MaxRemovals: setting(env, "EKSDRIFT_MAX_REMOVALS", positive), Layout: env.layout()}
 }
 
-func (env *environment) store() *store.Store {
-	return store.New(env.AWS, env.text("EKSDRIFT_TABLE"), env.Clock)
+func (env *environment) store() *table.Store {
+	return table.New(env.AWS, env.text("EKSDRIFT_TABLE"), env.Clock)
 }
 
 func (env *environment) queue(name string) *queue.Queue { return queue.New(env.AWS, env.text(name)) }
 
-func (env *environment) sender() *alert.Sender {
-	topics := alert.Topics{
-		alert.Alerts: env.text("EKSDRIFT_TOPIC"), alert.Pager: env.text("EKSDRIFT_PAGER_TOPIC"), alert.Chat: env.Getenv("EKSDRIFT_CHAT_TOPIC"),
+func (env *environment) sender() *notify.Sender {
+	topics := notify.Topics{
+		notify.Alerts: env.text("EKSDRIFT_TOPIC"), notify.Pager: env.text("EKSDRIFT_PAGER_TOPIC"), notify.Chat: env.Getenv("EKSDRIFT_CHAT_TOPIC"),
 	}
-	return alert.NewSender(env.AWS, topics, env.text("EKSDRIFT_BUS"))
+	return notify.NewSender(env.AWS, topics, env.text("EKSDRIFT_BUS"))
 }
 
 func (env *environment) metrics() metric.Stack { return metric.Stack(env.text("EKSDRIFT_STACK")) }
@@ -199,7 +199,7 @@ func (env *environment) fleet(layout members.Layout) *Fleet {
 		return &Route{ReadRole: layout.ReadRole, WriteRole: layout.WriteRole, Session: members.StackSession}, nil
 	}
 	return &Fleet{
-		AWS: env.AWS, Clock: env.Clock, Members: &Members{Route: route, Roles: identity.NewRoles(env.Clock)},
+		AWS: env.AWS, Clock: env.Clock, Members: &Members{Route: route, Roles: iam.NewRoles(env.Clock)},
 		Account: func(context.Context) (access.Account, error) { return layout.Hub, nil },
 	}
 }

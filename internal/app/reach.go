@@ -9,11 +9,12 @@ import (
 	"github.com/aws/aws-sdk-go-v2/service/eventbridge"
 	"github.com/aws/aws-sdk-go-v2/service/eventbridge/types"
 
-	"eksdrift/internal/access"
-	"eksdrift/internal/awserr"
-	"eksdrift/internal/cluster"
-	"eksdrift/internal/identity"
-	"eksdrift/internal/members"
+	"eksdrift/internal/aws/awserr"
+	"eksdrift/internal/aws/eks"
+	"eksdrift/internal/aws/iam"
+	"eksdrift/internal/decide/health"
+	"eksdrift/internal/model/access"
+	"eksdrift/internal/model/members"
 )
 
 // Route is the way into another account.
@@ -28,7 +29,7 @@ type Members struct {
 	// answer must not change: a cluster that was read through a role must be written through one,
 	// or the write would land on a namesake in the caller's account.
 	Route func(access.Account) (*Route, error)
-	Roles *identity.Roles
+	Roles *iam.Roles
 }
 
 type purpose int
@@ -86,19 +87,19 @@ func (f *Fleet) Clusters(ctx context.Context, account access.Account, region acc
 	case reached != account:
 		return nil, fmt.Errorf("the credentials are for account %s; name a role in %s with --read-role", reached, account)
 	}
-	return cluster.List(ctx, f.reach(account, region, reading), account)
+	return eks.List(ctx, f.reach(account, region, reading), account)
 }
 
 // Forwarding returns the state of the rule that sends a region's events to the hub.
-func (f *Fleet) Forwarding(ctx context.Context, account access.Account, region access.Region) (members.Forwarding, error) {
+func (f *Fleet) Forwarding(ctx context.Context, account access.Account, region access.Region) (health.Forwarding, error) {
 	api := eventbridge.NewFromConfig(f.reach(account, region, reading))
 	switch out, err := api.DescribeRule(ctx, &eventbridge.DescribeRuleInput{Name: aws.String(members.ForwardRule)}); {
 	case awserr.Is(err, "ResourceNotFoundException"):
-		return members.Missing, nil
+		return health.Missing, nil
 	case err != nil:
 		return "", awserr.Wrap(err, "describe the forwarding rule")
 	case out.State == types.RuleStateDisabled:
-		return members.Disabled, nil
+		return health.Disabled, nil
 	}
-	return members.Enabled, nil
+	return health.Enabled, nil
 }

@@ -15,15 +15,15 @@ import (
 	"github.com/aws/aws-sdk-go-v2/config"
 	"github.com/aws/aws-sdk-go-v2/service/cloudformation"
 
-	"eksdrift/internal/access"
-	"eksdrift/internal/awserr"
-	"eksdrift/internal/clock"
-	"eksdrift/internal/cluster"
-	"eksdrift/internal/identity"
-	"eksdrift/internal/members"
-	"eksdrift/internal/push"
-	"eksdrift/internal/reconcile"
-	"eksdrift/internal/store"
+	"eksdrift/internal/aws/awserr"
+	"eksdrift/internal/aws/eks"
+	"eksdrift/internal/aws/iam"
+	"eksdrift/internal/aws/table"
+	"eksdrift/internal/engine/push"
+	"eksdrift/internal/engine/reconcile"
+	"eksdrift/internal/model/access"
+	"eksdrift/internal/model/clock"
+	"eksdrift/internal/model/members"
 )
 
 // ErrNoTable means that no table was named, and no stack names one.
@@ -52,8 +52,8 @@ type Session struct {
 	// Fleet reaches clusters with the person's credentials, or with the members' roles.
 	Fleet   *Fleet
 	options Options
-	caller  func() (identity.Caller, error)
-	store   func() (*store.Store, error)
+	caller  func() (iam.Caller, error)
+	store   func() (*table.Store, error)
 	// usesTable is set once the command has asked for the table.
 	usesTable atomic.Bool
 }
@@ -66,8 +66,8 @@ func NewSession(ctx context.Context, options Options) (*Session, error) {
 	}
 	cfg.Region = cmp.Or(options.Region, cfg.Region, options.DefaultRegion)
 	s := &Session{options: options, Fleet: &Fleet{AWS: cfg, Concurrency: options.Concurrency}}
-	s.caller = sync.OnceValues(func() (identity.Caller, error) { return identity.WhoAmI(ctx, s.Fleet.AWS) })
-	s.store = sync.OnceValues(func() (*store.Store, error) { return s.openStore(ctx) })
+	s.caller = sync.OnceValues(func() (iam.Caller, error) { return iam.WhoAmI(ctx, s.Fleet.AWS) })
+	s.store = sync.OnceValues(func() (*table.Store, error) { return s.openStore(ctx) })
 	s.Fleet.Members = s.members(ctx)
 	s.Fleet.Account = func(context.Context) (access.Account, error) {
 		caller, err := s.caller()
@@ -91,12 +91,12 @@ func (s *Session) Person() (string, error) {
 }
 
 // Store returns the table.
-func (s *Session) Store() (*store.Store, error) {
+func (s *Session) Store() (*table.Store, error) {
 	s.usesTable.Store(true)
 	return s.store()
 }
 
-func (s *Session) openStore(ctx context.Context) (table *store.Store, err error) {
+func (s *Session) openStore(ctx context.Context) (store *table.Store, err error) {
 	if s.Fleet.AWS.Region == "" {
 		return nil, errNoRegion
 	}
@@ -106,7 +106,7 @@ func (s *Session) openStore(ctx context.Context) (table *store.Store, err error)
 			return nil, err
 		}
 	}
-	return store.New(s.Fleet.AWS, name, s.options.Clock), nil
+	return table.New(s.Fleet.AWS, name, s.options.Clock), nil
 }
 
 func (s *Session) tableOfStack(ctx context.Context) (string, error) {
@@ -131,20 +131,20 @@ func (s *Session) tableOfStack(ctx context.Context) (string, error) {
 
 // Pusher returns what changes desired state.
 func (s *Session) Pusher() (*push.Pusher, error) {
-	table, err := s.Store()
+	store, err := s.Store()
 	if err != nil {
 		return nil, err
 	}
-	return &push.Pusher{Store: table, Clusters: s.Fleet, Clock: s.options.Clock}, nil
+	return &push.Pusher{Store: store, Clusters: s.Fleet, Clock: s.options.Clock}, nil
 }
 
 // Reconciler returns what makes a person's runs. Their results are printed, so it logs nothing.
 func (s *Session) Reconciler() (*reconcile.Reconciler, error) {
-	table, err := s.Store()
+	store, err := s.Store()
 	if err != nil {
 		return nil, err
 	}
-	return &reconcile.Reconciler{Store: table, Clusters: s.Fleet, Clock: s.options.Clock, Log: slog.New(slog.DiscardHandler)}, nil
+	return &reconcile.Reconciler{Store: store, Clusters: s.Fleet, Clock: s.options.Clock, Log: slog.New(slog.DiscardHandler)}, nil
 }
 
 // Cluster resolves an ARN or a name. A name is looked for in the table, and then in EKS.
@@ -182,7 +182,7 @@ func (s *Session) find(ctx context.Context, name string) (access.ClusterARN, err
 	if s.Fleet.AWS.Region == "" {
 		return "", errNoRegion
 	}
-	arn, err := cluster.Find(ctx, s.Fleet.AWS, name)
+	arn, err := eks.Find(ctx, s.Fleet.AWS, name)
 	if err != nil {
 		return "", fmt.Errorf("%w; check the name and --region, or give the cluster's ARN", err)
 	}
@@ -191,18 +191,18 @@ func (s *Session) find(ctx context.Context, name string) (access.ClusterARN, err
 
 // known lists the table's clusters of a name: the managed ones, or all if none is managed.
 func (s *Session) known(ctx context.Context, name string) ([]access.ClusterARN, error) {
-	table, err := s.Store()
+	store, err := s.Store()
 	if err != nil {
 		return nil, err
 	}
-	matches, err := table.Clusters(ctx)
+	matches, err := store.Clusters(ctx)
 	matches = slices.DeleteFunc(matches, func(c access.ClusterARN) bool { return c.Name() != name })
 	if err != nil || len(matches) < 2 {
 		return matches, err
 	}
 	var managed []access.ClusterARN
 	for _, arn := range matches {
-		state, err := table.Load(ctx, arn)
+		state, err := store.Load(ctx, arn)
 		// One that cannot be loaded may be managed, and guessing could pick the wrong cluster.
 		if err != nil || state.Stored.Managed() {
 			managed = append(managed, arn)

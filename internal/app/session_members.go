@@ -7,9 +7,9 @@ import (
 	"path"
 	"sync"
 
-	"eksdrift/internal/access"
-	"eksdrift/internal/identity"
-	"eksdrift/internal/members"
+	"eksdrift/internal/aws/iam"
+	"eksdrift/internal/model/access"
+	"eksdrift/internal/model/members"
 )
 
 // members sends a person into other accounts through the roles that the options or the stack name.
@@ -31,7 +31,7 @@ func (s *Session) members(ctx context.Context) *Members {
 			Session: fmt.Sprintf("cli-%.60s", path.Base(caller.ARN)),
 		}, nil
 	}
-	return &Members{Route: route, Roles: identity.NewRoles(s.options.Clock)}
+	return &Members{Route: route, Roles: iam.NewRoles(s.options.Clock)}
 }
 
 // layout returns the stack's. A command that needs no table looks in one only if one is named,
@@ -40,10 +40,10 @@ func (s *Session) layout(ctx context.Context) members.Layout {
 	if s.options.Table == "" && !s.usesTable.Load() {
 		return members.Layout{}
 	}
-	table, err := s.Store()
+	store, err := s.Store()
 	if err != nil {
 		return members.Layout{}
 	}
-	stack, _ := table.LoadStack(ctx)
+	stack, _ := store.LoadStack(ctx)
 	return stack.Settings.Layout
 }

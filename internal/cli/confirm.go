@@ -8,7 +8,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"eksdrift/internal/plain"
+	"eksdrift/internal/model/plain"
 )
 
 var (

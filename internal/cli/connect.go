@@ -10,10 +10,10 @@ import (
 	"github.com/spf13/cobra"
 	"golang.org/x/sync/errgroup"
 
-	"eksdrift/internal/access"
 	"eksdrift/internal/app"
-	"eksdrift/internal/desired"
-	"eksdrift/internal/store"
+	"eksdrift/internal/aws/table"
+	"eksdrift/internal/model/access"
+	"eksdrift/internal/model/desired"
 )
 
 // session prepares to reach AWS, and calls nothing yet. If near is an ARN, its region is the default.
@@ -42,7 +42,7 @@ func (in *invocation) session(ctx context.Context, near clusterName) (*app.Sessi
 // connection is the table, and the clusters that a command is about.
 type connection struct {
 	*app.Session
-	table    *store.Store
+	table    *table.Store
 	clusters []access.ClusterARN
 }
 

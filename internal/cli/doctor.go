@@ -7,9 +7,10 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"eksdrift/internal/access"
-	"eksdrift/internal/doctor"
-	"eksdrift/internal/view"
+	"eksdrift/internal/advise/doctor"
+	"eksdrift/internal/cli/view"
+	"eksdrift/internal/model/access"
+	"eksdrift/internal/model/plain"
 )
 
 func (in *invocation) doctorCommand() *cobra.Command {
@@ -64,7 +65,7 @@ func printChecks(p view.Printer, report doctor.Report) {
 	}
 	clusters = slices.Compact(clusters)
 	if sound := len(clusters) - len(open); sound > 0 {
-		summary := view.Count(sound, "cluster passes", "clusters pass") + " every check"
+		summary := plain.Count(sound, "cluster passes", "clusters pass") + " every check"
 		printCheck(p, doctor.Check{Name: doctor.CheckClusters, Status: doctor.Passed, Summary: summary})
 	}
 	for _, cluster := range clusters {
@@ -77,13 +78,13 @@ func printChecks(p view.Printer, report doctor.Report) {
 		}
 	}
 	p.Gap()
-	switch faults := view.Count(report.Count(doctor.Fault), "fault", "faults"); report.Health {
+	switch faults := plain.Count(report.Count(doctor.Fault), "fault", "faults"); report.Health {
 	case doctor.Healthy:
 		p.Line(view.Green, "Healthy.")
 	case doctor.Faulty:
 		p.Line(view.Red, "Found %s.", faults)
 	case doctor.Incomplete:
-		p.Line(view.Yellow, "Found %s, and %s could not be made.", faults, view.Count(report.Count(doctor.Unchecked), "check", "checks"))
+		p.Line(view.Yellow, "Found %s, and %s could not be made.", faults, plain.Count(report.Count(doctor.Unchecked), "check", "checks"))
 	}
 }
 

@@ -10,7 +10,7 @@ import (
 	"github.com/aws/aws-sdk-go-v2/aws"
 	"golang.org/x/term"
 
-	"eksdrift/internal/clock"
+	"eksdrift/internal/model/clock"
 )
 
 // Env is all that a run of the CLI takes from its process.

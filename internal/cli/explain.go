@@ -7,15 +7,15 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"eksdrift/internal/access"
+	"eksdrift/internal/advise/explain"
 	"eksdrift/internal/app"
-	"eksdrift/internal/drift"
-	"eksdrift/internal/explain"
-	"eksdrift/internal/importer"
-	"eksdrift/internal/importer/awsauth"
-	"eksdrift/internal/plan"
-	"eksdrift/internal/survey"
-	"eksdrift/internal/view"
+	"eksdrift/internal/cli/view"
+	"eksdrift/internal/decide/plan"
+	"eksdrift/internal/format/importer"
+	"eksdrift/internal/format/importer/awsauth"
+	"eksdrift/internal/model/access"
+	"eksdrift/internal/model/drift"
+	"eksdrift/internal/watch/entries"
 )
 
 type explainOptions struct {
@@ -105,7 +105,7 @@ func (o *explainOptions) read(ctx context.Context, fleet *app.Fleet, cluster acc
 	if subject.Principal == "" {
 		return o.in.readEntries(ctx, fleet, cluster)
 	}
-	target := survey.Target{Principals: []access.Principal{subject.Principal}, AnySpelling: true, Everything: true}
+	target := entries.Target{Principals: []access.Principal{subject.Principal}, AnySpelling: true, Everything: true}
 	live, err := fleet.Surveyor(cluster).Part(ctx, plan.Basis{}, target)
 	return live, checkRead(cluster, live, err)
 }

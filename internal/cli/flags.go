@@ -7,7 +7,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"eksdrift/internal/members"
+	"eksdrift/internal/model/members"
 )
 
 // defaultConcurrency is modest because EKS does not publish its request rates.

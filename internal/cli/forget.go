@@ -5,8 +5,8 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"eksdrift/internal/desired"
-	"eksdrift/internal/push"
+	"eksdrift/internal/engine/push"
+	"eksdrift/internal/model/desired"
 )
 
 func (in *invocation) forgetCommand() *cobra.Command {

@@ -9,10 +9,10 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"eksdrift/internal/access"
-	"eksdrift/internal/incident"
-	"eksdrift/internal/reconcile"
-	"eksdrift/internal/view"
+	"eksdrift/internal/engine/incident"
+	"eksdrift/internal/engine/reconcile"
+	"eksdrift/internal/model/access"
+	"eksdrift/internal/model/plain"
 )
 
 type grantOptions struct {
@@ -95,7 +95,7 @@ func (o grantOptions) grant(ctx context.Context, p access.Principal) error {
 		g.Scope = access.Namespaces(o.namespaces...)
 	}
 	return o.give(ctx, c, request{
-		intent: fmt.Sprintf("Grant %s (%s) to %s for %s", g.Policy.Name(), g.Scope, p.Name(), view.Span(g.For)),
+		intent: fmt.Sprintf("Grant %s (%s) to %s for %s", g.Policy.Name(), g.Scope, p.Name(), plain.Span(g.For)),
 		order:  func(w incident.Who) reconcile.Order { return w.Grant(g) },
 	})
 }

@@ -11,9 +11,9 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"eksdrift/internal/access"
-	"eksdrift/internal/journal"
-	"eksdrift/internal/view"
+	"eksdrift/internal/cli/view"
+	"eksdrift/internal/model/access"
+	"eksdrift/internal/model/journal"
 )
 
 type historyOptions struct {

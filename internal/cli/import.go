@@ -8,10 +8,12 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"eksdrift/internal/access"
-	"eksdrift/internal/desired"
-	"eksdrift/internal/drift"
-	"eksdrift/internal/view"
+	"eksdrift/internal/cli/view"
+	"eksdrift/internal/format/statefile"
+	"eksdrift/internal/model/access"
+	"eksdrift/internal/model/desired"
+	"eksdrift/internal/model/drift"
+	"eksdrift/internal/model/plain"
 )
 
 func (in *invocation) importCommand() *cobra.Command {
@@ -99,7 +101,7 @@ func (in *invocation) importLive(ctx context.Context, name clusterName, source d
 
 func (in *invocation) sayImported(live drift.Live, doc desired.Document) {
 	stderr := in.stderr()
-	stderr.Line(view.Plain, "Imported %s from %s.", view.Count(len(doc.Entries), "entry", "entries"), doc.Cluster)
+	stderr.Line(view.Plain, "Imported %s from %s.", plain.Count(len(doc.Entries), "entry", "entries"), doc.Cluster)
 	for _, p := range live.Principals() {
 		switch {
 		case live.Entry(p) == nil || doc.Names(p):
@@ -122,10 +124,10 @@ func (in *invocation) sayImported(live drift.Live, doc desired.Document) {
 // printDocuments writes desired state to stdout: as JSON, or as YAML under a comment.
 func (in *invocation) printDocuments(comment string, documents ...desired.Document) error {
 	if in.flags.output == jsonOutput {
-		return desired.RenderJSON(in.env.Stdout, documents...)
+		return statefile.RenderJSON(in.env.Stdout, documents...)
 	}
 	if _, err := fmt.Fprint(in.env.Stdout, comment); err != nil {
 		return err
 	}
-	return desired.Render(in.env.Stdout, documents...)
+	return statefile.Render(in.env.Stdout, documents...)
 }

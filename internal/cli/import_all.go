@@ -7,12 +7,14 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"eksdrift/internal/access"
 	"eksdrift/internal/app"
-	"eksdrift/internal/desired"
-	"eksdrift/internal/drift"
-	"eksdrift/internal/members"
-	"eksdrift/internal/view"
+	"eksdrift/internal/cli/view"
+	"eksdrift/internal/decide/health"
+	"eksdrift/internal/model/access"
+	"eksdrift/internal/model/desired"
+	"eksdrift/internal/model/drift"
+	"eksdrift/internal/model/members"
+	"eksdrift/internal/model/plain"
 )
 
 // places are the values of --accounts and --regions.
@@ -111,7 +113,7 @@ func (in *invocation) importAll(ctx context.Context, where places, source desire
 	} else if len(clusters)+len(missed) == 0 {
 		return errors.New("no cluster was found; say where to look with --accounts and --regions")
 	}
-	in.stderr().Line(view.Plain, "Imported %d of %s.", len(documents), view.Count(len(clusters), "cluster", "clusters"))
+	in.stderr().Line(view.Plain, "Imported %d of %s.", len(documents), plain.Count(len(clusters), "cluster", "clusters"))
 	return errors.Join(missed...)
 }
 
@@ -120,24 +122,24 @@ func findFleet(ctx context.Context, session *app.Session, where places) (cluster
 	if where.given() {
 		return listFleet(ctx, session.Fleet, where)
 	}
-	table, err := session.Store()
+	store, err := session.Store()
 	if errors.Is(err, app.ErrNoTable) {
 		return nil, nil, fmt.Errorf("%w; to do without one, say where to look with --accounts and --regions", err)
 	} else if err != nil {
 		return nil, nil, err
 	}
-	stack, err := table.LoadStack(ctx)
+	stack, err := store.LoadStack(ctx)
 	if err != nil {
 		return nil, nil, err
 	}
-	listings, err := table.Listings(ctx)
+	listings, err := store.Listings(ctx)
 	if err != nil {
 		return nil, nil, err
 	}
-	for _, gap := range stack.Settings.Layout.Gaps(listings) {
+	for _, gap := range health.Gaps(stack.Settings.Layout, listings) {
 		missed = append(missed, errors.New(gap.String()))
 	}
-	clusters, err = table.Clusters(ctx)
+	clusters, err = store.Clusters(ctx)
 	return clusters, missed, err
 }
 

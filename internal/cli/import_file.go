@@ -8,12 +8,13 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"eksdrift/internal/desired"
-	"eksdrift/internal/importer"
-	"eksdrift/internal/importer/awsauth"
-	"eksdrift/internal/importer/eksctl"
-	"eksdrift/internal/importer/terraform"
-	"eksdrift/internal/view"
+	"eksdrift/internal/cli/view"
+	"eksdrift/internal/format/importer"
+	"eksdrift/internal/format/importer/awsauth"
+	"eksdrift/internal/format/importer/eksctl"
+	"eksdrift/internal/format/importer/terraform"
+	"eksdrift/internal/model/desired"
+	"eksdrift/internal/model/plain"
 )
 
 const importFailsClosed = `
@@ -126,13 +127,13 @@ func (f *fileImport) print(all []importer.Imported, skipped int) error {
 		}
 	}
 	if skipped > 0 {
-		fmt.Fprintf(&comment, "# Incomplete: --skip-invalid left out %s.\n", view.Count(skipped, "row", "rows"))
+		fmt.Fprintf(&comment, "# Incomplete: --skip-invalid left out %s.\n", plain.Count(skipped, "row", "rows"))
 	}
 	if err := f.in.printDocuments(comment.String(), documents...); err != nil {
 		return err
 	}
 	for _, doc := range documents {
-		f.in.stderr().Line(view.Plain, "Imported %s for %s.", view.Count(len(doc.Entries), "entry", "entries"), doc.Cluster)
+		f.in.stderr().Line(view.Plain, "Imported %s for %s.", plain.Count(len(doc.Entries), "entry", "entries"), doc.Cluster)
 	}
 	return nil
 }

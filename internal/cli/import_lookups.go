@@ -5,9 +5,9 @@ import (
 	"context"
 	"fmt"
 
-	"eksdrift/internal/access"
 	"eksdrift/internal/app"
-	"eksdrift/internal/awserr"
+	"eksdrift/internal/aws/awserr"
+	"eksdrift/internal/model/access"
 )
 
 // importLookups asks AWS for what a file leaves open. Until then it needs no credentials.

@@ -9,9 +9,10 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"eksdrift/internal/access"
-	"eksdrift/internal/desired"
-	"eksdrift/internal/textfile"
+	"eksdrift/internal/format/statefile"
+	"eksdrift/internal/format/textfile"
+	"eksdrift/internal/model/access"
+	"eksdrift/internal/model/desired"
 )
 
 // stdinArgument is the FILE that stands for standard input.
@@ -43,13 +44,13 @@ func (in *invocation) open(argument string) (name string, file io.ReadCloser) {
 
 // parseDesired reads FILE arguments as desired state.
 func (in *invocation) parseDesired(arguments []string) ([]desired.Document, textfile.Problems) {
-	inputs := make([]desired.Input, len(arguments))
+	inputs := make([]statefile.Input, len(arguments))
 	for i, argument := range arguments {
 		name, file := in.open(argument)
 		defer file.Close()
-		inputs[i] = desired.Input{Name: name, Reader: file}
+		inputs[i] = statefile.Input{Name: name, Reader: file}
 	}
-	return desired.ParseAll(inputs...)
+	return statefile.ParseAll(inputs...)
 }
 
 // readDesired returns the documents of FILE arguments by cluster, and prints their problems.

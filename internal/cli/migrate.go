@@ -7,13 +7,13 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"eksdrift/internal/access"
+	"eksdrift/internal/advise/migrate"
 	"eksdrift/internal/app"
-	"eksdrift/internal/awserr"
-	"eksdrift/internal/journal"
-	"eksdrift/internal/migrate"
-	"eksdrift/internal/store"
-	"eksdrift/internal/view"
+	"eksdrift/internal/aws/awserr"
+	"eksdrift/internal/aws/table"
+	"eksdrift/internal/cli/view"
+	"eksdrift/internal/model/access"
+	"eksdrift/internal/model/journal"
 )
 
 type migrateOptions struct {
@@ -135,7 +135,7 @@ func (o *migrateOptions) prepare(ctx context.Context) (*migrate.Migration, error
 		return nil, err
 	}
 	// The table names the member accounts, so it is opened before the cluster's is reached.
-	table, err := o.table(session, cluster)
+	store, err := o.table(session, cluster)
 	if err != nil {
 		return nil, err
 	}
@@ -149,10 +149,10 @@ func (o *migrateOptions) prepare(ctx context.Context) (*migrate.Migration, error
 		return nil, err
 	}
 	m.Source.BrokenRows = broken
-	if table != nil {
+	if store != nil {
 		m.Scribe, err = o.journal(session, cluster)
 	}
-	m.Read = func(ctx context.Context) (migrate.Facts, error) { return o.read(ctx, session.Fleet, table, cluster) }
+	m.Read = func(ctx context.Context) (migrate.Facts, error) { return o.read(ctx, session.Fleet, store, cluster) }
 	return m, err
 }
 
@@ -167,13 +167,13 @@ func (o *migrateOptions) checkReach(fleet *app.Fleet, cluster access.ClusterARN)
 }
 
 // table returns nil if there is none. One that is only out of sight may be an enforcing stack's.
-func (o *migrateOptions) table(session *app.Session, cluster access.ClusterARN) (*store.Store, error) {
+func (o *migrateOptions) table(session *app.Session, cluster access.ClusterARN) (*table.Store, error) {
 	if !o.noTable {
-		switch table, err := session.Store(); {
+		switch store, err := session.Store(); {
 		case awserr.Denied(err):
 			return nil, fmt.Errorf("%w\na stack that enforces this cluster would remove the new entries; if there is none, pass --no-table", err)
 		case !errors.Is(err, app.ErrNoTable):
-			return table, err
+			return store, err
 		}
 	}
 	if !o.printOnly {
@@ -193,16 +193,16 @@ func (o *migrateOptions) journal(session *app.Session, cluster access.ClusterARN
 }
 
 // read takes a nil table where there is none.
-func (o *migrateOptions) read(ctx context.Context, fleet *app.Fleet, table *store.Store, cluster access.ClusterARN) (facts migrate.Facts, err error) {
+func (o *migrateOptions) read(ctx context.Context, fleet *app.Fleet, store *table.Store, cluster access.ClusterARN) (facts migrate.Facts, err error) {
 	if facts.Live, err = o.in.readEntries(ctx, fleet, cluster); err != nil {
 		return facts, err
 	}
 	facts.Now = o.in.env.Clock.Now()
 	facts.Live.Identities = fleet.Directory(cluster).Lookup(ctx, facts.Live.Principals())
-	if table == nil {
+	if store == nil {
 		return facts, nil
 	}
-	state, err := table.Load(ctx, cluster)
+	state, err := store.Load(ctx, cluster)
 	if err == nil {
 		facts.Controls = state.Controls
 	}

@@ -9,11 +9,11 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"eksdrift/internal/access"
-	"eksdrift/internal/incident"
-	"eksdrift/internal/journal"
-	"eksdrift/internal/reconcile"
-	"eksdrift/internal/view"
+	"eksdrift/internal/cli/view"
+	"eksdrift/internal/engine/incident"
+	"eksdrift/internal/engine/reconcile"
+	"eksdrift/internal/model/access"
+	"eksdrift/internal/model/journal"
 )
 
 // ordering is what the commands that give an order share: their flags and their course.

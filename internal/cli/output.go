@@ -4,10 +4,10 @@ import (
 	"io"
 	"strings"
 
-	"eksdrift/internal/plain"
-	"eksdrift/internal/store"
-	"eksdrift/internal/textfile"
-	"eksdrift/internal/view"
+	"eksdrift/internal/aws/table"
+	"eksdrift/internal/cli/view"
+	"eksdrift/internal/format/textfile"
+	"eksdrift/internal/model/plain"
 )
 
 func (in *invocation) stderrColours() view.Colours { return in.coloursOn(in.env.Terminal.Stderr) }
@@ -59,13 +59,13 @@ func (in *invocation) warn(format string, args ...any) {
 }
 
 // warnIfStopped says so when nothing is watching the clusters.
-func (in *invocation) warnIfStopped(settings store.Settings) {
+func (in *invocation) warnIfStopped(settings table.Settings) {
 	const effect = "so nothing is audited, repaired or alerted by itself"
 	switch now := in.env.Clock.Now(); {
 	case settings.Heartbeat.IsZero():
 		in.warn("no stack has left a heartbeat in this table, %s; a new stack leaves one within a minute", effect)
 	case !settings.Alive(now):
-		in.warn("the stack's last heartbeat was %s ago, %s; `eksdrift doctor` looks for the cause", view.Span(now.Sub(settings.Heartbeat)), effect)
+		in.warn("the stack's last heartbeat was %s ago, %s; `eksdrift doctor` looks for the cause", plain.Span(now.Sub(settings.Heartbeat)), effect)
 	}
 }
 
@@ -82,7 +82,7 @@ func (in *invocation) printProblems(problems textfile.Problems) error {
 	if !problems.Failed() {
 		return nil
 	}
-	stderr.Line(view.Plain, "Found %s.", view.Count(len(problems.Only(textfile.Error)), "error", "errors"))
+	stderr.Line(view.Plain, "Found %s.", plain.Count(len(problems.Only(textfile.Error)), "error", "errors"))
 	return errReported
 }
 

@@ -10,10 +10,11 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"eksdrift/internal/access"
-	"eksdrift/internal/control"
-	"eksdrift/internal/incident"
-	"eksdrift/internal/view"
+	"eksdrift/internal/cli/view"
+	"eksdrift/internal/engine/incident"
+	"eksdrift/internal/model/access"
+	"eksdrift/internal/model/control"
+	"eksdrift/internal/model/plain"
 )
 
 // pausing is what pause and resume share. Neither asks, because pipelines run them.
@@ -130,13 +131,13 @@ func (p *pausing) resume(ctx context.Context, all bool) error {
 		Pauses []view.Pause `json:"pauses"`
 	}{ended, append(pausesOn(who.Cluster, left), others...)}
 	return errors.Join(listErr, p.in.printResult(result, func(out view.Printer) {
-		done := "Ended " + view.Count(ended, "pause", "pauses")
+		done := "Ended " + plain.Count(ended, "pause", "pauses")
 		if ended == 0 && !all {
 			done = "There was no pause by " + who.By + " to end on " + cmp.Or(string(p.cluster), "the whole stack")
 		}
 		switch {
 		case len(result.Pauses) > 0:
-			out.Line(view.Yellow, "%s. %s:", done, view.Count(len(result.Pauses), "pause remains", "pauses remain"))
+			out.Line(view.Yellow, "%s. %s:", done, plain.Count(len(result.Pauses), "pause remains", "pauses remain"))
 			out.Pauses(result.Pauses)
 			out.Gap()
 			out.Line(view.Plain, "`eksdrift resume --all` ends the stack-wide ones; with --cluster, it ends that cluster's.")
@@ -151,17 +152,17 @@ func (p *pausing) resume(ctx context.Context, all bool) error {
 // pausesBesides returns the pauses that a resume cannot reach: for a cluster the stack's, and
 // for the stack each cluster's.
 func pausesBesides(ctx context.Context, pauser incident.Pauser, cluster access.ClusterARN) ([]view.Pause, error) {
-	now, table := pauser.Clock.Now(), pauser.Store
-	stack, err := table.LoadStack(ctx)
+	now, store := pauser.Clock.Now(), pauser.Store
+	stack, err := store.LoadStack(ctx)
 	if err != nil || cluster != "" {
 		return pausesOn("", stack.Controls.Pauses.Active(now)), err
 	}
-	clusters, err := table.Clusters(ctx)
+	clusters, err := store.Clusters(ctx)
 	if err != nil {
 		return nil, err
 	}
 	byCluster, err := eachCluster(clusters, loadsAtOnce, func(cluster access.ClusterARN) ([]view.Pause, error) {
-		state, err := table.LoadWith(ctx, cluster, stack)
+		state, err := store.LoadWith(ctx, cluster, stack)
 		if err != nil {
 			return nil, err
 		}

@@ -9,11 +9,11 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"eksdrift/internal/access"
 	"eksdrift/internal/app"
-	"eksdrift/internal/plan"
-	"eksdrift/internal/reconcile"
-	"eksdrift/internal/view"
+	"eksdrift/internal/cli/view"
+	"eksdrift/internal/decide/plan"
+	"eksdrift/internal/engine/reconcile"
+	"eksdrift/internal/model/access"
 )
 
 // onlooker stands for whoever runs plan. Nothing is recorded, so STS need not say who that is.

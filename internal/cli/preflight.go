@@ -9,13 +9,13 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"eksdrift/internal/access"
+	"eksdrift/internal/advise/preflight"
 	"eksdrift/internal/app"
-	"eksdrift/internal/cluster"
-	"eksdrift/internal/importer"
-	"eksdrift/internal/importer/terraform"
-	"eksdrift/internal/preflight"
-	"eksdrift/internal/view"
+	"eksdrift/internal/aws/eks"
+	"eksdrift/internal/cli/view"
+	"eksdrift/internal/format/importer"
+	"eksdrift/internal/format/importer/terraform"
+	"eksdrift/internal/model/access"
 )
 
 func (in *invocation) preflightCommand() *cobra.Command {
@@ -127,8 +127,8 @@ func (in *invocation) clusterOfPart(part preflight.Part, target access.ClusterAR
 
 func (in *invocation) judgePart(ctx context.Context, fleet *app.Fleet, part preflight.Part, facts preflight.Facts) preflight.Report {
 	switch live, err := in.readEntries(ctx, fleet, facts.Cluster); {
-	case errors.Is(err, cluster.ErrNotFound) && part.Creates():
-	case errors.Is(err, cluster.ErrNotFound):
+	case errors.Is(err, eks.ErrNotFound) && part.Creates():
+	case errors.Is(err, eks.ErrNotFound):
 		return preflight.Unread(facts.Cluster, errors.New("the cluster does not exist and the plan does not create it; check the credentials and --region"))
 	case err != nil:
 		return preflight.Unread(facts.Cluster, err)

@@ -7,8 +7,8 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"eksdrift/internal/access"
-	"eksdrift/internal/desired"
+	"eksdrift/internal/model/access"
+	"eksdrift/internal/model/desired"
 )
 
 func (in *invocation) pullCommand() *cobra.Command {

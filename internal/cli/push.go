@@ -10,9 +10,9 @@ import (
 	"github.com/spf13/cobra"
 
 	"eksdrift/internal/app"
-	"eksdrift/internal/guard"
-	"eksdrift/internal/push"
-	"eksdrift/internal/view"
+	"eksdrift/internal/cli/view"
+	"eksdrift/internal/decide/guard"
+	"eksdrift/internal/engine/push"
 )
 
 func (in *invocation) pushCommand() *cobra.Command {

@@ -7,10 +7,11 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"eksdrift/internal/access"
-	"eksdrift/internal/plan"
-	"eksdrift/internal/reconcile"
-	"eksdrift/internal/view"
+	"eksdrift/internal/cli/view"
+	"eksdrift/internal/decide/plan"
+	"eksdrift/internal/engine/reconcile"
+	"eksdrift/internal/model/access"
+	"eksdrift/internal/model/plain"
 )
 
 type reconcileOptions struct {
@@ -115,5 +116,5 @@ func (in *invocation) approve(ctx context.Context, c connection, shown plan.Plan
 			delete(holds, step.Principal)
 		}
 	}
-	return consent.ask(fmt.Sprintf("Make %s to %s?", view.Count(len(steps), "write", "writes"), shown.Cluster.Name()))
+	return consent.ask(fmt.Sprintf("Make %s to %s?", plain.Count(len(steps), "write", "writes"), shown.Cluster.Name()))
 }

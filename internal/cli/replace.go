@@ -5,12 +5,12 @@ import (
 	"errors"
 	"slices"
 
-	"eksdrift/internal/access"
-	"eksdrift/internal/guard"
-	"eksdrift/internal/incident"
-	"eksdrift/internal/plan"
-	"eksdrift/internal/reconcile"
-	"eksdrift/internal/view"
+	"eksdrift/internal/cli/view"
+	"eksdrift/internal/decide/guard"
+	"eksdrift/internal/decide/plan"
+	"eksdrift/internal/engine/incident"
+	"eksdrift/internal/engine/reconcile"
+	"eksdrift/internal/model/access"
 )
 
 // replace deletes and creates one entry, and reports what then remains. It writes nothing else.

@@ -12,12 +12,12 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"eksdrift/internal/access"
-	"eksdrift/internal/journal"
-	"eksdrift/internal/plan"
-	"eksdrift/internal/reconcile"
-	"eksdrift/internal/report"
-	"eksdrift/internal/store"
+	"eksdrift/internal/advise/report"
+	"eksdrift/internal/aws/table"
+	"eksdrift/internal/decide/plan"
+	"eksdrift/internal/engine/reconcile"
+	"eksdrift/internal/model/access"
+	"eksdrift/internal/model/journal"
 )
 
 type reportOptions struct {
@@ -148,8 +148,8 @@ func (in *invocation) reportStored(ctx context.Context, options reportOptions, f
 	return gaps, nil
 }
 
-func storedReading(ctx context.Context, table *store.Store, cluster access.ClusterARN, stack store.Stack, now time.Time) (report.Reading, error) {
-	state, err := table.LoadWith(ctx, cluster, stack)
+func storedReading(ctx context.Context, store *table.Store, cluster access.ClusterARN, stack table.Stack, now time.Time) (report.Reading, error) {
+	state, err := store.LoadWith(ctx, cluster, stack)
 	if err != nil {
 		return report.Reading{}, err
 	}
@@ -157,7 +157,7 @@ func storedReading(ctx context.Context, table *store.Store, cluster access.Clust
 	if err != nil {
 		return report.Reading{}, err
 	}
-	seen, err := table.Seen(ctx, cluster)
+	seen, err := store.Seen(ctx, cluster)
 	return report.Reading{Basis: basis, Plan: basis.Standing(state.Audit, now), Seen: seen.Live, At: seen.At, Audit: state.Audit}, err
 }
 

@@ -8,7 +8,7 @@ import (
 	"os"
 	"path/filepath"
 
-	"eksdrift/internal/view"
+	"eksdrift/internal/cli/view"
 )
 
 func (in *invocation) writeReport(path string, write func(io.Writer) error) error {

@@ -7,10 +7,10 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"eksdrift/internal/access"
-	"eksdrift/internal/guard"
-	"eksdrift/internal/incident"
-	"eksdrift/internal/reconcile"
+	"eksdrift/internal/decide/guard"
+	"eksdrift/internal/engine/incident"
+	"eksdrift/internal/engine/reconcile"
+	"eksdrift/internal/model/access"
 )
 
 type revokeOptions struct {

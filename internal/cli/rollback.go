@@ -7,9 +7,9 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"eksdrift/internal/desired"
-	"eksdrift/internal/push"
-	"eksdrift/internal/view"
+	"eksdrift/internal/cli/view"
+	"eksdrift/internal/engine/push"
+	"eksdrift/internal/model/desired"
 )
 
 func (in *invocation) rollbackCommand() *cobra.Command {

@@ -9,8 +9,8 @@ import (
 	"fmt"
 	"strings"
 
-	"eksdrift/internal/plain"
-	"eksdrift/internal/view"
+	"eksdrift/internal/cli/view"
+	"eksdrift/internal/model/plain"
 )
 
 // The exit codes, which users' scripts depend on.

@@ -9,7 +9,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"eksdrift/internal/clock"
+	"eksdrift/internal/model/clock"
 )
 
 // testEnv returns an Env with those variables, and what is written to its stdout and stderr.

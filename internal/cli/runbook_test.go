@@ -5,9 +5,9 @@ import (
 	"strings"
 	"testing"
 
-	"eksdrift/internal/drift"
-	"eksdrift/internal/finding"
-	"eksdrift/internal/guard"
+	"eksdrift/internal/decide/guard"
+	"eksdrift/internal/decide/ledger"
+	"eksdrift/internal/model/drift"
 )
 
 func TestTheRunbookHasASectionForEveryKindAndGuard(t *testing.T) {
@@ -20,7 +20,7 @@ func TestTheRunbookHasASectionForEveryKindAndGuard(t *testing.T) {
 			t.Errorf("docs/runbook.md has no section for %s", name)
 		}
 	}
-	for _, kind := range append(drift.Kinds(), finding.KindFight, finding.KindUnreadable, finding.KindUnlisted, finding.KindDeleted, finding.KindNoEvents) {
+	for _, kind := range append(drift.Kinds(), ledger.KindFight, ledger.KindUnreadable, ledger.KindUnlisted, ledger.KindDeleted, ledger.KindNoEvents) {
 		require(string(kind))
 	}
 	for _, name := range guard.Names() {

@@ -6,8 +6,8 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"eksdrift/internal/access"
-	"eksdrift/internal/view"
+	"eksdrift/internal/cli/view"
+	"eksdrift/internal/model/access"
 )
 
 func (in *invocation) sourcesCommand() *cobra.Command {

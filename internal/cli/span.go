@@ -7,7 +7,7 @@ import (
 	"strings"
 	"time"
 
-	"eksdrift/internal/view"
+	"eksdrift/internal/model/plain"
 )
 
 // maxSpan bounds pauses and grants, so that a slip of the unit cannot make one permanent.
@@ -22,7 +22,7 @@ func (s *span) String() string {
 	if *s == 0 {
 		return ""
 	}
-	return view.Span(time.Duration(*s))
+	return plain.Span(time.Duration(*s))
 }
 
 func (*span) Type() string { return "DURATION" }

@@ -5,9 +5,10 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"eksdrift/internal/access"
-	"eksdrift/internal/plan"
-	"eksdrift/internal/view"
+	"eksdrift/internal/cli/view"
+	"eksdrift/internal/decide/health"
+	"eksdrift/internal/decide/plan"
+	"eksdrift/internal/model/access"
 )
 
 func (in *invocation) statusCommand() *cobra.Command {
@@ -50,7 +51,7 @@ func (in *invocation) status(ctx context.Context, name clusterName) error {
 		if err != nil {
 			return err
 		}
-		status.Unlisted = settings.Layout.Gaps(listings)
+		status.Unlisted = health.Gaps(settings.Layout, listings)
 	}
 	status.Clusters, _ = eachCluster(c.clusters, loadsAtOnce, func(cluster access.ClusterARN) (view.ClusterStatus, error) {
 		var basis plan.Basis

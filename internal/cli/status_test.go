@@ -5,11 +5,11 @@ import (
 	"testing"
 	"time"
 
-	"eksdrift/internal/access"
 	"eksdrift/internal/cli"
-	"eksdrift/internal/control"
-	"eksdrift/internal/finding"
-	"eksdrift/internal/journal"
+	"eksdrift/internal/decide/ledger"
+	"eksdrift/internal/model/access"
+	"eksdrift/internal/model/control"
+	"eksdrift/internal/model/journal"
 	"eksdrift/internal/sim/rig"
 	"eksdrift/internal/sim/sandbox"
 )
@@ -31,7 +31,7 @@ func TestOrdersAreShownAndStayText(t *testing.T) {
 
 	state, err := r.Store.Load(ctx, cluster)
 	check(err)
-	state.Ledger.Principals = map[access.Principal]*finding.Memory{role("fought"): {Fight: &finding.Fight{Since: now, Next: now.Add(time.Hour)}}}
+	state.Ledger.Principals = map[access.Principal]*ledger.Memory{role("fought"): {Fight: &ledger.Fight{Since: now, Next: now.Add(time.Hour)}}}
 	tx := r.Store.Begin(state)
 	tx.Register()
 	tx.SaveLedger()

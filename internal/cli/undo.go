@@ -7,11 +7,10 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"eksdrift/internal/access"
-	"eksdrift/internal/finding"
-	"eksdrift/internal/incident"
-	"eksdrift/internal/journal"
-	"eksdrift/internal/reconcile"
+	"eksdrift/internal/engine/incident"
+	"eksdrift/internal/engine/reconcile"
+	"eksdrift/internal/model/access"
+	"eksdrift/internal/model/journal"
 )
 
 func (in *invocation) undoCommand() *cobra.Command {
@@ -38,7 +37,7 @@ or declare them; to let go, reconcile.`,
 	return cmd
 }
 
-func (o *ordering) undo(ctx context.Context, run finding.RunID) error {
+func (o *ordering) undo(ctx context.Context, run journal.RunID) error {
 	c, err := o.in.connect(ctx, o.cluster)
 	if err != nil {
 		return err

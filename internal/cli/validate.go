@@ -5,10 +5,11 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"eksdrift/internal/access"
-	"eksdrift/internal/desired"
-	"eksdrift/internal/textfile"
-	"eksdrift/internal/view"
+	"eksdrift/internal/cli/view"
+	"eksdrift/internal/format/textfile"
+	"eksdrift/internal/model/access"
+	"eksdrift/internal/model/desired"
+	"eksdrift/internal/model/plain"
 )
 
 func (in *invocation) validateCommand() *cobra.Command {
@@ -52,7 +53,7 @@ func (in *invocation) validate(files []string) error {
 	}
 	err := in.printResult(result, func(p view.Printer) {
 		for _, doc := range result.Documents {
-			fmt.Fprintf(p.Out, "%s %s, source %s: %s\n", p.Colours.Paint(view.Green, "valid"), doc.Cluster, doc.Source, view.Count(doc.Entries, "entry", "entries"))
+			fmt.Fprintf(p.Out, "%s %s, source %s: %s\n", p.Colours.Paint(view.Green, "valid"), doc.Cluster, doc.Source, plain.Count(doc.Entries, "entry", "entries"))
 		}
 	})
 	if err == nil && !result.Valid {

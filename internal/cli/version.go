@@ -7,7 +7,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"eksdrift/internal/view"
+	"eksdrift/internal/cli/view"
 )
 
 func (in *invocation) versionCommand() *cobra.Command {

@@ -13,8 +13,8 @@ import (
 
 	"github.com/rogpeppe/go-internal/testscript"
 
-	"eksdrift/internal/access"
 	"eksdrift/internal/cli"
+	"eksdrift/internal/model/access"
 	"eksdrift/internal/sim/ekssim"
 	"eksdrift/internal/sim/gateway"
 	"eksdrift/internal/sim/rig"

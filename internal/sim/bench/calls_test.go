@@ -5,8 +5,8 @@ import (
 	"testing"
 	"time"
 
-	"eksdrift/internal/access"
-	"eksdrift/internal/plan"
+	"eksdrift/internal/decide/plan"
+	"eksdrift/internal/model/access"
 	"eksdrift/internal/sim/bench"
 	"eksdrift/internal/sim/ekssim"
 	"eksdrift/internal/sim/scene"

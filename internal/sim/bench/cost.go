@@ -6,7 +6,7 @@ import (
 	"strings"
 	"time"
 
-	"eksdrift/internal/journal"
+	"eksdrift/internal/model/journal"
 	"eksdrift/internal/sim/gateway"
 	"eksdrift/internal/sim/template"
 )

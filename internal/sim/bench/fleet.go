@@ -7,8 +7,8 @@ import (
 	"testing"
 	"time"
 
-	"eksdrift/internal/access"
-	"eksdrift/internal/desired"
+	"eksdrift/internal/model/access"
+	"eksdrift/internal/model/desired"
 	"eksdrift/internal/sim/ekssim"
 	"eksdrift/internal/sim/gateway"
 	"eksdrift/internal/sim/rig"

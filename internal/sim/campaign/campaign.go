@@ -17,9 +17,9 @@ import (
 	"testing/synctest"
 	"time"
 
-	"eksdrift/internal/access"
-	"eksdrift/internal/desired"
-	"eksdrift/internal/finding"
+	"eksdrift/internal/model/access"
+	"eksdrift/internal/model/desired"
+	"eksdrift/internal/model/journal"
 	"eksdrift/internal/sim/ekssim"
 	"eksdrift/internal/sim/rig"
 	"eksdrift/internal/sim/sandbox"
@@ -123,7 +123,7 @@ type past struct {
 	// lastWriter is the session that last wrote to EKS.
 	lastWriter *session
 	sends      []send
-	runs       []finding.RunID
+	runs       []journal.RunID
 	// nodeGroup is set while the cluster has its node group.
 	nodeGroup bool
 	// breakGlass is set once the break-glass role has been declared as such.

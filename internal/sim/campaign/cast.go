@@ -4,9 +4,9 @@ import (
 	"reflect"
 	"time"
 
-	"eksdrift/internal/access"
-	"eksdrift/internal/desired"
-	"eksdrift/internal/finding"
+	"eksdrift/internal/decide/ledger"
+	"eksdrift/internal/model/access"
+	"eksdrift/internal/model/desired"
 	"eksdrift/internal/sim/ekssim"
 )
 
@@ -53,7 +53,7 @@ func (w *world) randomQuirks() ekssim.Quirks {
 			field.SetBool(true)
 		case time.Duration:
 			// Waits are whole seconds, so no read straddles the moment when a write shows.
-			field.SetInt(int64(pick(w, 3*time.Second, finding.Lag) - time.Second/2))
+			field.SetInt(int64(pick(w, 3*time.Second, ledger.Lag) - time.Second/2))
 		default:
 			field.SetInt(int64(len(allNamespaces())))
 		}

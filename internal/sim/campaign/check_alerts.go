@@ -5,16 +5,16 @@ import (
 	"slices"
 	"time"
 
-	"eksdrift/internal/access"
-	"eksdrift/internal/alert"
-	"eksdrift/internal/finding"
-	"eksdrift/internal/journal"
+	"eksdrift/internal/decide/ledger"
+	"eksdrift/internal/format/message"
+	"eksdrift/internal/model/access"
+	"eksdrift/internal/model/journal"
 	"eksdrift/internal/sim/gateway"
 )
 
 // send is a message that SNS has taken.
 type send struct {
-	alert.Message
+	message.Message
 	by *session
 }
 
@@ -22,7 +22,7 @@ type send struct {
 func (w *world) noteSend(s *session, c *gateway.Call) {
 	var (
 		variants struct{ Default string }
-		message  alert.Message
+		message  message.Message
 	)
 	w.must(json.Unmarshal([]byte(c.Params.Get("Message")), &variants))
 	w.must(json.Unmarshal([]byte(variants.Default), &message))
@@ -41,14 +41,14 @@ func (w *world) noteSend(s *session, c *gateway.Call) {
 }
 
 // told returns what on-call has heard of findings, without repeats, in the order it was decided.
-func (w *world) told() []alert.Message {
-	var messages []alert.Message
+func (w *world) told() []message.Message {
+	var messages []message.Message
 	for _, sent := range w.past.sends {
-		if !slices.ContainsFunc(messages, func(m alert.Message) bool { return m.ID == sent.ID }) {
+		if !slices.ContainsFunc(messages, func(m message.Message) bool { return m.ID == sent.ID }) {
 			messages = append(messages, sent.Message)
 		}
 	}
-	slices.SortFunc(messages, func(a, b alert.Message) int { return a.Time.Compare(b.Time) })
+	slices.SortFunc(messages, func(a, b message.Message) int { return a.Time.Compare(b.Time) })
 	return messages
 }
 
@@ -58,11 +58,11 @@ func (w *world) checkAlerts() {
 	w.checkAnnounced(messages)
 	w.checkRepairsTold(messages)
 
-	open, ended := map[finding.ID]alert.Item{}, map[finding.ID]bool{}
+	open, ended := map[ledger.ID]message.Item{}, map[ledger.ID]bool{}
 	for _, message := range messages {
 		for _, item := range message.Findings {
 			w.require(NoAlertLost, !ended[item.ID], "%s of %s is %s after its end", item.Kind, item.Principal.Name(), item.Status)
-			if open[item.ID] = item; item.Status != finding.Open {
+			if open[item.ID] = item; item.Status != ledger.Open {
 				ended[item.ID] = true
 				delete(open, item.ID)
 			}
@@ -84,11 +84,11 @@ func (w *world) drifted(p access.Principal) bool {
 	return !slices.Equal(w.live(p), w.wanted(p, w.clock.Now()))
 }
 
-func (w *world) stillWrong(item alert.Item) bool {
+func (w *world) stillWrong(item message.Item) bool {
 	switch p := item.Principal; {
-	case item.Kind == finding.KindFight, item.Kind == finding.KindUnreadable:
+	case item.Kind == ledger.KindFight, item.Kind == ledger.KindUnreadable:
 		return false
-	case item.Kind == finding.KindNoEvents:
+	case item.Kind == ledger.KindNoEvents:
 		// Only an event ends it, and calm brings none.
 		return true
 	case p == "":
@@ -107,12 +107,12 @@ func (w *world) stillWrong(item alert.Item) bool {
 }
 
 // checkAnnounced requires a message for each order and each batch of findings in history.
-func (w *world) checkAnnounced(messages []alert.Message) {
+func (w *world) checkAnnounced(messages []message.Message) {
 	history, err := w.Store.History(w.ctx, prod, time.Time{}.Add(time.Hour))
 	w.must(err)
 	for _, record := range history {
 		if record.Kind == journal.Order || record.Kind == journal.Findings {
-			sent := slices.ContainsFunc(messages, func(m alert.Message) bool { return m.Time.Equal(record.Time) })
+			sent := slices.ContainsFunc(messages, func(m message.Message) bool { return m.Time.Equal(record.Time) })
 			w.require(NoAlertLost, sent, "%q is in history, and was never sent", record.Summary)
 		}
 	}
@@ -120,14 +120,14 @@ func (w *world) checkAnnounced(messages []alert.Message) {
 
 // checkRepairsTold requires that every repair in EKS's log is followed by a message which says
 // that eksdrift wrote to that principal.
-func (w *world) checkRepairsTold(messages []alert.Message) {
+func (w *world) checkRepairsTold(messages []message.Message) {
 	for _, write := range w.EKS.Writes() {
 		by := w.past.writers[write.RequestID]
 		if by == nil || by.ordered != nil || slices.Equal(rightsOf(write.Before), rightsOf(write.After)) {
 			continue
 		}
-		told := slices.ContainsFunc(messages, func(m alert.Message) bool {
-			return m.Time.After(write.Time) && slices.ContainsFunc(m.Findings, func(item alert.Item) bool {
+		told := slices.ContainsFunc(messages, func(m message.Message) bool {
+			return m.Time.After(write.Time) && slices.ContainsFunc(m.Findings, func(item message.Item) bool {
 				return string(item.Principal) == write.Principal && item.Run != ""
 			})
 		})

@@ -5,12 +5,12 @@ import (
 	"slices"
 	"time"
 
-	"eksdrift/internal/access"
-	"eksdrift/internal/desired"
-	"eksdrift/internal/finding"
-	"eksdrift/internal/guard"
-	"eksdrift/internal/plan"
-	"eksdrift/internal/store"
+	"eksdrift/internal/aws/table"
+	"eksdrift/internal/decide/guard"
+	"eksdrift/internal/decide/ledger"
+	"eksdrift/internal/decide/plan"
+	"eksdrift/internal/model/access"
+	"eksdrift/internal/model/desired"
 )
 
 // calmDown ends the faults, and waits until an audit and all that follows from it write nothing.
@@ -36,22 +36,22 @@ func (w *world) rest() bool {
 	const maxRechecks = 8
 	for range maxRechecks {
 		dues, err := w.Store.Due(w.ctx, w.clock.Now().Add(24*time.Hour))
-		recurs := func(due *store.Due) bool {
-			return slices.Contains([]store.Task{store.TaskAudit, store.TaskDiscover, store.TaskList, store.TaskHealth}, due.Task)
+		recurs := func(due *table.Due) bool {
+			return slices.Contains([]table.Task{table.TaskAudit, table.TaskDiscover, table.TaskList, table.TaskHealth}, due.Task)
 		}
 		if w.must(err); len(slices.DeleteFunc(dues, recurs)) == 0 {
 			return true
 		}
 		wait := w.ledger().Wake().Sub(w.clock.Now())
-		w.pass(max(wait.Truncate(time.Second), finding.Lag) + time.Second)
+		w.pass(max(wait.Truncate(time.Second), ledger.Lag) + time.Second)
 	}
 	return false
 }
 
-func (w *world) ledger() *finding.Ledger {
+func (w *world) ledger() *ledger.Ledger {
 	state, err := w.Store.Load(w.ctx, prod)
 	if w.must(err); err != nil {
-		return &finding.Ledger{}
+		return &ledger.Ledger{}
 	}
 	return state.Ledger
 }
@@ -61,10 +61,10 @@ func (w *world) ledger() *finding.Ledger {
 func (w *world) checkConvergence() {
 	left := slices.DeleteFunc(everyone(), w.converged)
 	if len(left) > 0 {
-		ledger := w.ledger()
+		stored := w.ledger()
 		for _, p := range left {
-			waits := slices.ContainsFunc(ledger.Records(), func(r *finding.Record) bool {
-				return r.Principal == p && (r.Guard == guard.RemovalLimit || (ledger.Principals[p].Hold != nil && w.past.holdable[p]))
+			waits := slices.ContainsFunc(stored.Records(), func(r *ledger.Record) bool {
+				return r.Principal == p && (r.Guard == guard.RemovalLimit || (stored.Principals[p].Hold != nil && w.past.holdable[p]))
 			})
 			w.require(Converges, waits, "%s is left with %v, and nothing holds it", p.Name(), w.live(p))
 		}

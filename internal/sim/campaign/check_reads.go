@@ -3,7 +3,7 @@ package campaign
 import (
 	"slices"
 
-	"eksdrift/internal/access"
+	"eksdrift/internal/model/access"
 )
 
 // checkClean is promise 2, for a session that calls the cluster clean.

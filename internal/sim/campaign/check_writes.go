@@ -6,9 +6,9 @@ import (
 	"slices"
 	"time"
 
-	"eksdrift/internal/access"
-	"eksdrift/internal/desired"
-	"eksdrift/internal/push"
+	"eksdrift/internal/engine/push"
+	"eksdrift/internal/model/access"
+	"eksdrift/internal/model/desired"
 	"eksdrift/internal/sim/gateway"
 )
 

@@ -10,8 +10,8 @@ import (
 	"strings"
 	"time"
 
+	"eksdrift/internal/aws/table"
 	"eksdrift/internal/sim/gateway"
-	"eksdrift/internal/store"
 )
 
 // Fault is something that goes wrong.
@@ -168,7 +168,7 @@ func (w *world) interrupt(c *gateway.Call) {
 func (w *world) stall(s *session) {
 	w.busy = true
 	defer func() { w.busy = false }()
-	w.pass(store.LeaseTerm + time.Second)
+	w.pass(table.LeaseTerm + time.Second)
 	if !s.byPerson {
 		// The queue holds this cluster's messages back, so only a person can.
 		w.reconcile()

@@ -3,7 +3,7 @@ package campaign
 import (
 	"slices"
 
-	"eksdrift/internal/access"
+	"eksdrift/internal/model/access"
 	"eksdrift/internal/sim/ekssim"
 )
 

@@ -8,8 +8,8 @@ import (
 	"regexp"
 	"time"
 
-	"eksdrift/internal/access"
-	"eksdrift/internal/finding"
+	"eksdrift/internal/model/access"
+	"eksdrift/internal/model/journal"
 	"eksdrift/internal/sim/gateway"
 )
 
@@ -66,7 +66,7 @@ func (w *world) noteStored(s *session, c *gateway.Call) {
 	has := func(text string) bool { return bytes.Contains(c.Body, []byte(text)) }
 	if at := bytes.Index(c.Body, []byte("LOG#")); at >= 0 {
 		if match := journalKey.FindSubmatch(c.Body[at:]); match != nil {
-			s.run = finding.RunID(match[1])
+			s.run = journal.RunID(match[1])
 		}
 	}
 	switch {

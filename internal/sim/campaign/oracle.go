@@ -5,9 +5,9 @@ import (
 	"strings"
 	"time"
 
-	"eksdrift/internal/access"
-	"eksdrift/internal/control"
-	"eksdrift/internal/desired"
+	"eksdrift/internal/model/access"
+	"eksdrift/internal/model/control"
+	"eksdrift/internal/model/desired"
 	"eksdrift/internal/sim/ekssim"
 	"eksdrift/internal/sim/gateway"
 )

@@ -5,12 +5,12 @@ import (
 	"slices"
 	"time"
 
-	"eksdrift/internal/clock"
-	"eksdrift/internal/desired"
-	"eksdrift/internal/incident"
-	"eksdrift/internal/plan"
-	"eksdrift/internal/push"
-	"eksdrift/internal/reconcile"
+	"eksdrift/internal/decide/plan"
+	"eksdrift/internal/engine/incident"
+	"eksdrift/internal/engine/push"
+	"eksdrift/internal/engine/reconcile"
+	"eksdrift/internal/model/clock"
+	"eksdrift/internal/model/desired"
 	"eksdrift/internal/sim/rig"
 )
 

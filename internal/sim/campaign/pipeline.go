@@ -4,8 +4,8 @@ import (
 	"slices"
 	"time"
 
-	"eksdrift/internal/access"
-	"eksdrift/internal/desired"
+	"eksdrift/internal/model/access"
+	"eksdrift/internal/model/desired"
 	"eksdrift/internal/sim/gateway"
 )
 

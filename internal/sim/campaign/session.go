@@ -7,8 +7,8 @@ import (
 
 	"github.com/aws/aws-lambda-go/lambda"
 
-	"eksdrift/internal/access"
-	"eksdrift/internal/finding"
+	"eksdrift/internal/model/access"
+	"eksdrift/internal/model/journal"
 	"eksdrift/internal/sim/sandbox"
 )
 
@@ -26,7 +26,7 @@ type session struct {
 	listed bool
 	read   map[readOf]bool
 	// run is the run of the last journal record that the session tried to store.
-	run finding.RunID
+	run journal.RunID
 	// tries counts calls by their identity, and failing holds the faults that are to recur.
 	tries   map[string]int
 	failing map[string][]Fault

@@ -7,7 +7,7 @@ import (
 	"sync"
 	"time"
 
-	"eksdrift/internal/clock"
+	"eksdrift/internal/model/clock"
 	"eksdrift/internal/sim/eventsim"
 	"eksdrift/internal/sim/gateway"
 	"eksdrift/internal/sim/iamsim"

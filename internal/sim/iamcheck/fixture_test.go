@@ -5,7 +5,7 @@ import (
 	"strings"
 	"testing"
 
-	"eksdrift/internal/access"
+	"eksdrift/internal/model/access"
 	"eksdrift/internal/sim/ekssim"
 	"eksdrift/internal/sim/rig"
 	"eksdrift/internal/sim/sandbox"

@@ -6,7 +6,7 @@ import (
 
 	"github.com/aws/aws-sdk-go-v2/service/sts"
 
-	"eksdrift/internal/awserr"
+	"eksdrift/internal/aws/awserr"
 	"eksdrift/internal/sim/iamcheck"
 	"eksdrift/internal/sim/sandbox"
 )

@@ -6,8 +6,8 @@ import (
 	"testing"
 	"testing/synctest"
 
-	"eksdrift/internal/access"
-	"eksdrift/internal/members"
+	"eksdrift/internal/model/access"
+	"eksdrift/internal/model/members"
 	"eksdrift/internal/sim/gateway"
 	"eksdrift/internal/sim/iamcheck"
 	"eksdrift/internal/sim/orgsim"

@@ -11,14 +11,14 @@ import (
 	"github.com/aws/aws-sdk-go-v2/service/sns"
 	"github.com/aws/aws-sdk-go-v2/service/sqs"
 
-	"eksdrift/internal/access"
-	"eksdrift/internal/awserr"
-	"eksdrift/internal/control"
-	"eksdrift/internal/plan"
+	"eksdrift/internal/aws/awserr"
+	"eksdrift/internal/aws/table"
+	"eksdrift/internal/decide/plan"
+	"eksdrift/internal/model/access"
+	"eksdrift/internal/model/control"
 	"eksdrift/internal/sim/iamcheck"
 	"eksdrift/internal/sim/rig"
 	"eksdrift/internal/sim/sandbox"
-	"eksdrift/internal/store"
 )
 
 // holder returns a person whose role, named after a policy in infra, has only that policy.
@@ -69,7 +69,7 @@ func TestTheCIPolicyConfinesARoleToOneAccountsClusters(t *testing.T) {
 		"push to another account":  ci.Push(ctx, strings.Replace(file, string(own), string(other), 1)),
 		"write to another account": tx.Commit(ctx),
 		"pause the stack":          setPauses(ctx, ci, "", pause),
-		"raise MaxMode":            ci.Store.SaveSettings(ctx, store.Settings{MaxMode: "enforce"}),
+		"raise MaxMode":            ci.Store.SaveSettings(ctx, table.Settings{MaxMode: "enforce"}),
 		"list every cluster":       listErr,
 		"write to EKS":             r.Editor(own, r.Session("ci", "test")).Delete(ctx, role(r, "team-0")),
 	} {

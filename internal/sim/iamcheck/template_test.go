@@ -13,8 +13,8 @@ import (
 	"github.com/google/go-cmp/cmp"
 
 	"eksdrift"
-	"eksdrift/internal/access"
-	"eksdrift/internal/awserr"
+	"eksdrift/internal/aws/awserr"
+	"eksdrift/internal/model/access"
 	"eksdrift/internal/sim/ekssim"
 	"eksdrift/internal/sim/gateway"
 	"eksdrift/internal/sim/rig"

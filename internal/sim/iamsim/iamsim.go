@@ -8,7 +8,7 @@ import (
 	"sync"
 	"time"
 
-	"eksdrift/internal/clock"
+	"eksdrift/internal/model/clock"
 	"eksdrift/internal/sim/gateway"
 )
 

@@ -17,22 +17,21 @@ import (
 	"github.com/aws/aws-sdk-go-v2/service/dynamodb"
 	"github.com/google/go-cmp/cmp"
 
-	"eksdrift/internal/access"
-	"eksdrift/internal/control"
-	"eksdrift/internal/desired"
-	"eksdrift/internal/finding"
-	"eksdrift/internal/health"
-	"eksdrift/internal/journal"
-	"eksdrift/internal/members"
-	"eksdrift/internal/plan"
-	"eksdrift/internal/queue"
+	"eksdrift/internal/aws/queue"
+	"eksdrift/internal/aws/table"
+	"eksdrift/internal/decide/health"
+	"eksdrift/internal/decide/ledger"
+	"eksdrift/internal/decide/plan"
+	"eksdrift/internal/model/access"
+	"eksdrift/internal/model/control"
+	"eksdrift/internal/model/desired"
+	"eksdrift/internal/model/journal"
 	"eksdrift/internal/sim/ekssim"
 	"eksdrift/internal/sim/iamsim"
 	"eksdrift/internal/sim/rig"
 	"eksdrift/internal/sim/sandbox"
 	. "eksdrift/internal/sim/scene"
 	"eksdrift/internal/sim/simclock"
-	"eksdrift/internal/store"
 )
 
 type item struct {
@@ -95,37 +94,37 @@ func open(t *testing.T) (*rig.Rig, []item) {
 
 // readEverything returns the JSON of each value that the store can read.
 func readEverything(t *testing.T, r *rig.Rig) map[string]bool {
-	ctx, table, read := t.Context(), r.Store, map[string]bool{}
+	ctx, store, read := t.Context(), r.Store, map[string]bool{}
 	note := func(values ...any) {
 		for _, value := range values {
 			read[canonical(value)] = true
 		}
 	}
-	stack := must(table.LoadStack(ctx))
-	note(stack.Settings, stack.Controls, stack.Removals, stack.Baselines, must(table.LoadHealth(ctx)))
-	for _, listing := range must(table.Listings(ctx)) {
+	stack := must(store.LoadStack(ctx))
+	note(stack.Settings, stack.Controls, stack.Removals, stack.Baselines, must(store.LoadHealth(ctx)))
+	for _, listing := range must(store.Listings(ctx)) {
 		note(listing)
 	}
-	dues := must(table.Due(ctx, r.Clock.Now().AddDate(1, 0, 0)))
+	dues := must(store.Due(ctx, r.Clock.Now().AddDate(1, 0, 0)))
 	for minute := range time.Duration(5) {
-		dues = append(dues, must(table.Sweeps(ctx, r.Clock.Now().Add(minute*time.Minute)))...)
+		dues = append(dues, must(store.Sweeps(ctx, r.Clock.Now().Add(minute*time.Minute)))...)
 	}
 	for _, due := range dues {
 		note(due)
 	}
-	clusters := append(must(table.Clusters(ctx)), Prod+"-large", "")
+	clusters := append(must(store.Clusters(ctx)), Prod+"-large", "")
 	for _, cluster := range append(clusters, stack.Baselines...) {
-		for _, record := range must(table.History(ctx, cluster, time.Time{})) {
+		for _, record := range must(store.History(ctx, cluster, time.Time{})) {
 			note(record)
 		}
 		if cluster == "" {
 			continue
 		}
-		state := must(table.Load(ctx, cluster))
+		state := must(store.Load(ctx, cluster))
 		note(cluster, state.Stored.Pointer, state.Controls, state.Ledger, state.Audit)
-		note(must(table.Seen(ctx, cluster)), must(table.Progress(ctx, cluster, time.Time{})))
-		for _, revision := range must(table.Revisions(ctx, cluster)) {
-			doc := must(table.Document(ctx, cluster, revision))
+		note(must(store.Seen(ctx, cluster)), must(store.Progress(ctx, cluster, time.Time{})))
+		for _, revision := range must(store.Revisions(ctx, cluster)) {
+			doc := must(store.Document(ctx, cluster, revision))
 			note(revision, struct {
 				Settings *desired.Settings     `json:"settings,omitempty"`
 				Entries  []desired.Declaration `json:"entries"`
@@ -163,9 +162,9 @@ func TestEveryItemReadsBack(t *testing.T) {
 func TestEveryFieldKeepsItsName(t *testing.T) {
 	stored := fixture[map[string]json.RawMessage]("fields.json")
 	for name, value := range map[string]any{
-		"ledger": &finding.Ledger{}, "controls": &control.Controls{}, "listing": &members.Listing{}, "health": &health.Memory{},
-		"due": &store.Due{}, "record": &journal.Record{}, "audit": &plan.Audit{}, "pointer": &desired.Pointer{},
-		"seen": &store.Seen{}, "settings": &store.Settings{},
+		"ledger": &ledger.Ledger{}, "controls": &control.Controls{}, "listing": &health.Listing{}, "health": &health.Memory{},
+		"due": &table.Due{}, "record": &journal.Record{}, "audit": &plan.Audit{}, "pointer": &desired.Pointer{},
+		"seen": &table.Seen{}, "settings": &table.Settings{},
 	} {
 		if err := json.Unmarshal(stored[name], value); err != nil {
 			t.Fatal(name, err)

@@ -12,20 +12,21 @@ import (
 	"github.com/aws/aws-lambda-go/lambda"
 	"github.com/aws/aws-sdk-go-v2/aws"
 
-	"eksdrift/internal/access"
-	"eksdrift/internal/alert"
 	"eksdrift/internal/app"
-	"eksdrift/internal/desired"
-	"eksdrift/internal/organization"
-	"eksdrift/internal/push"
-	"eksdrift/internal/reconcile"
+	"eksdrift/internal/aws/orgs"
+	"eksdrift/internal/aws/table"
+	"eksdrift/internal/engine/push"
+	"eksdrift/internal/engine/reconcile"
+	"eksdrift/internal/format/message"
+	"eksdrift/internal/format/statefile"
+	"eksdrift/internal/model/access"
+	"eksdrift/internal/model/desired"
 	"eksdrift/internal/sim/sandbox"
-	"eksdrift/internal/store"
 )
 
 // Factory makes the real handlers, which write their logs to log.
 func Factory(log *slog.Logger) sandbox.Factory {
-	functions := map[string]app.Function{"intake": app.Intake, "schedule": app.Schedule, "audit": app.Audit(organization.Accounts), "reconcile": app.Reconcile}
+	functions := map[string]app.Function{"intake": app.Intake, "schedule": app.Schedule, "audit": app.Audit(orgs.Accounts), "reconcile": app.Reconcile}
 	return func(f sandbox.Function) (lambda.Handler, error) {
 		function, ok := functions[f.Name]
 		if !ok {
@@ -46,7 +47,7 @@ type Rig struct {
 // Person is what the CLI would be made of, for one set of credentials.
 type Person struct {
 	Name       string
-	Store      *store.Store
+	Store      *table.Store
 	Fleet      *app.Fleet
 	Pusher     *push.Pusher
 	Reconciler *reconcile.Reconciler
@@ -68,18 +69,18 @@ func New(ctx context.Context, options sandbox.Options) (*Rig, error) {
 
 // PersonWith returns a person who acts with some credentials.
 func (r *Rig) PersonWith(name string, cfg aws.Config) Person {
-	table := store.New(cfg, r.Table, r.Clock)
+	store := table.New(cfg, r.Table, r.Clock)
 	fleet := &app.Fleet{AWS: cfg, Account: func(context.Context) (access.Account, error) { return access.Account(r.Account), nil }}
 	return Person{
-		Name: name, Store: table, Fleet: fleet,
-		Pusher:     &push.Pusher{Store: table, Clusters: fleet, Clock: r.Clock},
-		Reconciler: &reconcile.Reconciler{Store: table, Clusters: fleet, Clock: r.Clock, Log: slog.New(slog.DiscardHandler)},
+		Name: name, Store: store, Fleet: fleet,
+		Pusher:     &push.Pusher{Store: store, Clusters: fleet, Clock: r.Clock},
+		Reconciler: &reconcile.Reconciler{Store: store, Clusters: fleet, Clock: r.Clock, Log: slog.New(slog.DiscardHandler)},
 	}
 }
 
 // Push stores the documents in a desired-state file, as `push --yes --force` would.
 func (p Person) Push(ctx context.Context, file string) error {
-	documents, problems := desired.Parse("desired.yaml", strings.NewReader(file))
+	documents, problems := statefile.Parse("desired.yaml", strings.NewReader(file))
 	if err := problems.Err(); err != nil {
 		return err
 	}
@@ -102,7 +103,7 @@ func (p Person) PushDocument(ctx context.Context, doc desired.Document) error {
 
 // Alert is a message as its subscribers get it.
 type Alert struct {
-	alert.Message
+	message.Message
 	// Subject and Email are what a mailbox shows.
 	Subject, Email string
 }

@@ -13,7 +13,7 @@ import (
 	"github.com/aws/aws-sdk-go-v2/service/sts"
 
 	"eksdrift"
-	"eksdrift/internal/clock"
+	"eksdrift/internal/model/clock"
 	"eksdrift/internal/sim/gateway"
 	"eksdrift/internal/sim/sandbox"
 	"eksdrift/internal/sim/sqssim"

@@ -21,7 +21,7 @@ import (
 	"github.com/aws/aws-sdk-go-v2/aws/retry"
 	"github.com/aws/aws-sdk-go-v2/credentials"
 
-	"eksdrift/internal/clock"
+	"eksdrift/internal/model/clock"
 	"eksdrift/internal/sim/cfnsim"
 	"eksdrift/internal/sim/dynamosim"
 	"eksdrift/internal/sim/ekssim"

@@ -9,7 +9,7 @@ import (
 	"sync"
 	"time"
 
-	"eksdrift/internal/clock"
+	"eksdrift/internal/model/clock"
 	"eksdrift/internal/sim/gateway"
 )
 

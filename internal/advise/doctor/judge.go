@@ -1,0 +1,158 @@
+package doctor
+
+import (
+	"strings"
+
+	"eksdrift/internal/aws/notify"
+	"eksdrift/internal/model/plain"
+)
+
+// Judge makes every check. One that lacks its facts never passes.
+func Judge(f Facts) Report {
+	checks := []Check{f.stack(), f.trail()}
+	if f.Deployed.Value.usable() {
+		checks = append(checks, f.rule(), f.subscribers())
+		for _, function := range functions() {
+			checks = append(checks, f.deadLetters(function))
+		}
+	} else {
+		for _, name := range []Name{CheckRule, CheckSubscribers, CheckDeadLetters} {
+			checks = append(checks, name.is(Skipped, "needs the stack"))
+		}
+	}
+	if f.TestAlert != nil {
+		checks = append(checks, f.testAlert())
+	}
+	checks = append(checks, f.heartbeat())
+	checks = append(checks, f.accounts()...)
+	return newReport(append(checks, f.clusters()...))
+}
+
+func unchecked[T any](name Name, fact Fact[T]) Check {
+	check := name.is(Unchecked, "%v", fact.Err)
+	if fact.Denied {
+		return check.fix("Use credentials that are valid and have the permissions in infra/operator-policy.json", "")
+	}
+	return check
+}
+
+// gone is a resource that was deleted behind CloudFormation's back.
+func (f Facts) gone(name Name, what string) Check {
+	return name.is(Fault, "%s does not exist", what).
+		fix("See what else has left the stack; CloudFormation makes a resource anew once its logical id changes",
+			f.command("aws", "cloudformation", "detect-stack-drift", "--stack-name", f.Stack))
+}
+
+func (f Facts) deploy() string {
+	return f.command("sam", "deploy", "--guided", "--stack-name", f.Stack)
+}
+
+func (f Facts) logs(function string) string {
+	return f.command("sam", "logs", "--stack-name", f.Stack, "--name", function)
+}
+
+func (f Facts) stack() Check {
+	stack := f.Deployed.Value
+	events := f.command("aws", "cloudformation", "describe-stack-events", "--stack-name", f.Stack)
+	switch {
+	case f.Deployed.Err != nil:
+		return unchecked(CheckStack, f.Deployed)
+	case f.Deployed.Absent:
+		return CheckStack.is(Fault, "%s has no stack %q", f.Region, f.Stack).
+			fix("Point --stack and --region at it, or deploy it from a checkout", "sam build && "+f.deploy())
+	case strings.HasSuffix(stack.Status, "_FAILED"), strings.HasPrefix(stack.Status, "ROLLBACK_"), strings.HasPrefix(stack.Status, "DELETE_"):
+		return CheckStack.is(Fault, "%s is %s", f.Stack, stack.Status).fix("See what happened", events)
+	case !stack.usable():
+		return CheckStack.is(Fault, "%s is %s, and lacks eksdrift's outputs", f.Stack, stack.Status).
+			fix("Let it finish deploying, or point --stack at eksdrift's stack", events)
+	case f.table() != stack.Table:
+		return CheckStack.is(Fault, "%s uses the table %s, so it sees nothing that is pushed to %s", f.Stack, stack.Table, f.Table).
+			fix("Leave out --table and EKSDRIFT_TABLE, or point --stack at the stack that owns that table", "")
+	}
+	return CheckStack.is(Passed, "%s in %s is %s, with MaxMode %s", f.Stack, f.Region, stack.Status, stack.MaxMode)
+}
+
+func (f Facts) rule() Check {
+	switch rule, name := f.RuleEnabled, f.Deployed.Value.Rule; {
+	case rule.Err != nil:
+		return unchecked(CheckRule, rule)
+	case rule.Absent:
+		return f.gone(CheckRule, "the rule "+name)
+	case !rule.Value:
+		return CheckRule.is(Fault, "%s is disabled, so drift is found only by audits", name).
+			fix("Enable it", f.command("aws", "events", "enable-rule", "--name", name))
+	default:
+		return CheckRule.is(Passed, "%s is enabled", name)
+	}
+}
+
+func (f Facts) subscribers() Check {
+	found, topic := f.Subscribers.Value, f.Deployed.Value.Topics[notify.Alerts]
+	switch {
+	case f.Subscribers.Err != nil:
+		return unchecked(CheckSubscribers, f.Subscribers)
+	case f.Subscribers.Absent:
+		return f.gone(CheckSubscribers, "one of the stack's topics")
+	case found.Confirmed > 0:
+		return CheckSubscribers.is(Passed, "the topics have %s", plain.Count(found.Confirmed, "confirmed subscriber", "confirmed subscribers"))
+	}
+	advice := "Subscribe on-call's ADDRESS, then follow the link that SNS mails to it"
+	if found.Pending > 0 {
+		advice = plain.Count(found.Pending, "subscription awaits", "subscriptions await") +
+			" confirmation: follow the link that SNS sent, or have it mailed to ADDRESS again"
+	}
+	return CheckSubscribers.is(Fault, "no topic has a confirmed subscriber, so alerts reach nobody").
+		fix(advice, f.command("aws", "sns", "subscribe", "--topic-arn", topic, "--protocol", "email", "--notification-endpoint", "ADDRESS"))
+}
+
+func (f Facts) deadLetters(function Function) Check {
+	queue, url := f.DeadLetters[function], f.Deployed.Value.DeadLetterURLs[function]
+	name := string(function) + "DeadLetterQueue"
+	switch {
+	case queue.Err != nil:
+		return unchecked(CheckDeadLetters, queue)
+	case queue.Absent:
+		return f.gone(CheckDeadLetters, name)
+	case queue.Value.Waiting == 0:
+		return CheckDeadLetters.is(Passed, "%s is empty", name)
+	}
+	check := CheckDeadLetters.is(Fault, "%s holds %s", name, plain.Count(queue.Value.Waiting, "message", "messages")).
+		fix("Look", f.command("aws", "sqs", "receive-message", "--queue-url", url,
+			"--max-number-of-messages", "10", "--visibility-timeout", "0", "--message-attribute-names", "All"))
+	// SQS redrives only what came from another queue.
+	purge := f.command("aws", "sqs", "purge-queue", "--queue-url", url)
+	switch function {
+	case intake:
+		return check.fix("Events cannot be redriven, but audits find what they changed. Once the cause is fixed, discard them", purge)
+	case schedule:
+		return check.fix("The next run does a missed run's work. Once the cause is fixed, discard them", purge)
+	default:
+		return check.fix("Once the cause is fixed, redrive", f.command("aws", "sqs", "start-message-move-task", "--source-arn", queue.Value.ARN))
+	}
+}
+
+func (f Facts) testAlert() Check {
+	if f.TestAlert.Err != nil {
+		return unchecked(CheckTestAlert, *f.TestAlert)
+	}
+	return CheckTestAlert.is(Passed, "SNS took the test alert %s; see that it arrives", f.TestAlert.Value)
+}
+
+func (f Facts) heartbeat() Check {
+	settings := f.Settings.Value
+	const effect = "so nothing is audited or rechecked"
+	switch {
+	case f.table() == "":
+		return CheckHeartbeat.is(Skipped, "needs the stack, or --table")
+	case f.Settings.Err != nil:
+		return unchecked(CheckHeartbeat, f.Settings)
+	case settings.Heartbeat.IsZero():
+		return CheckHeartbeat.is(Fault, "schedule has never run on %s, %s", f.table(), effect).
+			fix("A new stack needs a minute. After that, read the function's log", f.logs("ScheduleFunction"))
+	case !settings.Alive(f.Now):
+		return CheckHeartbeat.is(Fault, "schedule last ran %s ago, %s", plain.Span(f.Now.Sub(settings.Heartbeat)), effect).
+			fix("Read the function's log", f.logs("ScheduleFunction")).
+			fix("If that is silent, see whether its schedule is disabled", f.command("aws", "scheduler", "list-schedules", "--state", "DISABLED"))
+	}
+	return CheckHeartbeat.is(Passed, "schedule ran %s ago", plain.Span(f.Now.Sub(settings.Heartbeat)))
+}

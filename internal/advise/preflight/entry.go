@@ -1,0 +1,225 @@
+package preflight
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+
+	"eksdrift/internal/format/hcl"
+	"eksdrift/internal/format/importer/terraform"
+	"eksdrift/internal/model/access"
+	"eksdrift/internal/model/drift"
+)
+
+const conflict = "the create fails with 409 ResourceInUseException: "
+
+func (j *judge) checkEntries() {
+	var failing, sound []terraform.Change
+	for _, c := range j.entries {
+		if !writes(c) {
+			continue
+		}
+		if problem, fails := j.entryProblem(c); fails {
+			j.predict(c, problem)
+			failing = append(failing, c)
+		} else if creates(c) && c.After.Principal != "" {
+			sound = append(sound, c)
+		}
+	}
+	for _, c := range sound {
+		j.checkBare(c, failing)
+	}
+}
+
+// entryProblem returns the first reason for which writing an entry fails.
+func (j *judge) entryProblem(c terraform.Change) (Problem, bool) {
+	v := c.After
+	p := v.Principal
+	switch {
+	case c.CreatesBeforeDestroy() && c.Before != nil && agree(p, c.Before.Principal) && !j.part.Creates():
+		return j.replacedInPlace(c), true
+	case creates(c) && j.isCreator(c):
+		return Problem{
+			Kind: MadeByEKS, Summary: conflict + "EKS gives the cluster's creator an entry in this same apply",
+			Fix: "Set bootstrap_cluster_creator_admin_permissions = false, or leave the entry to EKS and remove this resource.",
+		}, true
+	case p == "":
+		j.cannotJudge("%s: its principal is unknown until apply", c.Address)
+		return Problem{}, false
+	}
+	if problem, found := j.conflictOf(c); found && creates(c) {
+		return problem, true
+	}
+	// A node's username and groups come back from EKS into the plan, and are not the user's.
+	if problem, found := j.refusal(v.Entry()); found {
+		return problem, true
+	}
+	return j.absentFromIAM(c)
+}
+
+func (j *judge) absentFromIAM(c terraform.Change) (Problem, bool) {
+	identity, asked := j.Newcomers[c.After.Principal]
+	if asked && identity.Presence == drift.Unverified {
+		j.cannotJudge("%s: IAM did not confirm its principal: %s", c.Address, identity.Detail)
+	}
+	return Problem{
+		Kind: Invalid, Summary: "the create fails with \"invalid principal\": " + cmp.Or(identity.Detail, "IAM has no such role or user, and the plan creates none"),
+		Fix: "Write its ARN as IAM has it, path included, or create it first.",
+	}, identity.Presence == drift.Gone
+}
+
+func (j *judge) refusal(entry access.Entry) (Problem, bool) {
+	faults := access.Check(entry, j.Cluster)
+	if len(faults) == 0 {
+		return Problem{}, false
+	}
+	return Problem{Kind: Invalid, Summary: "EKS refuses it: " + faults[0].Cause, Fix: "To be accepted, " + faults[0].Fix + "."}, true
+}
+
+// isCreator reports whether an entry is for the caller, on a new cluster that makes one itself.
+func (j *judge) isCreator(c terraform.Change) bool {
+	cluster := j.part.cluster()
+	if !creates(cluster) || !terraform.IsClusterCreator(c.Address) && !c.After.Principal.SameName(j.Caller) {
+		return false
+	}
+	if cluster.After.CreatorAdmin == nil {
+		j.cannotJudge("%s: EKS may make this entry itself; set bootstrap_cluster_creator_admin_permissions = false to be sure", c.Address)
+		return false
+	}
+	return *cluster.After.CreatorAdmin
+}
+
+// conflictOf finds what holds the principal of an entry by the time it is created.
+func (j *judge) conflictOf(c terraform.Change) (Problem, bool) {
+	p := c.After.Principal
+	if other, found := twin(c, j.entries); found {
+		return Problem{
+			Kind: Duplicate, Summary: conflict + other.Address + " is for the same principal",
+			Fix: "A principal has one entry, so keep one of the two resources.",
+		}, true
+	}
+	if old, found := predecessor(c, j.entries); found {
+		return renamed(old, c, "the create can come first, and then fails with 409 ResourceInUseException"), true
+	}
+	live := j.Live.Entry(p)
+	owner := cmp.Or(j.Live.Owners[p].Name, "one of its services")
+	switch {
+	case deletes(c) && c.Before.Principal == p:
+		return Problem{}, false
+	case live != nil && (j.Live.OwnedByAWS(p) || (live.IsNode() && j.Live.Implied(p) != nil)):
+		return Problem{Kind: MadeByEKS, Summary: conflict + "EKS made this entry for " + owner, Fix: leaveToEKS}, true
+	case live != nil:
+		return j.exists(c, live), true
+	case j.Live.Cluster.AuthMode == access.AuthConfigMap && j.Live.Implied(p) != nil:
+		return Problem{Kind: MadeByEKS, Summary: conflict + "as the mode changes, EKS makes this entry for " + owner, Fix: leaveToEKS}, true
+	}
+	return j.racesNodes(p)
+}
+
+const leaveToEKS = "Leave the entry to EKS: remove this resource, or turn off the module's setting that adds it (create_access_entry in Karpenter's)."
+
+// exists returns the problem of an entry that is already there, with the imports that adopt it.
+func (j *judge) exists(c terraform.Change, live *access.Entry) Problem {
+	p := live.Principal
+	blocks := []string{hcl.Import(address(c), hcl.Resource{Cluster: j.Cluster, Principal: p})}
+	for _, a := range j.associations {
+		if creates(a) && a.Before == nil && a.After.Principal == p && !live.Scope(a.After.Policy).IsZero() {
+			blocks = append(blocks, hcl.Import(address(a), hcl.Resource{Cluster: j.Cluster, Principal: p, Policy: a.After.Policy}))
+		}
+	}
+	problem := Problem{
+		Kind: EntryExists, Summary: fmt.Sprintf("%sthe entry exists (%s)", conflict, live),
+		Fix: "Import it: add this to the root module, and plan again.", Terraform: hcl.Join(blocks...),
+	}
+	switch planned := cmp.Or(c.After.Type, access.Standard); {
+	case c.Before != nil:
+		// Terraform imports nothing to an address that its state has.
+		problem.Fix = fmt.Sprintf("Take %s out of the state with `terraform state rm`, which leaves its old entry in place; then add this to the root module.", c.Address)
+	case c.After.Knows(terraform.EntryType) && planned != live.Type:
+		problem.Fix = fmt.Sprintf("Its type is %s, not %s. Set type = %q, or Terraform deletes and recreates the entry once you import it with this.", live.Type, planned, live.Type)
+	}
+	return problem
+}
+
+// replacedInPlace returns the problem of an entry that is created while its old self exists.
+func (j *judge) replacedInPlace(c terraform.Change) Problem {
+	p := c.Before.Principal
+	problem := Problem{
+		Kind: CreateBeforeDestroy, Summary: conflict + "the entry is replaced create-before-destroy, and a principal has only one",
+		Fix: "Remove create_before_destroy from it and from what depends on it, or undo the change that forces the replacement.",
+	}
+	if c.After.Principal != "" {
+		return problem
+	}
+	problem.Summary = conflict + "the entry is replaced create-before-destroy because its principal is unknown until apply, when it will most likely be the same"
+	problem.Fix = fmt.Sprintf("Write principal_arn = %s as a literal, here and in its associations.", hcl.Quote(string(p)))
+	if !terraform.IsClusterCreator(c.Address) {
+		return problem
+	}
+	entry := new(c.Before.Entry())
+	moves := []string{hcl.Moved(address(c), hcl.Resource{Cluster: j.Cluster, Principal: p}.Address())}
+	for _, a := range j.associations {
+		if v := a.Before; v != nil && v.Principal == p && v.Policy != "" && terraform.IsClusterCreator(a.Address) {
+			entry = entry.WithScope(v.Policy, v.Scope)
+			moves = append(moves, hcl.Moved(address(a), hcl.Resource{Cluster: j.Cluster, Principal: p, Policy: v.Policy}.Address()))
+		}
+	}
+	problem.Fix = "Set enable_cluster_creator_admin_permissions = false on the module, and add this to the root module: the same access under a literal ARN."
+	problem.Terraform = hcl.Join(append([]string{hcl.Entry(j.Cluster, entry)}, moves...)...)
+	return problem
+}
+
+// checkBare looks for a new entry that ends up giving nothing.
+func (j *judge) checkBare(c terraform.Change, failing []terraform.Change) {
+	p, entry := c.After.Principal, j.after[c.After.Principal]
+	planned := slices.ContainsFunc(j.associations, func(a terraform.Change) bool { return stays(a) && agree(a.After.Principal, p) })
+	sibling := slices.IndexFunc(failing, func(f terraform.Change) bool { return resourceOf(f) == resourceOf(c) })
+	switch {
+	case sibling >= 0 && len(entry.Policies) > 0:
+		// Terraform orders whole resources, so one failed instance holds up all that depend on any.
+		j.predict(c, Problem{
+			Kind: NoPolicy, Summary: fmt.Sprintf("the entry is created but left without its policy, since associations wait for %s, which fails", failing[sibling].Address),
+			Fix: "Fix that one before you apply.",
+		})
+	case !planned && !entry.IsNode() && !hasAccess(entry) && c.After.Username == "" && len(c.After.Unknown) == 0:
+		j.predict(c, Problem{
+			Kind: NoPolicy, Summary: "the entry has no policy and no group, so it gives no access, and it masks any aws-auth mapping",
+			Fix: "Add an aws_eks_access_policy_association, or kubernetes_groups.",
+		})
+	}
+}
+
+// resourceOf returns the address of a change without its instance key.
+func resourceOf(c terraform.Change) string {
+	module, name, _ := strings.Cut(c.Address, string(c.Kind)+".")
+	name, _, _ = strings.Cut(name, "[")
+	return module + name
+}
+
+func sameObject(a, b *terraform.Values) bool {
+	return a.Principal == b.Principal && a.Policy == b.Policy
+}
+
+// twin finds another resource for the object that c creates. Of two new ones, the first is let be.
+func twin(c terraform.Change, all []terraform.Change) (terraform.Change, bool) {
+	at := slices.IndexFunc(all, func(other terraform.Change) bool {
+		return other.Address != c.Address && stays(other) && sameObject(other.After, c.After) && (!creates(other) || other.Address < c.Address)
+	})
+	return all[max(at, 0)], at >= 0
+}
+
+// predecessor finds another resource that destroys the object that c creates.
+func predecessor(c terraform.Change, all []terraform.Change) (terraform.Change, bool) {
+	at := slices.IndexFunc(all, func(other terraform.Change) bool {
+		return other.Address != c.Address && deletes(other) && sameObject(other.Before, c.After)
+	})
+	return all[max(at, 0)], at >= 0
+}
+
+func renamed(old, c terraform.Change, effect string) Problem {
+	return Problem{
+		Kind: Renamed, Summary: fmt.Sprintf("%s destroys the same object in no fixed order: %s", old.Address, effect),
+		Fix: "Tell Terraform that it has only moved.", Terraform: hcl.Moved(address(old), address(c)),
+	}
+}

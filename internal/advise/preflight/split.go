@@ -1,0 +1,144 @@
+package preflight
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+
+	"eksdrift/internal/format/importer/terraform"
+	"eksdrift/internal/model/access"
+)
+
+// Part is what a plan does to one cluster.
+type Part struct {
+	Name string
+	// Region and ARN are empty if the plan does not tell.
+	Region access.Region
+	ARN    access.ClusterARN
+	// Candidates are the clusters of this name in the prior state, for when ARN is empty.
+	Candidates []access.ClusterARN
+	Changes    []terraform.Change
+	// Nodes are the changes to node groups and Fargate profiles that may be on this cluster.
+	Nodes []terraform.Change
+	// Named are the roles and users that the plan writes to IAM.
+	Named []terraform.IAMName
+	// Moves is set if the plan replaces the cluster with one of another name or region.
+	Moves bool
+	// Assumed says which resources were only taken to be on this cluster.
+	Assumed []string
+}
+
+// Creates reports whether the plan makes the cluster, or makes it anew.
+func (p Part) Creates() bool { return p.cluster().Does(terraform.Create) }
+
+// Newcomers lists the principals of an account that get an entry, and that IAM must have already.
+func (p Part) Newcomers(account access.Account) []access.Principal {
+	var all []access.Principal
+	for _, c := range p.Changes {
+		if c.Kind != terraform.EntryKind || !creates(c) {
+			continue
+		}
+		principal, err := access.ParsePrincipal(string(c.After.Principal))
+		if err == nil && principal.Account() == account && !slices.ContainsFunc(p.Named, func(n terraform.IAMName) bool { return n.Is(principal) }) {
+			all = append(all, principal)
+		}
+	}
+	return access.Set(all)
+}
+
+// cluster returns the change to the cluster itself, which is zero if the plan has none.
+func (p Part) cluster() terraform.Change {
+	for _, c := range p.Changes {
+		if c.Kind == terraform.ClusterKind && !c.Deposed {
+			return c
+		}
+	}
+	return terraform.Change{}
+}
+
+// Split sorts a plan's changes by cluster, and names what belongs to none that is known.
+func Split(plan terraform.File) (parts []Part, unjudged []string) {
+	if plan.Partial {
+		unjudged = append(unjudged, "the plan is partial, and so is what is said of it")
+	}
+	var born []*terraform.Values
+	for _, c := range plan.Changes {
+		if c.Kind == terraform.ClusterKind && c.Does(terraform.Create) {
+			born = append(born, c.After)
+		}
+	}
+	for _, change := range plan.Changes {
+		for _, c := range halves(change) {
+			v, assumed := home(c, born)
+			if v == nil {
+				unjudged = append(unjudged, c.Address+": its cluster is unknown until apply")
+				continue
+			}
+			at := slices.IndexFunc(parts, func(p Part) bool { return p.holds(v) })
+			if at < 0 {
+				at, parts = len(parts), append(parts, Part{Name: v.Cluster})
+			}
+			part := &parts[at]
+			part.Region, part.ARN, part.Changes = cmp.Or(part.Region, v.Region), cmp.Or(part.ARN, v.ClusterARN), append(part.Changes, c)
+			part.Moves = part.Moves || (c.Kind == terraform.ClusterKind && c.After == nil && change.After != nil)
+			if assumed {
+				part.Assumed = append(part.Assumed, fmt.Sprintf("%s: its cluster is unknown until apply, and is taken to be %s", c.Address, v.Cluster))
+			}
+		}
+	}
+	for i := range parts {
+		parts[i].consult(plan)
+	}
+	slices.SortStableFunc(parts, func(a, b Part) int { return cmp.Compare(a.Name, b.Name) })
+	return parts, unjudged
+}
+
+// consult takes from the rest of the plan what bears on the part.
+func (p *Part) consult(plan terraform.File) {
+	p.Named = plan.Named
+	for _, c := range plan.Nodes {
+		if v := cmp.Or(c.After, c.Before); v != nil && agree(v.Cluster, p.Name) && agree(v.Region, p.Region) {
+			p.Nodes = append(p.Nodes, c)
+		}
+	}
+	for _, r := range plan.Resources {
+		if r.ClusterARN != "" && p.holds(&r.Values) && !p.Creates() {
+			p.Candidates = access.Set(append(p.Candidates, r.ClusterARN))
+		}
+	}
+	if len(p.Candidates) == 0 {
+		p.Candidates = plan.ConsultedAs(p.Name, p.Region)
+	}
+}
+
+func (p Part) holds(v *terraform.Values) bool {
+	return p.Name == v.Cluster && agree(p.Region, v.Region) && agree(p.ARN, v.ClusterARN)
+}
+
+// agree reports whether two values are equal, or either is unknown.
+func agree[T ~string](a, b T) bool { return a == "" || b == "" || a == b }
+
+// halves parts a replacement that moves to another cluster into its delete and its create.
+func halves(c terraform.Change) []terraform.Change {
+	if c.Before == nil || c.After == nil || (agree(c.Before.Cluster, c.After.Cluster) && agree(c.Before.Region, c.After.Region)) {
+		return []terraform.Change{c}
+	}
+	leaves, arrives := c, c
+	leaves.Actions, leaves.After = []terraform.Action{terraform.Delete}, nil
+	arrives.Actions, arrives.Before = []terraform.Action{terraform.Create}, nil
+	return []terraform.Change{leaves, arrives}
+}
+
+// home returns the values that name a change's cluster, or nil. A name that is unknown until
+// apply is taken for the one it was or, failing that, for the only cluster that the plan creates.
+func home(c terraform.Change, born []*terraform.Values) (v *terraform.Values, assumed bool) {
+	switch {
+	case c.After != nil && c.After.Cluster != "":
+		return c.After, false
+	case c.Before != nil && c.Before.Cluster != "":
+		return c.Before, c.After != nil
+	case len(born) == 1 && born[0] != nil && born[0].Cluster != "":
+		return born[0], true
+	}
+	return nil, false
+}

@@ -1,0 +1,104 @@
+package report
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"eksdrift/internal/decide/plan"
+	"eksdrift/internal/model/access"
+	"eksdrift/internal/model/journal"
+)
+
+// data is what the page's script draws from; assets/data.js declares the same types. Values that
+// a fleet repeats are stored once, which keeps a large one's page small.
+type data struct {
+	Levels     []string      `json:"levels"`
+	Clusters   []clusterData `json:"clusters"`
+	Principals []Text        `json:"principals"`
+	Accesses   []Access      `json:"accesses"`
+	// Rows holds places in Clusters, Principals and Accesses, and the Unix time of the read.
+	Rows   [][4]int64 `json:"rows"`
+	Events []event    `json:"events"`
+}
+
+type clusterData struct {
+	ARN    Text       `json:"arn"`
+	Name   Text       `json:"name"`
+	Place  Text       `json:"place"`
+	State  plan.State `json:"state"`
+	Caveat Text       `json:"caveat"`
+}
+
+// event is a record of history, in words.
+type event struct {
+	Time       time.Time    `json:"time"`
+	Kind       journal.Kind `json:"kind"`
+	Cluster    Text         `json:"cluster"`
+	By         Text         `json:"by"`
+	Summary    Text         `json:"summary"`
+	Principals []Text       `json:"principals,omitempty"`
+	Before     Text         `json:"before,omitempty"`
+	After      Text         `json:"after,omitempty"`
+	Details    []Text       `json:"details,omitempty"`
+}
+
+func (r Report) data() data {
+	d := data{Levels: levelNames(), Clusters: []clusterData{}, Principals: []Text{}, Accesses: []Access{}, Rows: [][4]int64{}, Events: []event{}}
+	for _, c := range r.Clusters {
+		d.Clusters = append(d.Clusters, clusterData{Text(c.ARN), Text(c.ARN.Name()), place(c.ARN), c.State, c.Caveat()})
+	}
+	principals, accesses := map[string]int64{}, map[string]int64{}
+	for _, row := range r.rows() {
+		d.Rows = append(d.Rows, [4]int64{
+			int64(row.cluster),
+			intern(&d.Principals, principals, string(row.Principal), Text(row.Principal)),
+			intern(&d.Accesses, accesses, fmt.Sprintf("%#v", row.Access), row.Access),
+			row.Read.Unix(),
+		})
+	}
+	for _, record := range slices.Backward(r.History) {
+		d.Events = append(d.Events, eventOf(record))
+	}
+	slices.SortStableFunc(d.Events, func(a, b event) int { return b.Time.Compare(a.Time) })
+	return d
+}
+
+// intern returns a value's place in a list, to which it is added if its key is new.
+func intern[T any](list *[]T, places map[string]int64, key string, value T) int64 {
+	at, known := places[key]
+	if !known {
+		at = int64(len(*list))
+		places[key], *list = at, append(*list, value)
+	}
+	return at
+}
+
+func eventOf(r journal.Record) event {
+	e := event{Time: r.Time.UTC(), Kind: r.Kind, Cluster: Text(r.Cluster), By: Text(r.By), Summary: Text(r.Summary), Details: texts(r.Details)}
+	// Only those whom the details do not name already.
+	details := strings.Join(r.Details, "\n")
+	e.Principals = texts(slices.DeleteFunc(slices.Clone(r.Principals), func(p access.Principal) bool { return strings.Contains(details, string(p)) }))
+	detail := func(name, value string) {
+		if value != "" {
+			e.Details = append(e.Details, Text(name+": "+value))
+		}
+	}
+	detail("reason", r.Reason)
+	if c := r.Change; c != nil {
+		detail("from", c.Actor.SourceIP)
+		detail("event", string(c.ID))
+	}
+	if w := r.Write; w != nil {
+		e.Before, e.After = Text(w.Before.String()), Text(w.After.String())
+		detail("run", string(w.Run))
+		if w.Outcome == nil {
+			detail("outcome", "not known, since the run ended before it could say")
+		} else {
+			detail("outcome", string(w.Outcome.Effect))
+			detail("error", w.Outcome.Error)
+		}
+	}
+	return e
+}

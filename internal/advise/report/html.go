@@ -1,0 +1,136 @@
+package report
+
+import (
+	"cmp"
+	"crypto/sha256"
+	"embed"
+	"encoding/base64"
+	"fmt"
+	"html/template"
+	"io"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+
+	"eksdrift/internal/decide/plan"
+	"eksdrift/internal/model/access"
+	"eksdrift/internal/model/drift"
+)
+
+//go:embed assets
+var assets embed.FS
+
+// page is what the template is given.
+type page struct {
+	Report
+	Style  template.CSS
+	Script template.JS
+	// Policy is the content security policy. It admits that style and that script, and nothing else.
+	Policy string
+	Data   data
+
+	// Ranked holds the clusters, those that need attention first.
+	Ranked   []Cluster
+	Coverage []share
+	Findings []Finding
+	Orders   []Order
+	Totals   totals
+}
+
+type share struct {
+	State plan.State
+	Count int
+}
+
+type totals struct {
+	Critical, Admins int
+	// Unexplained counts the entries with any access that is undeclared, expired or revoked.
+	Unexplained int
+	// AWSAuth counts the clusters that are known to honour the aws-auth ConfigMap.
+	AWSAuth int
+}
+
+// HTML writes the report as one page that needs no other file and makes no request.
+func (r Report) HTML(w io.Writer) error {
+	style, err := concatenate("style.css")
+	if err != nil {
+		return err
+	}
+	script, err := concatenate("data.js", "dom.js", "list.js", "matrix.js", "timeline.js", "main.js")
+	if err != nil {
+		return err
+	}
+	layout, err := template.New("page.html").Funcs(template.FuncMap{
+		"place": place, "stamp": stamp, "number": number,
+		"text":  func(v any) Text { return Text(fmt.Sprint(v)) },
+		"when":  func(t time.Time) string { return t.UTC().Format("2006-01-02 15:04") },
+		"words": func(s plan.State) string { return strings.ReplaceAll(string(s), "-", " ") },
+	}).ParseFS(assets, "assets/*.html")
+	if err != nil {
+		return err
+	}
+	p := r.page()
+	p.Style, p.Script = template.CSS(style), template.JS(script)
+	p.Policy = fmt.Sprintf("default-src 'none'; style-src %s; script-src %s; base-uri 'none'; form-action 'none'", hash(style), hash(script))
+	return layout.Execute(w, p)
+}
+
+func (r Report) page() page {
+	p := page{Report: r, Data: r.data(), Orders: pauses("", r.Pauses, r.Made)}
+	for _, state := range []plan.State{plan.Drift, plan.Unknown, plan.NotCovered, plan.Unmanaged, plan.Clean} {
+		clusters := slices.DeleteFunc(slices.Clone(r.Clusters), func(c Cluster) bool { return c.State != state })
+		p.Ranked, p.Coverage = append(p.Ranked, clusters...), append(p.Coverage, share{state, len(clusters)})
+	}
+	for _, c := range r.Clusters {
+		p.Findings, p.Orders = append(p.Findings, c.Findings...), append(p.Orders, c.Orders...)
+		p.Totals.Admins += len(c.Admins())
+		p.Totals.Critical += count(c.Findings, func(f Finding) bool { return f.Severity == drift.Critical })
+		p.Totals.Unexplained += count(c.Entries, Entry.unexplained)
+	}
+	p.Totals.AWSAuth = count(r.Clusters, func(c Cluster) bool { return cmp.Or(c.AuthMode, access.AuthAPI) != access.AuthAPI })
+	slices.SortStableFunc(p.Findings, func(a, b Finding) int { return b.Severity.Compare(a.Severity) })
+	return p
+}
+
+func (e Entry) unexplained() bool {
+	bad := func(o Origin) bool { return o.Kind == Undeclared || o.Kind == Expired || o.Kind == Revoked }
+	return bad(e.Origin) || slices.ContainsFunc(e.Policies, func(h Holding) bool { return bad(h.Origin) })
+}
+
+func count[T any](list []T, counts func(T) bool) (n int) {
+	for _, item := range list {
+		if counts(item) {
+			n++
+		}
+	}
+	return n
+}
+
+func concatenate(names ...string) (string, error) {
+	var all strings.Builder
+	for _, name := range names {
+		content, err := assets.ReadFile("assets/" + name)
+		if err != nil {
+			return "", err
+		}
+		all.Write(content)
+	}
+	// A browser hashes the text after making the same replacement, which matters in a Windows checkout.
+	return strings.ReplaceAll(all.String(), "\r\n", "\n"), nil
+}
+
+func hash(text string) string {
+	sum := sha256.Sum256([]byte(text))
+	return "'sha256-" + base64.StdEncoding.EncodeToString(sum[:]) + "'"
+}
+
+// number groups a count's digits in threes.
+func number(n int) string {
+	if n < 1000 {
+		return strconv.Itoa(n)
+	}
+	return fmt.Sprintf("%s,%03d", number(n/1000), n%1000)
+}
+
+func place(c access.ClusterARN) Text { return Text(fmt.Sprintf("%s · %s", c.Account(), c.Region())) }

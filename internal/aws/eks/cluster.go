@@ -1,0 +1,116 @@
+// Package eks speaks to EKS about one cluster, in eksdrift's own types.
+package eks
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+
+	"github.com/aws/aws-sdk-go-v2/aws"
+	"github.com/aws/aws-sdk-go-v2/service/eks"
+	"github.com/aws/aws-sdk-go-v2/service/eks/types"
+
+	"eksdrift/internal/aws/awserr"
+	"eksdrift/internal/model/access"
+	"eksdrift/internal/model/drift"
+)
+
+// The error codes of EKS that eksdrift acts on.
+const (
+	codeNotFound         = "ResourceNotFoundException"
+	codeInUse            = "ResourceInUseException"
+	codeInvalidRequest   = "InvalidRequestException"
+	codeInvalidParameter = "InvalidParameterException"
+	codeClient           = "ClientException"
+)
+
+// ErrNotFound means that the cluster's own account has no cluster of that name in that region.
+var ErrNotFound = errors.New("the cluster does not exist")
+
+// Client is EKS for one cluster.
+type Client struct {
+	api     *eks.Client
+	arn     access.ClusterARN
+	name    *string
+	account func(context.Context) (access.Account, error)
+}
+
+// New returns a client for a cluster. EKS finds clusters by name within the caller's account,
+// so account says which one that is: a namesake elsewhere must never be taken for the cluster,
+// nor its absence there for a deletion.
+func New(cfg aws.Config, arn access.ClusterARN, account func(context.Context) (access.Account, error)) *Client {
+	api := eks.NewFromConfig(cfg, func(o *eks.Options) { o.Region = string(arn.Region()) })
+	return &Client{api: api, arn: arn, name: aws.String(arn.Name()), account: account}
+}
+
+// Find returns the ARN of the cluster of that name in the caller's account and region.
+func Find(ctx context.Context, cfg aws.Config, name string) (access.ClusterARN, error) {
+	out, err := eks.NewFromConfig(cfg).DescribeCluster(ctx, &eks.DescribeClusterInput{Name: &name})
+	if err != nil {
+		return "", awserr.Wrap(err, fmt.Sprintf("find cluster %s in %s", name, cfg.Region))
+	}
+	return access.ParseClusterARN(aws.ToString(out.Cluster.Arn))
+}
+
+// Describe reads the cluster itself.
+func (c *Client) Describe(ctx context.Context) (drift.Cluster, error) {
+	out, err := c.api.DescribeCluster(ctx, &eks.DescribeClusterInput{Name: c.name})
+	if awserr.Is(err, codeNotFound) || (awserr.Is(err, codeClient) && c.unlisted(ctx)) {
+		return drift.Cluster{}, c.confirmAbsence(ctx)
+	}
+	if err != nil {
+		return drift.Cluster{}, awserr.Wrap(err, "describe the cluster")
+	}
+	found := out.Cluster
+	if arn := access.ClusterARN(aws.ToString(found.Arn)); arn != c.arn {
+		return drift.Cluster{}, c.wrongAccount(arn.Account())
+	}
+	cluster := drift.Cluster{ARN: c.arn, Status: drift.Status(found.Status), AuthMode: access.AuthConfigMap, Created: aws.ToTime(found.CreatedAt).UTC()}
+	if found.AccessConfig != nil {
+		cluster.AuthMode = cmp.Or(access.AuthMode(found.AccessConfig.AuthenticationMode), cluster.AuthMode)
+	}
+	if compute := found.ComputeConfig; compute != nil && aws.ToBool(compute.Enabled) {
+		cluster.AutoModeRole = access.Principal(aws.ToString(found.RoleArn))
+		cluster.AutoNodeRole = access.Principal(aws.ToString(compute.NodeRoleArn))
+	}
+	return cluster, nil
+}
+
+// unlisted reports whether a full listing lacks the cluster. EKS sometimes answers for a
+// missing cluster with ClientException, which only its message tells from other faults.
+func (c *Client) unlisted(ctx context.Context) bool {
+	for pages := eks.NewListClustersPaginator(c.api, &eks.ListClustersInput{}); pages.HasMorePages(); {
+		if page, err := pages.NextPage(ctx); err != nil || slices.Contains(page.Clusters, *c.name) {
+			return false
+		}
+	}
+	return true
+}
+
+func (c *Client) confirmAbsence(ctx context.Context) error {
+	switch account, err := c.account(ctx); {
+	case err != nil:
+		return fmt.Errorf("the cluster was not found, and the credentials' account is unknown: %w", err)
+	case account != c.arn.Account():
+		return c.wrongAccount(account)
+	}
+	return ErrNotFound
+}
+
+func (c *Client) wrongAccount(account access.Account) error {
+	return fmt.Errorf("the cluster is in account %s, but the credentials are for %s; use credentials or a member role for its account (--read-role, or the stack's MemberAccounts)", c.arn.Account(), account)
+}
+
+// UpdateEnded reports whether an asynchronous update has succeeded, failed or been cancelled.
+func (c *Client) UpdateEnded(ctx context.Context, id access.UpdateID) (bool, error) {
+	out, err := c.api.DescribeUpdate(ctx, &eks.DescribeUpdateInput{Name: c.name, UpdateId: aws.String(string(id))})
+	if awserr.Is(err, codeNotFound) {
+		return true, nil
+	}
+	if err != nil {
+		return false, awserr.Wrap(err, fmt.Sprintf("describe update %s", id))
+	}
+	return out.Update.Status != types.UpdateStatusInProgress, nil
+}

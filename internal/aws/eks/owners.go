@@ -1,0 +1,143 @@
+package eks
+
+import (
+	"context"
+	"net/http"
+	"slices"
+	"strings"
+	"sync"
+
+	"github.com/aws/aws-sdk-go-v2/aws"
+	"github.com/aws/aws-sdk-go-v2/service/eks"
+
+	"eksdrift/internal/aws/awserr"
+	"eksdrift/internal/model/access"
+	"eksdrift/internal/model/drift"
+)
+
+type owners map[access.Principal]drift.Owner
+
+// add notes a role's owner. Where a role has several, a node's need outranks the others, one
+// in service outranks one in flux, and Windows nodes outrank Linux ones, which can use their entry.
+func (o owners) add(role *string, owner drift.Owner) {
+	rank := func(owner drift.Owner) int {
+		switch {
+		case owner.NodeType == "":
+			return 0
+		case owner.InFlux:
+			return 1
+		case owner.NodeType == access.EC2Windows:
+			return 3
+		}
+		return 2
+	}
+	p := access.Principal(aws.ToString(role))
+	if earlier, known := o[p]; p != "" && (!known || rank(owner) > rank(earlier)) {
+		o[p] = owner
+	}
+}
+
+func inFlux[S ~string](status S) bool {
+	return !slices.Contains([]S{"ACTIVE", "UPDATING", "DEGRADED"}, status)
+}
+
+// Owners returns the roles for which EKS makes entries by itself, and on whose behalf.
+func (c *Client) Owners(ctx context.Context, cluster drift.Cluster) (map[access.Principal]drift.Owner, error) {
+	found := owners{}
+	found.add(aws.String(string(cluster.AutoModeRole)), drift.Owner{Name: "Auto Mode"})
+	found.add(aws.String(string(cluster.AutoNodeRole)), drift.Owner{Name: "Auto Mode", NodeType: access.EC2, InFlux: cluster.Status != drift.Active})
+	// Read side by side but added in order, so that neither owner nor error depends on timing.
+	reads := []func(context.Context, owners) error{c.nodeGroups, c.fargateProfiles, c.capabilities}
+	kinds, errs := make([]owners, len(reads)), make([]error, len(reads))
+	var group sync.WaitGroup
+	for i, read := range reads {
+		kinds[i] = owners{}
+		group.Go(func() { errs[i] = read(ctx, kinds[i]) })
+	}
+	group.Wait()
+	for i, kind := range kinds {
+		if errs[i] != nil {
+			return nil, errs[i]
+		}
+		for p, owner := range kind {
+			found.add(aws.String(string(p)), owner)
+		}
+	}
+	return found, nil
+}
+
+func (c *Client) nodeGroups(ctx context.Context, found owners) error {
+	for pages := eks.NewListNodegroupsPaginator(c.api, &eks.ListNodegroupsInput{ClusterName: c.name}); pages.HasMorePages(); {
+		page, err := pages.NextPage(ctx)
+		if err != nil {
+			return awserr.Wrap(err, "list node groups")
+		}
+		for _, name := range page.Nodegroups {
+			out, err := c.api.DescribeNodegroup(ctx, &eks.DescribeNodegroupInput{ClusterName: c.name, NodegroupName: &name})
+			if awserr.Is(err, codeNotFound) {
+				continue
+			}
+			if err != nil {
+				return awserr.Wrap(err, "describe node group "+name)
+			}
+			owner := drift.Owner{Name: "node group " + name, NodeType: access.EC2Linux, InFlux: inFlux(out.Nodegroup.Status)}
+			if strings.HasPrefix(string(out.Nodegroup.AmiType), "WINDOWS") {
+				owner.NodeType = access.EC2Windows
+			}
+			found.add(out.Nodegroup.NodeRole, owner)
+		}
+	}
+	return nil
+}
+
+func (c *Client) fargateProfiles(ctx context.Context, found owners) error {
+	for pages := eks.NewListFargateProfilesPaginator(c.api, &eks.ListFargateProfilesInput{ClusterName: c.name}); pages.HasMorePages(); {
+		page, err := pages.NextPage(ctx)
+		if err != nil {
+			return awserr.Wrap(err, "list Fargate profiles")
+		}
+		for _, name := range page.FargateProfileNames {
+			out, err := c.api.DescribeFargateProfile(ctx, &eks.DescribeFargateProfileInput{ClusterName: c.name, FargateProfileName: &name})
+			if awserr.Is(err, codeNotFound) {
+				continue
+			}
+			if err != nil {
+				return awserr.Wrap(err, "describe Fargate profile "+name)
+			}
+			profile := out.FargateProfile
+			found.add(profile.PodExecutionRoleArn, drift.Owner{Name: "Fargate profile " + name, NodeType: access.FargateLinux, InFlux: inFlux(profile.Status)})
+		}
+	}
+	return nil
+}
+
+func (c *Client) capabilities(ctx context.Context, found owners) error {
+	for pages := eks.NewListCapabilitiesPaginator(c.api, &eks.ListCapabilitiesInput{ClusterName: c.name}); pages.HasMorePages(); {
+		page, err := pages.NextPage(ctx)
+		if c.lacksCapabilities(err) {
+			return nil
+		}
+		if err != nil {
+			return awserr.Wrap(err, "list capabilities")
+		}
+		for _, summary := range page.Capabilities {
+			name := aws.ToString(summary.CapabilityName)
+			out, err := c.api.DescribeCapability(ctx, &eks.DescribeCapabilityInput{ClusterName: c.name, CapabilityName: &name})
+			if awserr.Is(err, codeNotFound) {
+				continue
+			}
+			if err != nil {
+				return awserr.Wrap(err, "describe capability "+name)
+			}
+			found.add(out.Capability.RoleArn, drift.Owner{Name: "capability " + name})
+		}
+	}
+	return nil
+}
+
+// lacksCapabilities reports whether a failed listing means that the region does not offer them.
+// GovCloud says so by denying access, which only outside the main partition is taken that way.
+func (c *Client) lacksCapabilities(err error) bool {
+	return awserr.Status(err) == http.StatusNotFound || awserr.Is(err, "UnknownOperationException") ||
+		(awserr.Denied(err) && c.arn.Partition() != "aws")
+}

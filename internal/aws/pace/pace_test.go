@@ -1,0 +1,138 @@
+package pace_test
+
+import (
+	"errors"
+	"sync"
+	"testing"
+	"testing/synctest"
+	"time"
+
+	"github.com/aws/aws-sdk-go-v2/service/eks"
+	"github.com/aws/smithy-go"
+
+	"eksdrift/internal/aws/pace"
+	"eksdrift/internal/model/clock"
+	"eksdrift/internal/sim/gateway"
+	"eksdrift/internal/sim/sandbox"
+)
+
+// paced returns a call to EKS that is paced at ten a second, and ends in what fault returns. It must
+// be used in a synctest bubble, whose clock stands still while any goroutine can run.
+func paced(t *testing.T, fault func(*gateway.Call) error) func() error {
+	s, err := sandbox.New(t.Context(), sandbox.Options{Scope: sandbox.NoStack, InMemory: true, Clock: clock.System{}})
+	if err != nil {
+		t.Fatal(err)
+	}
+	s.Gateway.SetHook(func(c *gateway.Call, _ func() error) error { return fault(c) })
+	cfg := s.Config(s.Operator)
+	cfg.Retryer = nil // As in a function.
+	client := eks.NewFromConfig(pace.New(clock.System{}, 10).Apply(cfg))
+	return func() error {
+		_, err := client.ListClusters(t.Context(), &eks.ListClustersInput{})
+		return err
+	}
+}
+
+// quota is an EKS that throttles what exceeds a number of calls in one second, and is slow enough
+// for calls to overlap.
+type quota struct {
+	limit int
+
+	mu        sync.Mutex
+	perSecond map[int64]int
+	throttled int
+}
+
+func (q *quota) admit(c *gateway.Call) error {
+	defer func() { _ = clock.System{}.Sleep(c.Request.Context(), 233*time.Millisecond) }()
+	q.mu.Lock()
+	defer q.mu.Unlock()
+	if q.perSecond[c.Time.Unix()]++; q.perSecond[c.Time.Unix()] <= q.limit {
+		return nil
+	}
+	q.throttled++
+	return gateway.Throttled(c)
+}
+
+func TestCallersShareOnePace(t *testing.T) {
+	for name, c := range map[string]struct{ limit, mostThrottled int }{
+		"under the limit":        {limit: 10, mostThrottled: 0},
+		"at twice the limit":     {limit: 5, mostThrottled: 30},
+		"at ten times the limit": {limit: 1, mostThrottled: 30},
+	} {
+		t.Run(name, func(t *testing.T) {
+			synctest.Test(t, func(t *testing.T) {
+				q := &quota{limit: c.limit, perSecond: map[int64]int{}}
+				call := paced(t, q.admit)
+				var callers sync.WaitGroup
+				for range 4 {
+					callers.Go(func() {
+						for range 50 {
+							if err := call(); err != nil {
+								t.Error(err)
+							}
+						}
+					})
+				}
+				callers.Wait()
+				// It would be no feat to avoid the limit by crawling.
+				if seconds := len(q.perSecond); q.throttled > c.mostThrottled || seconds*c.limit > 300 {
+					t.Errorf("200 calls, spread over %d seconds, were throttled %d times", seconds, q.throttled)
+				}
+			})
+		})
+	}
+}
+
+func TestAThrottledCallCountsThoughAnotherGotThroughMeanwhile(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		var arrivals []time.Time
+		arrived, refuse := make(chan struct{}), make(chan struct{})
+		call := paced(t, func(c *gateway.Call) error {
+			switch arrivals = append(arrivals, c.Time); len(arrivals) {
+			case 1: // Leaves room to speed up.
+				return gateway.Throttled(c)
+			case 3:
+				close(arrived)
+				<-refuse
+				return gateway.Throttled(c)
+			}
+			return nil
+		})
+		slow := make(chan error)
+		go func() { slow <- errors.Join(call(), call()) }()
+		<-arrived
+		err := call()
+		close(refuse)
+		if err := errors.Join(err, <-slow); err != nil {
+			t.Fatal(err)
+		}
+		if before, after := arrivals[2].Sub(arrivals[1]), arrivals[4].Sub(arrivals[3]); after != 2*before {
+			t.Errorf("the gap went from %s to %s", before, after)
+		}
+	})
+}
+
+func TestOnlyAThrottledCallIsTriedForLonger(t *testing.T) {
+	for name, c := range map[string]struct {
+		fault    func(*gateway.Call) error
+		attempts int
+	}{
+		"throttled": {gateway.Throttled, 6},
+		"broken":    {gateway.ServerError, 3},
+		"denied":    {gateway.Denied, 1},
+	} {
+		t.Run(name, func(t *testing.T) {
+			synctest.Test(t, func(t *testing.T) {
+				attempts := 0
+				err := paced(t, func(call *gateway.Call) error {
+					attempts++
+					return c.fault(call)
+				})()
+				if _, refused := errors.AsType[smithy.APIError](err); !refused || attempts != c.attempts {
+					t.Errorf("after %d attempts: %v", attempts, err)
+				}
+			})
+		})
+	}
+}

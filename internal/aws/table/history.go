@@ -1,0 +1,41 @@
+package table
+
+import (
+	"context"
+	"slices"
+	"time"
+
+	"github.com/aws/aws-sdk-go-v2/feature/dynamodb/expression"
+
+	"eksdrift/internal/model/access"
+	"eksdrift/internal/model/journal"
+)
+
+func (s *Store) logItem(record journal.Record) item {
+	return newItem(keyOf(record.Cluster, skLog+string(record.ID))).expiring(s.clock.Now().Add(journal.Retention))
+}
+
+// Log adds a record to history.
+func (t *Tx) Log(record journal.Record) { putValue(t, t.store.logItem(record), record) }
+
+// Log adds a record to history, or replaces the one with its ID.
+func (s *Store) Log(ctx context.Context, record journal.Record) error {
+	return save(ctx, s, s.logItem(record), record)
+}
+
+// History returns a cluster's records since a time, oldest first; the stack's if cluster is empty.
+func (s *Store) History(ctx context.Context, cluster access.ClusterARN, since time.Time) ([]journal.Record, error) {
+	// A write's ID is its run's, which may have begun a while before.
+	const longestRun = time.Hour
+	from := keyOf(cluster, skLog+string(journal.Stamp(since.Add(-longestRun))))
+	condition := expression.Key("pk").Equal(expression.Value(from.PK)).And(expression.Key("sk").Between(expression.Value(from.SK), expression.Value(skLog+"~")))
+	records, err := values[journal.Record](ctx, s, query{condition: condition})
+	records = slices.DeleteFunc(records, func(r journal.Record) bool { return r.Time.Before(since) })
+	slices.SortStableFunc(records, func(a, b journal.Record) int { return a.Time.Compare(b.Time) })
+	return records, err
+}
+
+// Writes returns the journal of one run on a cluster, in the order of its writes.
+func (s *Store) Writes(ctx context.Context, cluster access.ClusterARN, run journal.RunID) ([]journal.Record, error) {
+	return values[journal.Record](ctx, s, beginningWith(keyOf(cluster, skLog+string(run)+".")))
+}

@@ -1,0 +1,217 @@
+// Package table keeps eksdrift's state in one DynamoDB table.
+//
+// Each cluster has a partition, whose key begins with its account so that IAM can confine a
+// caller to one account's clusters; the stack has one more. Every item holds a single JSON
+// value, compressed when it is large and split over parts when it is larger than an item.
+// Whatever must change together is written in one transaction, after its parts.
+package table
+
+import (
+	"bytes"
+	"compress/gzip"
+	"context"
+	"crypto/rand"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"slices"
+	"sync"
+	"time"
+
+	"github.com/aws/aws-sdk-go-v2/feature/dynamodb/attributevalue"
+	"github.com/aws/aws-sdk-go-v2/service/dynamodb/types"
+
+	"eksdrift/internal/model/access"
+)
+
+// Format is the version of the table's layout that this release reads and writes.
+const Format = 1
+
+// ErrNewerFormat refuses an item that this release could only guess at.
+var ErrNewerFormat = errors.New("a newer release wrote it; upgrade eksdrift")
+
+const (
+	// plainLimit is the size up to which a value stays readable in the console.
+	plainLimit = 900
+	// partSize keeps an item under DynamoDB's 400 KB, and a transaction's few under its 4 MB.
+	partSize = 300 << 10
+)
+
+// The sort keys, or how they begin.
+const (
+	// skState items are all that a run needs, and are loaded by one query.
+	skState     = "STATE#"
+	skPointer   = skState + "pointer"
+	skControls  = skState + "controls"
+	skLedger    = skState + "ledger"
+	skAudit     = skState + "audit"
+	skSettings  = skState + "settings"
+	skRemovals  = skState + "removals"
+	skBaselines = skState + "baselines"
+	skListing   = "LISTING#"
+	skHealth    = "HEALTH"
+	skProgress  = "PROGRESS"
+	skCluster   = "CLUSTER"
+	skLease     = "LEASE"
+	skSeen      = "SEEN"
+	skDocument  = "DOCUMENT#"
+	skRevision  = "REVISION#"
+	skDue       = "DUE#"
+	skLog       = "LOG#"
+	skPart      = "PART#"
+)
+
+// The index, and its partitions besides those of sweeps.
+const (
+	indexName    = "index"
+	indexDue     = "due"
+	indexCluster = "cluster"
+)
+
+// stackPartition holds what belongs to no one cluster.
+const stackPartition = "stack"
+
+type key struct {
+	PK string `dynamodbav:"pk"`
+	SK string `dynamodbav:"sk"`
+}
+
+// keyOf returns the key of a cluster's item, or of the stack's if cluster is empty.
+func keyOf(cluster access.ClusterARN, sk string) key {
+	if cluster == "" {
+		return key{PK: stackPartition, SK: sk}
+	}
+	if cluster.IsPattern() {
+		// Never under an account, even one that it spells out: a baseline is for operators to write.
+		return key{PK: "baseline#" + string(cluster), SK: sk}
+	}
+	return key{PK: fmt.Sprintf("%s#%s#%s", cluster.Account(), cluster.Region(), cluster.Name()), SK: sk}
+}
+
+func (k key) attributes() map[string]types.AttributeValue {
+	return map[string]types.AttributeValue{"pk": &types.AttributeValueMemberS{Value: k.PK}, "sk": &types.AttributeValueMemberS{Value: k.SK}}
+}
+
+type item struct {
+	key
+	Format int `dynamodbav:"format"`
+	// Token changes with every write, and is what conditions compare.
+	Token string `dynamodbav:"token"`
+	GPK   string `dynamodbav:"gpk,omitempty"`
+	GSK   string `dynamodbav:"gsk,omitempty"`
+	// Expires is for DynamoDB's TTL, which may lag by days: readers check it too.
+	Expires int64  `dynamodbav:"expires,omitempty"`
+	JSON    string `dynamodbav:"json,omitempty"`
+	Gzip    []byte `dynamodbav:"gzip,omitempty"`
+	Parts   int    `dynamodbav:"parts,omitempty"`
+}
+
+func newItem(k key) item { return item{key: k, Format: Format, Token: rand.Text()} }
+
+func (it item) expiring(at time.Time) item {
+	it.Expires = at.Unix()
+	return it
+}
+
+func (it item) expired(now time.Time) bool { return it.Expires != 0 && it.Expires <= now.Unix() }
+
+func (it item) partKey(n int) key {
+	return key{PK: it.PK, SK: fmt.Sprintf("%s%s#%04d", skPart, it.Token, n)}
+}
+
+func parseItem(attributes map[string]types.AttributeValue) (item, error) {
+	var it item
+	err := attributevalue.UnmarshalMap(attributes, &it)
+	if it.Format > Format {
+		return it, fmt.Errorf("item %s %s has format version %d, not %d: %w", it.PK, it.SK, it.Format, Format, ErrNewerFormat)
+	}
+	if err == nil && it.Format < 1 {
+		return it, fmt.Errorf("item %s %s has no format version; check that the table is eksdrift's", it.PK, it.SK)
+	}
+	return it, err
+}
+
+// pack puts a value into an item. Parts that it needs are written at once: nothing reads them
+// until the item itself is stored.
+func pack[T any](ctx context.Context, s *Store, it item, value T) (item, error) {
+	encoded, err := json.Marshal(value)
+	if err != nil {
+		return it, fmt.Errorf("encode %s: %w", it.SK, err)
+	}
+	return s.packJSON(ctx, it, encoded)
+}
+
+func (s *Store) packJSON(ctx context.Context, it item, encoded []byte) (item, error) {
+	if len(encoded) <= plainLimit {
+		it.JSON = string(encoded)
+		return it, nil
+	}
+	compressed := compress(encoded)
+	if len(compressed) <= partSize {
+		it.Gzip = compressed
+		return it, nil
+	}
+	for chunk := range slices.Chunk(compressed, partSize) {
+		part := item{key: it.partKey(it.Parts), Format: Format, Token: it.Token, Expires: it.Expires, Gzip: chunk}
+		if err := s.put(ctx, part); err != nil {
+			return it, err
+		}
+		it.Parts++
+	}
+	return it, nil
+}
+
+// compressors are reused, since a new one allocates most of a megabyte.
+var compressors = sync.Pool{New: func() any { return gzip.NewWriter(nil) }}
+
+func compress(data []byte) []byte {
+	var compressed bytes.Buffer
+	writer := compressors.Get().(*gzip.Writer)
+	defer compressors.Put(writer)
+	writer.Reset(&compressed)
+	_, _ = writer.Write(data) // Writing to memory cannot fail.
+	_ = writer.Close()
+	return compressed.Bytes()
+}
+
+// unpack returns the value in an item.
+func unpack[T any](ctx context.Context, s *Store, it item) (T, error) {
+	var value T
+	_, err := decode(ctx, s, it, &value)
+	return value, err
+}
+
+// decode reads an item into a value, and returns its JSON.
+func decode[T any](ctx context.Context, s *Store, it item, value *T) ([]byte, error) {
+	encoded, err := s.payload(ctx, it)
+	if err == nil {
+		err = json.Unmarshal(encoded, value)
+	}
+	if err != nil {
+		return nil, fmt.Errorf("read item %s %s: %w", it.PK, it.SK, err)
+	}
+	return encoded, nil
+}
+
+func (s *Store) payload(ctx context.Context, it item) ([]byte, error) {
+	if it.JSON != "" {
+		return []byte(it.JSON), nil
+	}
+	compressed := it.Gzip
+	for n := range it.Parts {
+		part, found, err := s.get(ctx, it.partKey(n))
+		if err != nil {
+			return nil, err
+		}
+		if !found {
+			return nil, fmt.Errorf("part %d of %d is missing", n+1, it.Parts)
+		}
+		compressed = append(compressed, part.Gzip...)
+	}
+	reader, err := gzip.NewReader(bytes.NewReader(compressed))
+	if err != nil {
+		return nil, err
+	}
+	return io.ReadAll(reader)
+}

@@ -1,0 +1,181 @@
+package table
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"iter"
+
+	"github.com/aws/aws-sdk-go-v2/aws"
+	"github.com/aws/aws-sdk-go-v2/aws/retry"
+	"github.com/aws/aws-sdk-go-v2/feature/dynamodb/attributevalue"
+	"github.com/aws/aws-sdk-go-v2/feature/dynamodb/expression"
+	"github.com/aws/aws-sdk-go-v2/service/dynamodb"
+
+	"eksdrift/internal/aws/awserr"
+	"eksdrift/internal/model/clock"
+)
+
+// Store is the table.
+type Store struct {
+	db    *dynamodb.Client
+	table *string
+	clock clock.Clock
+}
+
+// New returns the store in the table of that name.
+func New(cfg aws.Config, table string, clock clock.Clock) *Store {
+	// A write that meets a transaction on its item is refused, and the SDK does not try it again.
+	retryConflicts := func(o *dynamodb.Options) { o.Retryer = retry.AddWithErrorCodes(o.Retryer, codeConflict) }
+	return &Store{db: dynamodb.NewFromConfig(cfg, retryConflicts), table: &table, clock: clock}
+}
+
+const (
+	codeConditionFailed = "ConditionalCheckFailedException"
+	codeConflict        = "TransactionConflictException"
+)
+
+func (s *Store) wrap(err error, doing string) error {
+	if awserr.Is(err, "ResourceNotFoundException") {
+		return fmt.Errorf("there is no table %s in %s; check --table and --region", *s.table, s.db.Options().Region)
+	}
+	return awserr.Wrap(err, fmt.Sprintf("%s table %s", doing, *s.table))
+}
+
+func (s *Store) get(ctx context.Context, k key) (it item, found bool, err error) {
+	out, err := s.db.GetItem(ctx, &dynamodb.GetItemInput{TableName: s.table, Key: k.attributes(), ConsistentRead: aws.Bool(true)})
+	if err != nil || len(out.Item) == 0 {
+		return item{}, false, s.wrap(err, "read")
+	}
+	it, err = parseItem(out.Item)
+	return it, err == nil && !it.expired(s.clock.Now()), err
+}
+
+func (s *Store) put(ctx context.Context, it item) error {
+	attributes, err := attributevalue.MarshalMap(it)
+	if err == nil {
+		_, err = s.db.PutItem(ctx, &dynamodb.PutItemInput{TableName: s.table, Item: attributes})
+	}
+	return s.wrap(err, "write to")
+}
+
+// putIf stores an item if a condition holds, and reports whether it did.
+func (s *Store) putIf(ctx context.Context, it item, condition expression.ConditionBuilder) (bool, error) {
+	attributes, err := attributevalue.MarshalMap(it)
+	expr, buildErr := expression.NewBuilder().WithCondition(condition).Build()
+	if err = errors.Join(err, buildErr); err == nil {
+		_, err = s.db.PutItem(ctx, &dynamodb.PutItemInput{
+			TableName: s.table, Item: attributes,
+			ConditionExpression: expr.Condition(), ExpressionAttributeNames: expr.Names(), ExpressionAttributeValues: expr.Values(),
+		})
+	}
+	return s.held(err)
+}
+
+// updateIf changes an item if a condition holds, and reports whether it did.
+func (s *Store) updateIf(ctx context.Context, k key, update expression.UpdateBuilder, condition expression.ConditionBuilder) (bool, error) {
+	expr, err := expression.NewBuilder().WithUpdate(update).WithCondition(condition).Build()
+	if err == nil {
+		_, err = s.db.UpdateItem(ctx, &dynamodb.UpdateItemInput{
+			TableName: s.table, Key: k.attributes(), UpdateExpression: expr.Update(),
+			ConditionExpression: expr.Condition(), ExpressionAttributeNames: expr.Names(), ExpressionAttributeValues: expr.Values(),
+		})
+	}
+	return s.held(err)
+}
+
+// deleteIf deletes an item unless it has been written since it had that token.
+func (s *Store) deleteIf(ctx context.Context, k key, token string) error {
+	expr, err := expression.NewBuilder().WithCondition(unchanged(token)).Build()
+	if err == nil {
+		_, err = s.db.DeleteItem(ctx, &dynamodb.DeleteItemInput{
+			TableName: s.table, Key: k.attributes(),
+			ConditionExpression: expr.Condition(), ExpressionAttributeNames: expr.Names(), ExpressionAttributeValues: expr.Values(),
+		})
+	}
+	_, err = s.held(err)
+	return err
+}
+
+func (s *Store) held(err error) (bool, error) {
+	if awserr.Is(err, codeConditionFailed) {
+		return false, nil
+	}
+	return err == nil, s.wrap(err, "write to")
+}
+
+// unchanged holds if an item still has a token; with an empty one, if it still does not exist.
+func unchanged(token string) expression.ConditionBuilder {
+	if token == "" {
+		return expression.AttributeNotExists(expression.Name("pk"))
+	}
+	return expression.Name("token").Equal(expression.Value(token))
+}
+
+// query selects items of the table, or of its index.
+type query struct {
+	condition   expression.KeyConditionBuilder
+	index       bool
+	newestFirst bool
+}
+
+func beginningWith(k key) query {
+	return query{condition: expression.Key("pk").Equal(expression.Value(k.PK)).And(expression.Key("sk").BeginsWith(k.SK))}
+}
+
+// items yields the unexpired items that a query selects. An item that cannot be read yields
+// its error, and the rest follow.
+func (s *Store) items(ctx context.Context, q query) iter.Seq2[item, error] {
+	return func(yield func(item, error) bool) {
+		expr, err := expression.NewBuilder().WithKeyCondition(q.condition).Build()
+		if err != nil {
+			yield(item{}, err)
+			return
+		}
+		input := &dynamodb.QueryInput{
+			TableName: s.table, ConsistentRead: aws.Bool(!q.index), ScanIndexForward: aws.Bool(!q.newestFirst),
+			KeyConditionExpression: expr.KeyCondition(), ExpressionAttributeNames: expr.Names(), ExpressionAttributeValues: expr.Values(),
+		}
+		if q.index {
+			input.IndexName = aws.String(indexName)
+		}
+		for pages := dynamodb.NewQueryPaginator(s.db, input); pages.HasMorePages(); {
+			page, err := pages.NextPage(ctx)
+			if err != nil {
+				yield(item{}, s.wrap(err, "read"))
+				return
+			}
+			now := s.clock.Now()
+			for _, attributes := range page.Items {
+				if it, err := parseItem(attributes); !it.expired(now) && !yield(it, err) {
+					return
+				}
+			}
+		}
+	}
+}
+
+// values returns the values of the items that a query selects.
+func values[T any](ctx context.Context, s *Store, q query) ([]T, error) {
+	var found []T
+	for it, err := range s.items(ctx, q) {
+		if err != nil {
+			return nil, err
+		}
+		value, err := unpack[T](ctx, s, it)
+		if err != nil {
+			return nil, err
+		}
+		found = append(found, value)
+	}
+	return found, nil
+}
+
+// save stores one value, unconditionally.
+func save[T any](ctx context.Context, s *Store, it item, value T) error {
+	it, err := pack(ctx, s, it, value)
+	if err != nil {
+		return err
+	}
+	return s.put(ctx, it)
+}

@@ -1,0 +1,134 @@
+package table_test
+
+import (
+	"strings"
+	"testing"
+	"time"
+
+	"eksdrift/internal/aws/table"
+	"eksdrift/internal/model/control"
+	"eksdrift/internal/model/journal"
+)
+
+func (f *fixture) paused() control.Controls {
+	return control.Controls{Pauses: control.Pauses{{Order: control.Order{By: "oncall"}, Until: f.clock.Now().Add(time.Hour)}}}
+}
+
+func (f *fixture) pause(tx *table.Tx) { tx.SetControls(f.paused()) }
+
+func TestJournalIsWrittenOnlyIfItsGroundsStand(t *testing.T) {
+	for name, tc := range map[string]struct {
+		meanwhile func(*fixture)
+		want      error
+	}{
+		"nothing happens":           {meanwhile: func(*fixture) {}},
+		"another cluster is paused": {meanwhile: func(f *fixture) { f.commit(staging, f.pause) }},
+		"the heartbeat is stored": {meanwhile: func(f *fixture) {
+			check(f.t, f.SaveSettings(f.t.Context(), table.Settings{Heartbeat: f.clock.Now()}))
+		}},
+		"a source is pushed": {want: table.ErrStale, meanwhile: func(f *fixture) {
+			check(f.t, f.push(f.load(prod), document("platform", 2, 0)))
+		}},
+		"the cluster is paused": {want: table.ErrStale, meanwhile: func(f *fixture) { f.commit(prod, f.pause) }},
+		"the stack is paused": {want: table.ErrStale, meanwhile: func(f *fixture) {
+			tx := f.BeginStack(f.load(prod).Stack)
+			f.pause(tx)
+			check(f.t, tx.Commit(f.t.Context()))
+		}},
+		"the lease is taken over": {want: table.ErrLeaseLost, meanwhile: func(f *fixture) {
+			f.clock.Add(table.LeaseTerm)
+			f.acquire(prod)
+		}},
+	} {
+		t.Run(name, func(t *testing.T) {
+			f := newFixture(t)
+			check(t, f.push(f.load(prod), document("platform", 1, 0)))
+			lease, state, record := f.acquire(prod), f.load(prod), f.record(prod, "write")
+			tc.meanwhile(f)
+			wantError(t, f.try(state, func(tx *table.Tx) {
+				tx.Under(lease).Journal(record)
+				tx.SpendRemoval("a finding", record.Time)
+			}), tc.want)
+
+			var want []journal.Record
+			if tc.want == nil {
+				want = append(want, record)
+			}
+			equal(t, "history", f.history(prod, record.Time), want)
+			equal(t, "removals", len(f.load(prod).Stack.Removals), len(want))
+		})
+	}
+}
+
+func TestControls(t *testing.T) {
+	t.Run("an order does not overwrite one that it has not seen", func(t *testing.T) {
+		f := newFixture(t)
+		late, controls := f.load(prod), f.paused()
+		f.commit(prod, func(tx *table.Tx) { tx.SetControls(controls) })
+		wantError(t, f.try(late, func(tx *table.Tx) { tx.SetControls(control.Controls{}) }), table.ErrStale)
+		equal(t, "controls", f.load(prod).Controls, controls)
+	})
+
+	t.Run("a state keeps up with its own transactions", func(t *testing.T) {
+		f := newFixture(t)
+		state := f.load(prod)
+		before := state.Orders()
+		check(t, f.try(state, f.pause))
+		check(t, f.try(state, f.pause))
+		equal(t, "orders", state.Orders(), f.load(prod).Orders())
+		equal(t, "orders changed", state.Orders() != before, true)
+	})
+}
+
+func TestRemovals(t *testing.T) {
+	spend := func(f *fixture) func(*table.Tx) {
+		return func(tx *table.Tx) { tx.SpendRemoval("a finding", f.clock.Now()) }
+	}
+
+	t.Run("two clusters cannot spend from the same count", func(t *testing.T) {
+		f := newFixture(t)
+		late := f.load(staging)
+		f.commit(prod, spend(f))
+		wantError(t, f.try(late, spend(f)), table.ErrStale)
+		f.commit(staging, spend(f))
+		equal(t, "removals", len(f.load(prod).Stack.Removals), 2)
+	})
+
+	t.Run("the tally forgets after an hour", func(t *testing.T) {
+		f := newFixture(t)
+		f.commit(prod, spend(f))
+		f.clock.Add(time.Hour)
+		f.commit(staging, spend(f))
+		removals := f.load(prod).Stack.Removals
+		if len(removals) != 1 || removals[0].Cluster != staging {
+			t.Errorf("got %v, want only staging's", removals)
+		}
+	})
+}
+
+func TestCommit(t *testing.T) {
+	t.Run("a lost answer is not taken for someone else's change", func(t *testing.T) {
+		f := newFixture(t)
+		state := f.load(prod)
+		f.wire.hook = loseFirstAnswer()
+		check(t, f.try(state, f.pause))
+		equal(t, "pauses", len(f.load(prod).Controls.Pauses), 1)
+	})
+
+	t.Run("a passing conflict is retried", func(t *testing.T) {
+		f := newFixture(t)
+		f.wire.hook = conflicts(3)
+		f.commit(prod, f.pause)
+		equal(t, "pauses", len(f.load(prod).Controls.Pauses), 1)
+	})
+
+	t.Run("a lasting conflict is reported", func(t *testing.T) {
+		f := newFixture(t)
+		state := f.load(prod)
+		f.wire.hook = conflicts(100)
+		if err := f.try(state, f.pause); err == nil || !strings.Contains(err.Error(), "TransactionConflict") {
+			t.Errorf("got error %v, want the conflict", err)
+		}
+		equal(t, "pauses in the loaded state", len(state.Controls.Pauses), 0)
+	})
+}

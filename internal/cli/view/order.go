@@ -1,0 +1,94 @@
+package view
+
+import (
+	"eksdrift/internal/engine/incident"
+	"eksdrift/internal/engine/reconcile"
+	"eksdrift/internal/model/access"
+	"eksdrift/internal/model/control"
+)
+
+// Outcome says how an order ended on a cluster.
+type Outcome string
+
+// The outcomes. An order that failed may have been recorded, and made some of its writes.
+const (
+	Done    Outcome = "done"
+	Skipped Outcome = "skipped"
+	Failed  Outcome = "failed"
+)
+
+// Order is what became of an order on one cluster.
+type Order struct {
+	reconcile.Done
+	Outcome Outcome `json:"outcome"`
+	// Summary says what was done or, if the order was not carried out, why not.
+	Summary  string   `json:"summary"`
+	Warnings []string `json:"warnings,omitempty"`
+	// Commit is set by accept.
+	Commit *incident.Edit `json:"commit,omitempty"`
+}
+
+// Preview writes what an order would do. Its summary is left for afterwards, when it is true.
+func (p Printer) Preview(intent string, preview reconcile.Preview) {
+	p.heading(preview.Order.Cluster)
+	p.Line(Plain, "  %s", intent)
+	steps := preview.Decision.Steps
+	for i, step := range steps {
+		if i == 0 || step.Principal != steps[i-1].Principal {
+			p.Line(Bold, "  %s", step.Principal)
+			p.Line(Plain, "    now: %s", preview.Live.Entry(step.Principal))
+		}
+		m := added
+		if step.Removes {
+			m = removed
+		}
+		p.marked(4, m, "%s", step)
+	}
+	if len(steps) == 0 {
+		for _, principal := range preview.Order.Principals {
+			p.Line(Plain, "    now: %s", preview.Live.Entry(principal))
+		}
+		if len(preview.Order.Principals) == 0 {
+			p.Line(Plain, "    now: authentication mode %s", preview.Live.Cluster.AuthMode)
+		}
+		p.Line(Plain, "    This makes no write to EKS.")
+	}
+	p.Gap()
+}
+
+// Orders writes each cluster's result.
+func (p Printer) Orders(orders ...Order) {
+	colours := map[Outcome]Colour{Done: Green, Skipped: Faint, Failed: Red}
+	for i, o := range orders {
+		if i > 0 {
+			p.Gap()
+		}
+		p.heading(o.Cluster)
+		p.Writes(o.Writes)
+		p.Line(colours[o.Outcome], "  %s: %s", o.Outcome, o.Summary)
+		if o.Run != "" {
+			p.Line(Plain, "  run: %s", o.Run)
+		}
+	}
+}
+
+// Pause is a pause, and the cluster that it is on: none, if it is on all.
+type Pause struct {
+	Cluster access.ClusterARN `json:"cluster,omitempty"`
+	control.Pause
+}
+
+// Pauses writes the pauses in force, which are grouped by cluster.
+func (p Printer) Pauses(pauses []Pause) {
+	for i, pause := range pauses {
+		if i == 0 || pause.Cluster != pauses[i-1].Cluster {
+			p.Gap()
+			if pause.Cluster == "" {
+				p.Line(Bold, "Every cluster")
+			} else {
+				p.heading(pause.Cluster)
+			}
+		}
+		p.pauses(control.Pauses{pause.Pause})
+	}
+}

@@ -1,0 +1,138 @@
+// Package view words plans, pushes, status and history for a terminal. Every line goes through
+// plain.Text on its way out, so no view can forget to make users' text harmless.
+package view
+
+import (
+	"fmt"
+	"io"
+	"strings"
+	"time"
+	"unicode/utf8"
+
+	"eksdrift/internal/model/access"
+	"eksdrift/internal/model/plain"
+)
+
+// Colour is the parameter of an ANSI graphics sequence.
+type Colour string
+
+// The colours.
+const (
+	Plain  Colour = ""
+	Bold   Colour = "1"
+	Faint  Colour = "2"
+	Red    Colour = "31"
+	Green  Colour = "32"
+	Yellow Colour = "33"
+)
+
+// Colours says whether a stream shows colour.
+type Colours bool
+
+// Paint makes text harmless, and colours it.
+func (on Colours) Paint(c Colour, text string) string {
+	if text = plain.Text(text); !on || c == Plain {
+		return text
+	}
+	return "\x1b[" + string(c) + "m" + text + "\x1b[0m"
+}
+
+// Printer writes views to a stream.
+type Printer struct {
+	Out     io.Writer
+	Colours Colours
+	// Now is what ages are measured from.
+	Now time.Time
+}
+
+// Line writes one harmless line.
+func (p Printer) Line(c Colour, format string, args ...any) {
+	fmt.Fprintln(p.Out, p.Colours.Paint(c, fmt.Sprintf(format, args...)))
+}
+
+// Gap writes an empty line.
+func (p Printer) Gap() { fmt.Fprintln(p.Out) }
+
+// marker says what kind of difference a line shows.
+type marker string
+
+const (
+	added   marker = "+"
+	changed marker = "~"
+	removed marker = "-"
+	// flagged is a difference that is left as it is.
+	flagged marker = "!"
+)
+
+func (m marker) colour() Colour {
+	switch m {
+	case added:
+		return Green
+	case changed:
+		return Yellow
+	case removed:
+		return Red
+	}
+	return Bold + ";" + Yellow
+}
+
+func (p Printer) marked(indent int, m marker, format string, args ...any) {
+	p.Line(m.colour(), "%*s%s %s", indent, "", m, fmt.Sprintf(format, args...))
+}
+
+type cell struct {
+	text   string
+	colour Colour
+}
+
+func cells(c Colour, texts ...string) []cell {
+	row := make([]cell, len(texts))
+	for i, text := range texts {
+		row[i] = cell{text, c}
+	}
+	return row
+}
+
+// table aligns columns. text/tabwriter would count the colour sequences as text.
+func (p Printer) table(rows [][]cell) {
+	width := func(c cell) int { return utf8.RuneCountInString(plain.Text(c.text)) }
+	widths := map[int]int{}
+	for _, row := range rows {
+		for i, c := range row {
+			widths[i] = max(widths[i], width(c))
+		}
+	}
+	for _, row := range rows {
+		var line strings.Builder
+		for i, c := range row {
+			line.WriteString(p.Colours.Paint(c.colour, c.text) + strings.Repeat(" ", widths[i]-width(c)+2))
+		}
+		fmt.Fprintln(p.Out, strings.TrimRight(line.String(), " "))
+	}
+}
+
+// Time words a moment, in UTC as CloudTrail does.
+func Time(t time.Time) string { return t.UTC().Format("2006-01-02 15:04:05Z") }
+
+// relative words a moment as "5m ago" or "in 2h".
+func (p Printer) relative(t time.Time) string {
+	switch {
+	case t.IsZero():
+		return "never"
+	case t.After(p.Now):
+		return "in " + plain.Span(t.Sub(p.Now))
+	}
+	return plain.Span(p.Now.Sub(t)) + " ago"
+}
+
+func (p Printer) heading(cluster access.ClusterARN) {
+	fmt.Fprintln(p.Out, p.Colours.Paint(Bold, cluster.Name())+"  "+p.Colours.Paint(Faint, string(cluster)))
+}
+
+func join[T ~string](values []T) string {
+	texts := make([]string, len(values))
+	for i, value := range values {
+		texts[i] = string(value)
+	}
+	return strings.Join(texts, ", ")
+}

@@ -1,0 +1,43 @@
+package view
+
+import (
+	"strconv"
+
+	"eksdrift/internal/model/access"
+	"eksdrift/internal/model/desired"
+)
+
+// Source is a revision of one of a cluster's sources.
+type Source struct {
+	Cluster access.ClusterARN `json:"cluster"`
+	desired.Revision
+	Current bool `json:"current"`
+}
+
+// Sources writes a table of revisions for each cluster. With all, it marks the current ones.
+func (p Printer) Sources(sources []Source, all bool) {
+	if len(sources) == 0 {
+		p.Line(Plain, "No source is stored. `eksdrift push FILE` stores one.")
+	}
+	var rows [][]cell
+	for i, s := range sources {
+		if rows == nil {
+			p.heading(s.Cluster)
+			rows = [][]cell{cells(Faint, "  SOURCE", "REVISION", "ENTRIES", "CREATED", "BY")}
+		}
+		name, number := string(s.Source), strconv.Itoa(s.Number)
+		if s.Origin != "" {
+			name += " (from " + string(s.Origin) + ")"
+		}
+		if all && s.Current {
+			number += " (current)"
+		}
+		rows = append(rows, cells(Plain, "  "+name, number, strconv.Itoa(s.Entries), Time(s.Created), s.Author))
+		if last := i == len(sources)-1; last || sources[i+1].Cluster != s.Cluster {
+			p.table(rows)
+			if rows = nil; !last {
+				p.Gap()
+			}
+		}
+	}
+}

@@ -1,0 +1,192 @@
+package view
+
+import (
+	"fmt"
+	"maps"
+	"slices"
+	"strconv"
+	"time"
+
+	"eksdrift/internal/decide/health"
+	"eksdrift/internal/decide/plan"
+	"eksdrift/internal/model/access"
+	"eksdrift/internal/model/control"
+	"eksdrift/internal/model/desired"
+)
+
+// Status is what the table knows of the stack and its clusters.
+type Status struct {
+	Stack    StackStatus     `json:"stack"`
+	Clusters []ClusterStatus `json:"clusters"`
+	// Unlisted may hold clusters that are not among those.
+	Unlisted []health.Gap `json:"unlisted,omitempty"`
+}
+
+// StackStatus is what holds for all clusters.
+type StackStatus struct {
+	Alive     bool           `json:"alive"`
+	Heartbeat time.Time      `json:"heartbeat,omitzero"`
+	MaxMode   desired.Mode   `json:"maxMode,omitempty"`
+	Pauses    control.Pauses `json:"pauses,omitempty"`
+}
+
+// ClusterStatus is a cluster's standing, with all that is in force on it.
+type ClusterStatus struct {
+	plan.Plan
+	// Audited is when the cluster was last read whole.
+	Audited time.Time `json:"audited,omitzero"`
+	// Controls is not embedded, since its authenticationMode is not the plan's.
+	Controls control.Controls           `json:"controls"`
+	Holds    map[access.Principal]Hold  `json:"holds,omitempty"`
+	Fights   map[access.Principal]Fight `json:"fights,omitempty"`
+}
+
+// Hold is a change that is left alone until desired state catches up.
+type Hold struct {
+	By    string    `json:"by"`
+	Since time.Time `json:"since"`
+}
+
+// Fight is another writer undoing repairs.
+type Fight struct {
+	Since      time.Time `json:"since"`
+	NextRepair time.Time `json:"nextRepair"`
+}
+
+// OfCluster sums up what is stored of a cluster.
+func OfCluster(basis plan.Basis, audit plan.Audit, now time.Time) ClusterStatus {
+	c := health.Of(basis, audit, now)
+	s := ClusterStatus{
+		Plan: c.Plan, Audited: audit.Succeeded, Controls: c.Controls,
+		Holds: map[access.Principal]Hold{}, Fights: map[access.Principal]Fight{},
+	}
+	s.Controls.Pauses = s.Controls.Pauses.Active(now)
+	for principal, hold := range c.Holds {
+		s.Holds[principal] = Hold{By: hold.Holder(), Since: hold.Made}
+	}
+	for principal, fight := range c.Fights {
+		s.Fights[principal] = Fight{Since: fight.Since, NextRepair: fight.Next}
+	}
+	return s
+}
+
+// Plans returns each cluster's standing.
+func (s Status) Plans() []plan.Plan {
+	plans := make([]plan.Plan, len(s.Clusters))
+	for i, c := range s.Clusters {
+		plans[i] = c.Plan
+	}
+	return plans
+}
+
+// Status writes coverage, a row for each cluster, and then whatever needs more than a row.
+func (p Printer) Status(s Status) {
+	switch {
+	case len(s.Clusters) == 0:
+		p.Line(Plain, "No cluster is managed. `eksdrift push FILE` adds one.")
+	case len(s.Unlisted) > 0:
+		p.Line(Bold, "%s; there may be more", coverage(s.Plans()))
+	default:
+		p.Line(Bold, "%s", coverage(s.Plans()))
+	}
+	for _, gap := range s.Unlisted {
+		p.Line(Red, "  %s", gap)
+	}
+	if len(s.Clusters) > 0 {
+		p.Gap()
+		p.table(p.rows(s.Clusters))
+	}
+	if len(s.Stack.Pauses) > 0 {
+		p.Gap()
+		p.Line(Bold, "Every cluster")
+		p.pauses(s.Stack.Pauses)
+	}
+	for _, c := range s.Clusters {
+		controls := c.Controls
+		inForce := len(controls.Pauses)+len(controls.Principals())+len(c.Holds)+len(c.Fights) > 0 || controls.AuthMode != nil
+		if !inForce && len(c.Findings) == 0 && (c.State == plan.Clean || c.State == plan.Unmanaged) {
+			continue
+		}
+		p.Gap()
+		p.heading(c.Cluster)
+		switch {
+		case c.State == plan.Unknown, c.State == plan.NotCovered:
+			p.state(c.Plan)
+		case c.State == plan.Drift && len(c.Findings) == 0:
+			p.Line(Yellow, "  The last audit saw differences that are yet to be confirmed; `eksdrift plan` shows them.")
+		}
+		p.controls(controls)
+		p.disputes(c)
+		p.verdicts(c.Findings, c.AuthMode)
+	}
+}
+
+func (p Printer) rows(clusters []ClusterStatus) [][]cell {
+	rows := [][]cell{cells(Faint, "CLUSTER", "ACCOUNT", "REGION", "STATE", "MODE", "FINDINGS", "LAST AUDIT")}
+	for _, c := range clusters {
+		mode := string(c.Mode)
+		if mode == "" || c.State == plan.Unmanaged {
+			mode = "-"
+		}
+		rows = append(rows, slices.Concat(
+			cells(Plain, c.Cluster.Name(), string(c.Cluster.Account()), string(c.Cluster.Region())),
+			cells(stateColour(c.State), stateName(c.State)),
+			cells(Plain, mode, strconv.Itoa(len(c.Findings)), p.relative(c.Audited)),
+		))
+	}
+	return rows
+}
+
+func (p Printer) pauses(pauses control.Pauses) {
+	for _, pause := range pauses {
+		p.inForce("paused", fmt.Sprintf("until %s (%s)", Time(pause.Until), p.relative(pause.Until)), p.order(pause.Order))
+	}
+}
+
+func (p Printer) controls(c control.Controls) {
+	p.pauses(c.Pauses)
+	for _, g := range c.Grants {
+		end := "expires " + p.relative(g.Until)
+		if g.Expired(p.Now) {
+			end = "expired " + p.relative(g.Until) + ", and is not yet seen to be gone"
+		}
+		if g.ManualExpiry {
+			end += "; a person has to remove it"
+		}
+		p.inForce("granted", fmt.Sprintf("%s: %s (%s), which %s", g.Principal, g.Policy.Name(), g.Scope, end), p.order(g.Order))
+	}
+	for _, principal := range slices.Sorted(maps.Keys(c.Revocations)) {
+		p.inForce("revoked", string(principal), p.order(c.Revocations[principal]))
+	}
+	for _, principal := range slices.Sorted(maps.Keys(c.Overrides)) {
+		override := c.Overrides[principal]
+		p.inForce("accepted", fmt.Sprintf("%s: %s", principal, override.Entry), p.order(override.Order))
+	}
+	if c.AuthMode != nil {
+		p.inForce("accepted", "authentication mode "+string(c.AuthMode.Mode), p.order(c.AuthMode.Order))
+	}
+}
+
+func (p Printer) disputes(c ClusterStatus) {
+	for _, principal := range slices.Sorted(maps.Keys(c.Holds)) {
+		hold := c.Holds[principal]
+		p.inForce("held", string(principal), fmt.Sprintf("as %s left it %s, until desired state catches up", hold.By, p.relative(hold.Since)))
+	}
+	for _, principal := range slices.Sorted(maps.Keys(c.Fights)) {
+		fight := c.Fights[principal]
+		p.inForce("fight", string(principal), fmt.Sprintf("another writer began to undo repairs %s; repairs back off until %s", p.relative(fight.Since), Time(fight.NextRepair)))
+	}
+}
+
+func (p Printer) inForce(kind, what, how string) {
+	p.Line(Yellow, "  %-9s %s", kind, what)
+	p.Line(Faint, "  %-9s %s", "", how)
+}
+
+func (p Printer) order(o control.Order) string {
+	text := fmt.Sprintf("by %s, %s", o.By, p.relative(o.At))
+	if o.Reason != "" {
+		text += ": " + o.Reason
+	}
+	return text
+}

@@ -1,0 +1,245 @@
+// Package push changes a cluster's desired state. It is what `push`, `forget` and `rollback`
+// share: work out the change, hold it against the guards, and store it with its announcement.
+package push
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+	"sync"
+	"time"
+
+	"eksdrift/internal/aws/eks"
+	"eksdrift/internal/aws/table"
+	"eksdrift/internal/decide/guard"
+	"eksdrift/internal/decide/plan"
+	"eksdrift/internal/engine/reconcile"
+	"eksdrift/internal/format/message"
+	"eksdrift/internal/model/access"
+	"eksdrift/internal/model/clock"
+	"eksdrift/internal/model/desired"
+	"eksdrift/internal/model/drift"
+	"eksdrift/internal/model/journal"
+	"eksdrift/internal/watch/entries"
+)
+
+// commitTries bounds how often a push starts over because another came first.
+const commitTries = 10
+
+// Clusters reaches clusters for reading. A push works without, only less well informed, since
+// a CI role may have no access to EKS.
+type Clusters interface {
+	Surveyor(cluster access.ClusterARN) entries.Surveyor
+}
+
+// Pusher changes desired state.
+type Pusher struct {
+	Store    *table.Store
+	Clusters Clusters
+	Clock    clock.Clock
+}
+
+// Request is a change to one cluster's sources.
+type Request struct {
+	Cluster   access.ClusterARN
+	Documents []desired.Document
+	Forget    []desired.SourceName
+	// ForgetAll forgets whatever sources there are.
+	ForgetAll bool
+	// Rollback is set if the documents are earlier revisions.
+	Rollback bool
+	Author   string
+	Reason   string
+	// Force passes the guard against a push that looks like an accident.
+	Force bool
+}
+
+// Prepared is a push that the guards allow, ready to be shown and committed.
+type Prepared struct {
+	desired.Change
+	Request Request
+	State   *table.State
+	// Absent is set on a first push if EKS says that there is no such cluster.
+	Absent bool
+	// Covered holds, for a baseline, what the push means for each known cluster that fits it.
+	Covered []Prepared
+}
+
+// Mode returns the mode that will be in effect.
+func (p Prepared) Mode() desired.Mode {
+	return p.After.Settings.ModeOrDefault().Cap(p.State.Stack.Settings.MaxMode)
+}
+
+// StartsEnforcing reports whether this is the push that sets the cluster to enforce. Under a
+// baseline that enforces, that is the cluster's first, which brings every entry under judgement.
+func (p Prepared) StartsEnforcing() bool {
+	enforced := p.Before.Settings.Mode == desired.Enforce && (p.State.Stored.Owned() || !p.Next.Owned())
+	return !p.Request.Cluster.IsPattern() && p.After.Settings.Mode == desired.Enforce && !enforced
+}
+
+// Prepare works out what a push would change. It stores nothing.
+func (p *Pusher) Prepare(ctx context.Context, request Request) (Prepared, error) {
+	return p.prepare(ctx, request, nil)
+}
+
+func (p *Pusher) prepare(ctx context.Context, request Request, baselines []desired.Stored) (Prepared, error) {
+	state, err := p.Store.Load(ctx, request.Cluster)
+	if err != nil {
+		return Prepared{}, err
+	}
+	state.Stored = state.Stored.Over(baselines...)
+	push := desired.Push{Documents: request.Documents, Forget: request.Forget, Rollback: request.Rollback, Author: request.Author, Time: p.Clock.Now()}
+	if request.ForgetAll {
+		for _, doc := range state.Stored.Documents {
+			push.Forget = append(push.Forget, doc.Source)
+		}
+	}
+	change, err := state.Stored.Apply(push)
+	if err == nil {
+		err = p.check(ctx, change, request.Force)
+	}
+	prepared := Prepared{Change: change, Request: request, State: state}
+	if err == nil && request.Cluster.IsPattern() {
+		prepared.Covered, err = p.covered(ctx, prepared, baselines)
+	} else if err == nil && !state.Stored.Owned() && change.Next.Owned() {
+		prepared.Absent = p.absent(ctx, request.Cluster)
+	}
+	if err != nil {
+		return Prepared{}, fmt.Errorf("%s: %w", request.Cluster, err)
+	}
+	return prepared, nil
+}
+
+// check holds a change against the guards.
+func (p *Pusher) check(ctx context.Context, change desired.Change, force bool) error {
+	if err := guard.CheckWriters(change); err != nil || force {
+		return err
+	}
+	return guard.CheckPush(change, p.liveness(ctx, change.Next.Cluster))
+}
+
+// absent reports whether EKS, if it can be asked quickly, says that a cluster does not exist.
+func (p *Pusher) absent(ctx context.Context, arn access.ClusterARN) bool {
+	ctx, cancel := context.WithTimeout(ctx, 3*time.Second)
+	defer cancel()
+	_, err := p.Clusters.Surveyor(arn).Cluster.Describe(ctx)
+	return errors.Is(err, eks.ErrNotFound)
+}
+
+// liveness says whether a principal may still have an entry. If EKS cannot be asked, all may.
+func (p *Pusher) liveness(ctx context.Context, cluster access.ClusterARN) func(access.Principal) bool {
+	list := sync.OnceValues(func() ([]access.Principal, error) {
+		eks := p.Clusters.Surveyor(cluster).Cluster
+		// Describing makes sure that the listing is not of a namesake in another account.
+		if _, err := eks.Describe(ctx); err != nil {
+			return nil, err
+		}
+		return eks.List(ctx, "")
+	})
+	return func(principal access.Principal) bool {
+		listed, err := list()
+		_, found := slices.BinarySearch(listed, principal)
+		return found || err != nil
+	}
+}
+
+// Removals reads the cluster, and returns what enforce would take away after the push, as if
+// no cap, limit or pause stood in its way.
+func (p *Pusher) Removals(ctx context.Context, prepared Prepared) ([]guard.Verdict, error) {
+	controls := prepared.State.Controls
+	controls.Pauses = nil
+	basis, err := plan.NewBasis(prepared.Next, controls, plan.Stack{}, prepared.State.Ledger.Clone())
+	if err != nil {
+		return nil, err
+	}
+	caller := plan.Caller{Person: prepared.Request.Author, OverLimit: true}
+	result, _ := reconcile.Look(ctx, p.Clusters.Surveyor(prepared.Request.Cluster), basis, caller, p.Clock.Now())
+	if result.State == plan.Unknown {
+		return nil, errors.New(result.Reason)
+	}
+	return slices.DeleteFunc(result.Findings, func(v guard.Verdict) bool {
+		return !slices.ContainsFunc(v.Steps, func(s drift.Step) bool { return s.Removes })
+	}), nil
+}
+
+// Commit stores a push, and returns it as it was stored. If another push came first it starts
+// over, unless that one changed the same source, or this one would then drop anyone else, change
+// another setting or meet another mode than was shown.
+func (p *Pusher) Commit(ctx context.Context, shown Prepared) (Prepared, error) {
+	for try := 1; ; try++ {
+		// Prepared anew even at first, since the answer to a question may have taken a while.
+		prepared, err := p.Prepare(ctx, shown.Request)
+		if err != nil {
+			return Prepared{}, err
+		}
+		if prepared.departsFrom(shown) {
+			return Prepared{}, fmt.Errorf("%s: another push came first and changes what this one would do; nothing was stored, so run it again", shown.Request.Cluster)
+		}
+		if err = p.store(ctx, prepared); !errors.Is(err, table.ErrStale) || try == commitTries {
+			return prepared, err
+		}
+	}
+}
+
+func (p Prepared) departsFrom(shown Prepared) bool {
+	dropped := shown.Dropped()
+	overwrites := func(doc desired.Document) bool {
+		return p.State.Stored.Pointer.Sources[doc.Source].Number != shown.State.Stored.Pointer.Sources[doc.Source].Number
+	}
+	resets := !access.Subset(p.Settings(), shown.Settings())
+	return p.Mode() != shown.Mode() || resets || slices.ContainsFunc(p.Revised, overwrites) || len(p.Forgotten) > len(shown.Forgotten) ||
+		slices.ContainsFunc(p.Dropped(), func(principal access.Principal) bool { return !slices.Contains(dropped, principal) })
+}
+
+func (p *Pusher) store(ctx context.Context, prepared Prepared) error {
+	now, tx := p.Clock.Now(), p.Store.Begin(prepared.State)
+	tx.Push(prepared.Change)
+	// Even a push that changes nothing ends holds.
+	tx.Schedule(table.TaskOrders, now)
+	controls := prepared.State.Controls.Clone()
+	unjudged := !prepared.Next.Owned() && controls.DropUndeclared(prepared.After)
+	if controls.DropAgreed(prepared.After) || unjudged {
+		tx.SetControls(controls)
+	}
+	if !prepared.IsEmpty() {
+		record := prepared.record(now)
+		tx.Log(record)
+		tx.Alert(message.OfOrder(message.Push, prepared.severity(), record), now)
+	}
+	if !prepared.Request.Cluster.IsPattern() {
+		tx.Register()
+		if !prepared.IsEmpty() {
+			tx.Schedule(table.TaskAudit, now)
+		}
+	}
+	return tx.Commit(ctx)
+}
+
+func (p Prepared) record(now time.Time) journal.Record {
+	var did []string
+	for _, doc := range p.Revised {
+		did = append(did, "pushed source "+string(doc.Source))
+	}
+	for _, name := range p.Forgotten {
+		did = append(did, "forgot source "+string(name))
+	}
+	record := journal.Record{
+		ID: journal.NewID(now), Kind: journal.Order, Time: now, Cluster: p.Request.Cluster,
+		By: p.Request.Author, Reason: p.Request.Reason, Summary: strings.Join(did, ", "), Details: p.Lines(),
+	}
+	for _, change := range p.Entries {
+		record.Principals = append(record.Principals, change.Principal)
+	}
+	return record
+}
+
+// severity raises the announcement of a push that makes an admin, or changes what is watched.
+func (p Prepared) severity() drift.Severity {
+	newAdmin := slices.ContainsFunc(p.Entries, func(c desired.EntryChange) bool { return c.After.IsClusterAdmin() && !c.Before.IsClusterAdmin() })
+	if newAdmin || !p.Next.Managed() || len(p.Settings()) > 0 {
+		return drift.Warning
+	}
+	return drift.Info
+}

@@ -1,0 +1,108 @@
+package reconcile
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"time"
+
+	"eksdrift/internal/aws/table"
+	"eksdrift/internal/decide/guard"
+	"eksdrift/internal/model/access"
+	"eksdrift/internal/model/drift"
+	"eksdrift/internal/model/journal"
+)
+
+const (
+	// writeTimeout ends a call to EKS, retries included, well before the lease does.
+	writeTimeout = 30 * time.Second
+	// iamCatchUp is how long a person's run keeps trying to create an entry for a principal that
+	// EKS does not see yet. The stack comes back later instead.
+	iamCatchUp = time.Minute
+)
+
+// intent is a write that the guards have allowed.
+type intent struct {
+	step   drift.Step
+	reason string
+	// limited, if set, counts the write against the removal limits.
+	limited guard.Occurrence
+	// needsAdmin has another working admin read afresh first.
+	needsAdmin bool
+}
+
+// write takes one step. An error means that EKS was not called; what became of a call is in
+// the outcome.
+func (r *run) write(ctx context.Context, in intent) (journal.Outcome, error) {
+	if in.needsAdmin {
+		if err := r.confirmOtherAdmin(ctx, in.step.Principal); err != nil {
+			return journal.Outcome{}, err
+		}
+	}
+	giveUp := r.Clock.Now().Add(iamCatchUp)
+	for pause := time.Second; ; pause *= 2 {
+		outcome, err := r.journalled(ctx, in)
+		if err != nil || outcome.Effect != journal.Premature || r.caller.Person == "" || r.Clock.Now().After(giveUp) {
+			return outcome, err
+		}
+		if err := r.Clock.Sleep(ctx, pause); err != nil {
+			return outcome, err
+		}
+	}
+}
+
+// confirmOtherAdmin reads admins from EKS and IAM until it finds one that works.
+func (r *run) confirmOtherAdmin(ctx context.Context, losing access.Principal) error {
+	for _, p := range r.basis.Desired.Admins() {
+		if entry, written := r.entries[p]; p == losing || (written && !entry.IsClusterAdmin()) {
+			continue
+		}
+		fresh, err := r.surveyor.Afresh(ctx, r.live, p)
+		if err != nil {
+			return fmt.Errorf("confirm that another admin works: %w", err)
+		}
+		if r.basis.Situation(fresh, r.caller, r.started).WorkingAdmin(p) {
+			return nil
+		}
+	}
+	return &guard.RefusedError{Guard: guard.LastAdmin, Principal: losing, Reason: guard.NoOtherAdmin}
+}
+
+// journalled stores the state before a write, and only then makes it.
+func (r *run) journalled(ctx context.Context, in intent) (journal.Outcome, error) {
+	p, now := in.step.Principal, r.Clock.Now()
+	written := journal.Written{Run: r.caller.Run, Step: in.step, Before: r.entries[p], After: in.step.Apply(r.entries[p]), Created: r.live.Records[p].Created}
+	record := journal.Record{
+		ID: journal.ID(fmt.Sprintf("%s.%05d", r.caller.Run, len(r.writes)+1)), Kind: journal.Write, Time: now, Cluster: r.state.Cluster,
+		By: cmp.Or(r.caller.Person, journal.Stack), Summary: in.step.String(), Reason: in.reason, Principals: []access.Principal{p}, Write: &written,
+	}
+	tx := r.begin()
+	tx.Journal(record)
+	if in.limited != "" && !r.state.Stack.Removals.Recent(now).Counted(in.limited) {
+		tx.SpendRemoval(in.limited, now)
+	}
+	if err := tx.Commit(ctx); err != nil {
+		return journal.Outcome{}, fmt.Errorf("journal the write to %s: %w", p, err)
+	}
+	if r.lease.Until().Sub(r.Clock.Now()) <= writeTimeout {
+		return journal.Outcome{}, table.ErrLeaseLost
+	}
+
+	call, cancel := context.WithTimeout(ctx, writeTimeout)
+	outcome := r.writer.Write(call, in.step)
+	cancel()
+	written.Outcome = &outcome
+	r.writes = append(r.writes, written)
+	r.state.Ledger.Wrote(r.reading(), in.step, outcome)
+	if outcome.Effect == journal.Applied {
+		r.entries[p] = written.After
+	}
+	r.log.InfoContext(ctx, "wrote to EKS", "call", in.step.Call, "principal", p, "policy", in.step.Policy, "effect", outcome.Effect, "error", outcome.Error)
+
+	ctx, cancel = lastly(ctx)
+	defer cancel()
+	if err := r.Store.Log(ctx, record); err != nil {
+		r.log.WarnContext(ctx, "the journal will show this write as unconfirmed", "error", err)
+	}
+	return outcome, nil
+}

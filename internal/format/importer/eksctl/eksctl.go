@@ -1,0 +1,125 @@
+// Package eksctl imports the access entries and identity mappings of eksctl's ClusterConfig.
+package eksctl
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"io"
+	"slices"
+	"strings"
+
+	"eksdrift/internal/format/importer"
+	"eksdrift/internal/format/importer/awsauth"
+	"eksdrift/internal/model/access"
+	"eksdrift/internal/model/desired"
+)
+
+// Import returns what a file's ClusterConfigs declare for each cluster that the job asks for.
+func Import(ctx context.Context, job importer.Job, file io.Reader) ([]importer.Imported, error) {
+	configs := choose(job, job.Log.Read(file, importer.MaxFileSize))
+	for _, c := range configs {
+		c.read(job.Log)
+	}
+	// The file's faults are told before anything is asked of AWS.
+	if job.Log.Errors() > 0 {
+		return nil, nil
+	}
+	var all []importer.Imported
+	lines := map[access.ClusterARN]int{}
+	for _, c := range configs {
+		cluster, err := job.Resolve(ctx, c.name, c.region)
+		if err != nil {
+			return nil, err
+		}
+		if line, ok := lines[cluster]; ok {
+			job.Log.Error(c.root.Line, fmt.Sprintf("the cluster %s is already configured on line %d", c.name, line), "join the two, or import each under its own --source")
+		}
+		lines[cluster] = c.root.Line
+		mapped, err := awsauth.Converter{Log: job.Log, Cluster: cluster, IAM: job.IAM}.Rows(ctx, c.mappings)
+		if err != nil {
+			return nil, err
+		}
+		entries := job.Log.Entries(cluster, slices.Concat(c.entries, unmasked(job.Log, mapped, c.entries)))
+		all = append(all, importer.Imported{Document: desired.Document{Cluster: cluster, Entries: entries}, AuthMode: c.authMode})
+	}
+	if job.Target.Name != "" && len(all) > 1 && job.Log.Errors() == 0 {
+		return nil, fmt.Errorf("the file has %d clusters named %s; give --cluster the ARN of one", len(all), job.Target.Name)
+	}
+	return all, nil
+}
+
+// unmasked drops the mappings of principals that have an entry, as EKS ignores them. Uniting the
+// two would grant what the principal does not have.
+func unmasked(log *importer.Log, mapped, entries []importer.Row) []importer.Row {
+	masks := map[access.Principal]string{}
+	for _, entry := range entries {
+		masks[entry.Principal.NameKey()] = entry.Place.Name
+	}
+	return slices.DeleteFunc(mapped, func(row importer.Row) bool {
+		entry, masked := masks[row.Principal.NameKey()]
+		if masked {
+			log.Note(row.Place, fmt.Sprintf("left out, since %s is for the same principal and EKS then ignores the mapping", entry), "move what it needs into that entry")
+		}
+		return masked
+	})
+}
+
+// choose returns the ClusterConfigs of the target. Other Kubernetes objects may share the file.
+func choose(job importer.Job, documents []*node) []*config {
+	var (
+		chosen []*config
+		others []string
+	)
+	for _, doc := range documents {
+		switch kind := get(doc, "kind"); {
+		case kind.IsNull():
+			job.Log.Error(doc.Line, "this is not a whole ClusterConfig: it has no `kind`",
+				"give the file that eksctl takes, with `kind: ClusterConfig`, `metadata`, and `accessEntries` under `accessConfig`")
+			// A fragment's own faults would only be the next thing to go wrong.
+			importer.Rows(job.Log, get(cmp.Or(get(doc, accessConfigKey), doc), entriesKey), entriesKey, readEntry)
+		case strings.EqualFold(kind.Text, "ClusterConfig"):
+			if c := identify(job, doc); job.Target.Admits(cmp.Or(c.name, job.Target.Name), c.region) {
+				chosen = append(chosen, c)
+			} else {
+				others = append(others, strings.TrimSuffix(c.name+" in "+string(c.region), " in "))
+			}
+		case get(doc, accessConfigKey) != nil || get(doc, mappingsKey) != nil:
+			job.Log.Error(kind.Line, fmt.Sprintf("the kind is %q", kind.Text), "write `kind: ClusterConfig`")
+		}
+	}
+	switch {
+	case len(chosen) > 0 || job.Log.Errors() > 0:
+	case len(others) > 0:
+		job.Log.Error(0, fmt.Sprintf("the file configures %s, not %s", strings.Join(others, ", "), cmp.Or(string(job.Target.ARN), job.Target.Name)), "check --cluster, or leave it out")
+	default:
+		job.Log.Error(0, "the file holds no ClusterConfig", "give the file that `eksctl create cluster -f` takes")
+	}
+	return chosen
+}
+
+// identify reads which cluster a config is for. The target stands in for what a template leaves open.
+func identify(job importer.Job, root *node) *config {
+	c := &config{root: root}
+	read := func(key, standIn string) string {
+		n := get(get(root, "metadata"), key)
+		text := job.Log.Text(n, "`metadata."+key+"`")
+		err := access.CheckPlaceholder(text)
+		if err != nil && standIn == "" {
+			job.Log.Error(n.Line, fmt.Sprintf("metadata.%s: %s", key, importer.Reason(err).Cause), "put the real value in its place, or give --cluster the cluster's ARN")
+		}
+		if err != nil || n.IsNull() {
+			return standIn
+		}
+		return text
+	}
+	before := job.Log.Errors()
+	c.name, c.region = read("name", job.Target.Name), access.Region(read("region", string(job.Target.ARN.Region())))
+	if c.name == "" && job.Log.Errors() == before {
+		job.Log.Error(root.LineOf("metadata"), "`metadata.name` is missing or empty", "name the cluster there, or with --cluster")
+	}
+	if _, err := access.ParseRegion(string(c.region)); err != nil && c.region != "" {
+		refuse(&job.Log.Report, get(get(root, "metadata"), "region"), err)
+	}
+	return c
+}

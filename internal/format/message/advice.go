@@ -1,0 +1,152 @@
+package message
+
+import (
+	"encoding/json"
+	"fmt"
+
+	"eksdrift/internal/decide/guard"
+	"eksdrift/internal/decide/ledger"
+	"eksdrift/internal/model/access"
+	"eksdrift/internal/model/drift"
+	"eksdrift/internal/model/plain"
+)
+
+// Command is something that on-call can run, and what for.
+type Command struct {
+	Purpose string `json:"purpose"`
+	Command string `json:"command"`
+}
+
+func hints(cluster drift.Cluster, u ledger.Update) []string {
+	if u.Status == ledger.Resolved {
+		return nil
+	}
+	var hints []string
+	if change := u.Cause.Change; change != nil && u.Principal != "" && u.Guard != guard.Behind && u.Mandate == "" {
+		if tool, ok := change.Actor.Tool(); ok && change.Actor.Principal != "" {
+			hints = append(hints, fmt.Sprintf("This looks like %s. If it is your pipeline, add %s to trustedWriters.", tool, change.Actor.Principal))
+		}
+	}
+	switch restored := u.Status == ledger.Repaired && vital(u); {
+	case u.Cause.Kind == ledger.Push:
+	case lacksNodeEntry(u), restored && u.Want.IsNode():
+		hints = append(hints, "Nodes depend on this access. If it was meant to go, retire its node group or change desired state first.")
+	case restored:
+		hints = append(hints, "An admin depends on this access. If it was meant to go, change desired state first.")
+	}
+	if caveat := drift.AWSAuthCaveat(cluster.AuthMode, u.Kind); caveat != "" {
+		hints = append(hints, caveat)
+	}
+	return hints
+}
+
+// vital reports whether an update gave nodes or an admin their access back. Undoing that could
+// stop a cluster's nodes, or lock out its last admin.
+func vital(u ledger.Update) bool {
+	return len(u.Done) > 0 && (u.Want.IsNode() || adminOnlyIn(u.Key, u.Want, u.Live))
+}
+
+// lacksNodeEntry reports whether nodes are without their entry. That cannot be accepted while a
+// node group needs it.
+func lacksNodeEntry(u ledger.Update) bool {
+	return u.Status == ledger.Open && u.Kind == drift.MissingEntry && u.Want.IsNode()
+}
+
+// next returns the commands that settle an update, the likeliest first.
+func next(cluster access.ClusterARN, u ledger.Update, undoable bool) []Command {
+	p := string(u.Principal)
+	eksdrift := func(purpose string, args ...string) Command {
+		return Command{Purpose: purpose, Command: plain.Command(append(append([]string{"eksdrift"}, args...), "--cluster", string(cluster))...)}
+	}
+	look, accept := eksdrift("See what differs", "plan"), []Command{eksdrift("Keep the change", "accept", p)}
+	if lacksNodeEntry(u) {
+		accept = nil
+	} else if u.Cause.Kind == ledger.Push {
+		accept[0].Purpose = "Keep the entry as it is, in spite of the push"
+	}
+	switch {
+	case u.Status == ledger.Repaired && u.Mandate == "" && u.Cause.Kind != ledger.Push && undoable:
+		return []Command{eksdrift("If the change was meant, undo the repair", "undo", string(u.Run))}
+	case cluster == "" && u.Status != ledger.Open:
+		return []Command{{Purpose: "See the clusters", Command: "eksdrift status"}}
+	case u.Status != ledger.Open:
+		return []Command{eksdrift("See what happened", "history")}
+	case u.Kind == ledger.KindUnreadable, u.Kind == ledger.KindUnlisted, u.Kind == ledger.KindNoEvents:
+		return []Command{{Purpose: "Find the fault", Command: "eksdrift doctor"}}
+	case u.Kind == ledger.KindFight:
+		return []Command{eksdrift("See who writes what", "history", "--principal", p), eksdrift("Stop repairs meanwhile", "pause", "--for", "1h", "--reason", "fight")}
+	case u.Kind == drift.AuthenticationMode && u.WantMode.StepsTo(u.LiveMode) > 0:
+		return []Command{eksdrift("Keep the new mode", "accept", "--authentication-mode")}
+	case u.Kind == drift.NoAdmin:
+		return []Command{eksdrift("Let someone in", "grant", "PRINCIPAL", "--policy", string(access.ClusterAdminPolicy), "--for", "2h", "--reason", "no admin")}
+	case u.Kind == drift.TypeChanged, u.Kind == drift.PrincipalRecreated:
+		return []Command{eksdrift("Delete and create the entry", "reconcile", "--replace", p)}
+	}
+	switch u.Guard {
+	case guard.RemovalLimit:
+		return []Command{look, eksdrift("If it is right, remove all of it", "reconcile", "--over-limit")}
+	case guard.Paused:
+		return []Command{
+			eksdrift("See the pauses", "status"), eksdrift("End those of this cluster", "resume", "--all"),
+			{Purpose: "End those of the whole stack", Command: "eksdrift resume --all"},
+		}
+	case guard.Behind, guard.Protected:
+		return append([]Command{look}, accept...)
+	case guard.Fight, guard.WriteFailed, guard.MasksAWSAuth:
+		return []Command{eksdrift("Repair it now", "reconcile")}
+	case guard.Mode, guard.MaxMode:
+		if u.Mandate != "" {
+			return []Command{eksdrift("Remove it with your own credentials", "reconcile")}
+		}
+		return append(byHand(cluster, u), accept...)
+	default:
+		return []Command{look}
+	}
+}
+
+// byHand returns the AWS CLI commands for a repair that the mode keeps eksdrift from making.
+func byHand(cluster access.ClusterARN, u ledger.Update) []Command {
+	remaining := u.Finding
+	remaining.Live = u.After
+	var commands []Command
+	for _, step := range remaining.Fix() {
+		var args []string
+		switch step.Call {
+		case access.CreateEntry:
+			args = []string{"create-access-entry", "--type", string(step.Entry.Type)}
+			if brief := step.Entry.Brief(); brief.Username != "" || len(brief.Groups) > 0 {
+				args = append(args, identityFlags(step.Entry)...)
+			}
+		case access.UpdateEntry:
+			args = append([]string{"update-access-entry"}, identityFlags(step.Entry)...)
+		case access.AssociatePolicy:
+			scope := "type=cluster"
+			if !step.Scope.Cluster {
+				scope = fmt.Sprintf(`{"type":"namespace","namespaces":%s}`, jsonList(step.Scope.Namespaces))
+			}
+			args = []string{"associate-access-policy", "--policy-arn", string(step.Policy), "--access-scope", scope}
+		case access.DisassociatePolicy:
+			args = []string{"disassociate-access-policy", "--policy-arn", string(step.Policy)}
+		default:
+			args = []string{"delete-access-entry"}
+		}
+		args = append(args, "--principal-arn", string(step.Principal), "--cluster-name", cluster.Name(), "--region", string(cluster.Region()))
+		commands = append(commands, Command{
+			Purpose: fmt.Sprintf("To %s by hand, in account %s", step, cluster.Account()),
+			Command: plain.Command(append([]string{"aws", "eks"}, args...)...),
+		})
+	}
+	return commands
+}
+
+// identityFlags passes the username and groups as JSON, which the AWS CLI takes literally: as
+// plain values it would read a leading dash as a flag, and file:// as a file to send.
+func identityFlags(e *access.Entry) []string {
+	username, _ := json.Marshal(e.Username) // A string always encodes.
+	return []string{"--cli-input-json", fmt.Sprintf(`{"username":%s,"kubernetesGroups":%s}`, username, jsonList(e.Groups))}
+}
+
+func jsonList(values []string) []byte {
+	encoded, _ := json.Marshal(append([]string{}, values...)) // Strings always encode.
+	return encoded
+}

@@ -1,0 +1,39 @@
+package message_test
+
+import (
+	"encoding/json"
+	"os"
+	"strings"
+	"testing"
+
+	"github.com/google/go-cmp/cmp"
+
+	"eksdrift/internal/format/message"
+	"eksdrift/internal/model/drift"
+)
+
+func TestTheDocumentedJSONIsTheDocumentedEmail(t *testing.T) {
+	page, err := os.ReadFile("../../../docs/alerts.md")
+	if err != nil {
+		t.Fatal(err)
+	}
+	firstBlock := func(language string) string {
+		_, rest, _ := strings.Cut(string(page), "```"+language+"\n")
+		block, _, _ := strings.Cut(rest, "```")
+		return block
+	}
+	var message message.Message
+	decoder := json.NewDecoder(strings.NewReader(firstBlock("json")))
+	decoder.DisallowUnknownFields()
+	if err := decoder.Decode(&message); err != nil {
+		t.Fatal(err)
+	}
+	if diff := cmp.Diff(firstBlock("text"), message.Text()); diff != "" || message.Version != message.Version {
+		t.Errorf("docs/alerts.md shows version %s; -its email +the real one:\n%s", message.Version, diff)
+	}
+	for _, kind := range drift.Kinds() {
+		if !strings.Contains(string(page), "`"+string(kind)+"`") {
+			t.Errorf("docs/alerts.md does not name the kind %s", kind)
+		}
+	}
+}

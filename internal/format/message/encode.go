@@ -1,0 +1,76 @@
+package message
+
+import (
+	"encoding/json"
+	"fmt"
+
+	"eksdrift/internal/model/plain"
+)
+
+// neverFit is more findings than any message has room for. Encoding thousands only to learn
+// that would take much of a function's memory.
+const neverFit = 750
+
+// JSONBody encodes the message for a program.
+func (m Message) JSONBody() ([]byte, error) { return json.Marshal(m) }
+
+// SNSBody encodes the message with a form for each of SNS's protocols.
+func (m Message) SNSBody() ([]byte, error) {
+	encoded, err := json.Marshal(m)
+	if err != nil {
+		return nil, err
+	}
+	return json.Marshal(map[string]string{"default": string(encoded), "email": m.Text(), "sms": m.Subject()})
+}
+
+// Fit encodes as much of a message as a limit allows. Findings are sorted by severity, so the
+// least urgent are the ones left out.
+func (m Message) Fit(limit int, encode func(Message) ([]byte, error)) ([]byte, error) {
+	total := len(m.Findings) + len(m.Details)
+	cut := func(findings, details int) {
+		m.Findings, m.Details = m.Findings[:findings], m.Details[:details]
+		m.Omitted, m.More = total-findings-details, m.everything()
+	}
+	if len(m.Findings) > neverFit {
+		cut(neverFit, len(m.Details))
+	}
+	for {
+		body, err := encode(m)
+		if err != nil {
+			return nil, fmt.Errorf("encode alert %s: %w", m.ID, err)
+		}
+		if len(body) <= limit {
+			return body, nil
+		}
+		if m.Omitted == total {
+			if m.Reason == "" {
+				return nil, fmt.Errorf("alert %s does not fit in %d bytes", m.ID, limit)
+			}
+			m.Reason = ""
+		}
+		keep := func(n int) int { return max(0, min(n-1, n*limit/len(body))) }
+		cut(keep(len(m.Findings)), keep(len(m.Details)))
+	}
+}
+
+// everything returns the command that shows what a message leaves out.
+func (m Message) everything() string {
+	if m.Cluster == "" {
+		return "eksdrift status"
+	}
+	return plain.Command("eksdrift", "history", "--cluster", string(m.Cluster))
+}
+
+// Outcomes splits a message into events: one for each finding, so that a rule can match on it.
+func (m Message) Outcomes() []Message {
+	if len(m.Findings) == 0 {
+		return []Message{m}
+	}
+	events := make([]Message, len(m.Findings))
+	for i, item := range m.Findings {
+		events[i] = m
+		events[i].Findings = m.Findings[i : i+1]
+		events[i].Severity, events[i].Title = item.Severity, title(events[i].Findings)
+	}
+	return events
+}

@@ -1,0 +1,131 @@
+// Package message words what on-call is told.
+package message
+
+import (
+	"slices"
+	"time"
+
+	"eksdrift/internal/decide/guard"
+	"eksdrift/internal/decide/ledger"
+	"eksdrift/internal/model/access"
+	"eksdrift/internal/model/drift"
+	"eksdrift/internal/model/journal"
+)
+
+// Version is the version of the JSON that subscribers and rules receive. Fields may be added
+// to it; none is removed or changes meaning.
+const Version = "1"
+
+// Type says what a message is about.
+type Type string
+
+// The types of message. All but Findings, Digest and Test announce a person's order.
+const (
+	Findings Type = "findings"
+	Digest   Type = "digest"
+	Push     Type = "push"
+	Pause    Type = "pause"
+	Resume   Type = "resume"
+	Grant    Type = "grant"
+	Revoke   Type = "revoke"
+	Accept   Type = "accept"
+	Undo     Type = "undo"
+	Replace  Type = "replace"
+	Migrate  Type = "migrate"
+	Test     Type = "test"
+)
+
+// Message is one alert. A repeat of it has the same ID.
+type Message struct {
+	Version  string            `json:"version"`
+	ID       journal.ID        `json:"id"`
+	Type     Type              `json:"type"`
+	Time     time.Time         `json:"time"`
+	Severity drift.Severity    `json:"severity"`
+	Title    string            `json:"title"`
+	Account  access.Account    `json:"account,omitempty"`
+	Region   access.Region     `json:"region,omitempty"`
+	Cluster  access.ClusterARN `json:"cluster,omitempty"`
+	By       string            `json:"by,omitempty"`
+	Reason   string            `json:"reason,omitempty"`
+	Details  []string          `json:"details,omitempty"`
+	Findings []Item            `json:"findings,omitempty"`
+	// Omitted counts the findings and details that did not fit, and More is the command that shows them.
+	Omitted int    `json:"omitted,omitempty"`
+	More    string `json:"more,omitempty"`
+}
+
+// Item is one finding in a message.
+type Item struct {
+	ID     ledger.ID     `json:"id"`
+	Status ledger.Status `json:"status"`
+	drift.Key
+	Severity drift.Severity `json:"severity"`
+	// Closes is the severity with which an ended finding had been reported.
+	Closes  drift.Severity `json:"closes,omitempty"`
+	Summary string         `json:"summary"`
+	Since   time.Time      `json:"since"`
+	// Before is the entry as it was found, and After as it was read last. Nil is no entry.
+	Desired *access.Entry `json:"desired"`
+	Before  *access.Entry `json:"before"`
+	After   *access.Entry `json:"after"`
+	Cause   ledger.Cause  `json:"cause"`
+	// Done words the writes of Run, and Reason why they were or were not made.
+	Done   []string      `json:"done,omitempty"`
+	Run    journal.RunID `json:"run,omitempty"`
+	Guard  guard.Name    `json:"guard,omitempty"`
+	Reason string        `json:"reason"`
+	Hints  []string      `json:"hints,omitempty"`
+	Next   []Command     `json:"next,omitempty"`
+}
+
+func newMessage(cluster access.ClusterARN, kind Type, now time.Time) Message {
+	return Message{
+		Version: Version, ID: journal.NewID(now), Type: kind, Time: now, Severity: drift.Info,
+		Account: cluster.Account(), Region: cluster.Region(), Cluster: cluster,
+	}
+}
+
+// OfOrder returns the announcement of a person's order.
+func OfOrder(kind Type, severity drift.Severity, record journal.Record) Message {
+	m := newMessage(record.Cluster, kind, record.Time)
+	m.ID, m.Severity, m.Title, m.By, m.Reason, m.Details = record.ID, severity, record.Summary, record.By, record.Reason, record.Details
+	return m
+}
+
+// OfUpdates returns the one message for all that a run has to tell. There must be something.
+func OfUpdates(cluster drift.Cluster, updates []ledger.Update, now time.Time) Message {
+	m := newMessage(cluster.ARN, Findings, now)
+	m.Findings = make([]Item, 0, len(updates))
+	// Undo takes back a whole run, so one vital repair rules it out for all.
+	undoable := !slices.ContainsFunc(updates, vital)
+	for _, u := range updates {
+		item := Item{
+			ID: u.ID, Status: u.Status, Key: u.Key, Severity: u.Severity, Closes: u.Closes, Summary: u.Summary(), Since: u.Since,
+			Desired: u.Want, Before: u.Live, After: u.After, Cause: u.Cause, Run: u.Run, Guard: u.Guard, Reason: u.Reason,
+			Hints: hints(cluster, u), Next: next(cluster.ARN, u, undoable),
+		}
+		for _, step := range u.Done {
+			item.Done = append(item.Done, done(step))
+		}
+		m.Findings = append(m.Findings, item)
+		m.Severity = slices.MaxFunc([]drift.Severity{m.Severity, u.Severity}, drift.Severity.Compare)
+	}
+	m.Title = title(m.Findings)
+	return m
+}
+
+// OfDigest returns the daily digest. It is never more than info, since all in it has been told.
+func OfDigest(title string, lines []string, now time.Time) Message {
+	m := newMessage("", Digest, now)
+	m.Title, m.Details = title, lines
+	return m
+}
+
+// OfAccount returns the message about a problem with a whole account. The account is empty if
+// the problem is the organisation's or the stack's.
+func OfAccount(account access.Account, update ledger.Update, now time.Time) Message {
+	m := OfUpdates(drift.Cluster{}, []ledger.Update{update}, now)
+	m.Account = account
+	return m
+}

@@ -1,0 +1,121 @@
+package message
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"eksdrift/internal/decide/ledger"
+	"eksdrift/internal/model/access"
+	"eksdrift/internal/model/drift"
+)
+
+// title counts a message's findings, and names the first, which is the most severe.
+func title(items []Item) string {
+	if len(items) == 1 {
+		return items[0].title()
+	}
+	byStatus := map[ledger.Status]int{}
+	for _, item := range items {
+		byStatus[item.Status]++
+	}
+	var counts []string
+	for _, status := range []ledger.Status{ledger.Open, ledger.Repaired, ledger.Resolved, ledger.Noticed} {
+		if n := byStatus[status]; n == len(items) {
+			counts = append(counts, "all "+string(status))
+		} else if n > 0 {
+			counts = append(counts, fmt.Sprintf("%d %s", n, status))
+		}
+	}
+	return fmt.Sprintf("%d findings: %s; %s", len(items), strings.Join(counts, ", "), items[0].title())
+}
+
+func (i Item) title() string {
+	switch i.Status {
+	case ledger.Repaired:
+		return i.repair()
+	case ledger.Resolved:
+		return "resolved: " + i.about()
+	default:
+		return i.problem()
+	}
+}
+
+// about is the summary, with its principal.
+func (i Item) about() string {
+	if i.Principal == "" {
+		return i.Summary
+	}
+	return i.Principal.Name() + ": " + i.Summary
+}
+
+// problem says first what it is that pages: who has become an admin, and who is locked out.
+func (i Item) problem() string {
+	switch name := i.Principal.Name(); {
+	case adminOnlyIn(i.Key, i.Before, i.Desired):
+		return name + " has admin access that is not declared"
+	case adminOnlyIn(i.Key, i.Desired, i.Before):
+		return name + " lacks its declared admin access"
+	case i.Kind == drift.MissingEntry && i.Desired.IsNode():
+		return "the node role " + name + " has no access entry"
+	}
+	return i.about()
+}
+
+// repair says what eksdrift did.
+func (i Item) repair() string {
+	name, policy := i.Principal.Name(), i.Policy.Name()
+	gave, reset := "restored", "restored"
+	if i.Cause.Kind == ledger.Push {
+		gave, reset = "added", "set"
+	}
+	switch {
+	case adminOnlyIn(i.Key, i.Before, i.Desired):
+		return "removed admin access from " + name
+	case adminOnlyIn(i.Key, i.Desired, i.Before):
+		return fmt.Sprintf("%s admin access for %s", gave, name)
+	case i.Kind == drift.MissingEntry && i.Desired.IsNode():
+		return fmt.Sprintf("%s the access entry of the node role %s", gave, name)
+	}
+	switch i.Kind {
+	case drift.MissingEntry:
+		return fmt.Sprintf("%s the access entry of %s", gave, name)
+	case drift.MissingAssociation:
+		return fmt.Sprintf("%s %s for %s", gave, policy, name)
+	case drift.ScopeChanged:
+		return fmt.Sprintf("%s the scope of %s for %s", reset, policy, name)
+	case drift.IdentityChanged:
+		return fmt.Sprintf("%s the username and groups of %s", reset, name)
+	case drift.ExtraAssociation:
+		return fmt.Sprintf("removed %s from %s", policy, name)
+	case drift.UndeclaredEntry:
+		return "removed the access entry of " + name
+	default:
+		return "repaired: " + i.about()
+	}
+}
+
+// adminOnlyIn reports whether a finding is about cluster-wide admin access that one entry has
+// and another lacks.
+func adminOnlyIn(key drift.Key, has, lacks *access.Entry) bool {
+	wholeEntry := key.Kind == drift.MissingEntry || key.Kind == drift.UndeclaredEntry
+	return slices.ContainsFunc(has.PolicyList(), func(p access.Policy) bool {
+		return (wholeEntry || p == key.Policy) && p.IsAdmin() && has.Scope(p).Cluster && !lacks.Scope(p).Cluster
+	})
+}
+
+// done words a write that was made.
+func done(step drift.Step) string {
+	switch step.Call {
+	case access.CreateEntry:
+		return "created the entry"
+	case access.DeleteEntry:
+		return "deleted the entry"
+	case access.UpdateEntry:
+		return "set the username and groups"
+	case access.DisassociatePolicy:
+		return fmt.Sprintf("disassociated %s", step.Policy.Name())
+	default:
+		return fmt.Sprintf("associated %s (%s)", step.Policy.Name(), step.Scope)
+	}
+}

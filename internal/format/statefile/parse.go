@@ -1,0 +1,131 @@
+// Package statefile reads and writes desired-state files.
+package statefile
+
+import (
+	"errors"
+	"fmt"
+	"io"
+
+	"eksdrift/internal/format/textfile"
+	"eksdrift/internal/model/access"
+	"eksdrift/internal/model/desired"
+)
+
+// MaxFileSize is the limit on a desired-state file.
+const MaxFileSize = 16 * textfile.MiB
+
+// Input is a desired-state file, and what messages call it.
+type Input struct {
+	Name   string
+	Reader io.Reader
+}
+
+// Parse reads one desired-state file, as ParseAll does.
+func Parse(name string, r io.Reader) ([]desired.Document, textfile.Problems) {
+	return ParseAll(Input{Name: name, Reader: r})
+}
+
+// ParseAll reads desired-state files and reports all their problems, conflicts between their
+// documents included. If any is an error it returns no document: a list that lost a faulty
+// entry would take that entry's access away.
+func ParseAll(inputs ...Input) ([]desired.Document, textfile.Problems) {
+	var (
+		reports []*textfile.Report
+		all     []*placed
+	)
+	for _, input := range inputs {
+		p := parser{&textfile.Report{File: input.Name}}
+		reports = append(reports, p.Report)
+		for _, root := range p.Read(input.Reader, MaxFileSize) {
+			if doc := p.document(root); doc.Cluster != "" && doc.Source != "" {
+				all = append(all, doc)
+			}
+		}
+	}
+	for _, sources := range byCluster(all) {
+		checkTogether(sources)
+	}
+	var problems textfile.Problems
+	for _, report := range reports {
+		problems = append(problems, report.Problems()...)
+	}
+	if problems.Failed() {
+		return nil, problems
+	}
+	return documentsOf(all), problems
+}
+
+// placed is a document, with where it and its entries were written.
+type placed struct {
+	desired.Document
+	parser  parser
+	root    *textfile.Node
+	entries map[access.Principal]*textfile.Node
+}
+
+func documentsOf(all []*placed) []desired.Document {
+	documents := make([]desired.Document, len(all))
+	for i, doc := range all {
+		documents[i] = doc.Document
+	}
+	return documents
+}
+
+// byCluster groups documents by cluster and source, and refuses a second one for the same.
+func byCluster(all []*placed) map[access.ClusterARN]*sourceSet {
+	clusters := map[access.ClusterARN]*sourceSet{}
+	for _, doc := range all {
+		set := clusters[doc.Cluster]
+		if set == nil {
+			set = &sourceSet{named: map[desired.SourceName]*placed{}}
+			clusters[doc.Cluster] = set
+		}
+		if first, ok := set.named[doc.Source]; ok {
+			doc.parser.Error(doc.root.LineOf("cluster"),
+				fmt.Sprintf("the source %s of %s is already declared at %s:%d", doc.Source, doc.Cluster, first.parser.File, first.root.LineOf("cluster")),
+				"join the two documents, or give each its own `source`")
+			continue
+		}
+		set.named[doc.Source], set.ordered = doc, append(set.ordered, doc)
+	}
+	return clusters
+}
+
+// sourceSet is the documents of one cluster.
+type sourceSet struct {
+	ordered []*placed
+	named   map[desired.SourceName]*placed
+}
+
+// checkTogether notes what shows only when a cluster's sources are merged.
+func checkTogether(sources *sourceSet) {
+	state, err := desired.Merge(documentsOf(sources.ordered))
+	if joined, ok := err.(interface{ Unwrap() []error }); ok {
+		for _, problem := range joined.Unwrap() {
+			doc, line := sources.locate(problem)
+			doc.parser.refuse(line, problem)
+		}
+	}
+	for _, doc := range sources.ordered {
+		for _, declared := range doc.Entries {
+			if p := declared.Principal; state.Settings.Ignore.Match(p) {
+				doc.parser.Warn(doc.entries[p].Line, fmt.Sprintf("%s is declared, but `ignore` matches it and wins, so it is not watched", p),
+					"remove the entry, or narrow the pattern")
+			}
+		}
+	}
+}
+
+// locate returns the document and line at which to show one of Merge's errors.
+func (s *sourceSet) locate(err error) (*placed, int) {
+	conflict, ok := errors.AsType[*desired.ConflictError](err)
+	if !ok {
+		last := s.ordered[len(s.ordered)-1]
+		return last, last.root.LineOf("entries")
+	}
+	doc := s.named[conflict.Source]
+	if conflict.Principal == "" {
+		return doc, doc.root.LineOf("settings")
+	}
+	return doc, doc.entries[conflict.Principal].LineOf(string(conflict.Field))
+}

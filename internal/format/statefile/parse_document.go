@@ -1,0 +1,173 @@
+package statefile
+
+import (
+	"fmt"
+	"strconv"
+	"time"
+
+	"eksdrift/internal/format/textfile"
+	"eksdrift/internal/model/access"
+	"eksdrift/internal/model/desired"
+)
+
+// parser reads the documents of one file. It notes a faulty value and goes on.
+type parser struct{ *textfile.Report }
+
+func (p parser) refuse(line int, err error) {
+	invalid := desired.AsInvalid(err)
+	p.Error(line, invalid.Cause, invalid.Fix)
+}
+
+// value parses a scalar. It returns zero for one that is absent or faulty.
+func value[T any](p parser, n *textfile.Node, what string, parse func(string) (T, error)) (zero T) {
+	text := p.Text(n, what)
+	if n == nil || n.Kind != textfile.Scalar {
+		return zero
+	}
+	parsed, err := parse(text)
+	if err != nil {
+		p.refuse(n.Line, err)
+		return zero
+	}
+	return parsed
+}
+
+// optional parses the value of a key that may be left out.
+func optional[T any](p parser, parent *textfile.Node, key string, parse func(string) (T, error)) T {
+	return value(p, parent.Get(key), "`"+key+"`", parse)
+}
+
+// require notes a key that is absent or null.
+func (p parser) require(parent *textfile.Node, key, fix string) {
+	if parent.Get(key).IsNull() {
+		p.Error(parent.LineOf(key), fmt.Sprintf("`%s` is missing or empty", key), fix)
+	}
+}
+
+// items returns the list under a key. A null item, as an unset variable or a cut leaves, is
+// refused rather than skipped.
+func (p parser) items(parent *textfile.Node, key string) []*textfile.Node {
+	var items []*textfile.Node
+	for _, item := range p.List(parent.Get(key), "`"+key+"`") {
+		if item.IsNull() {
+			p.Error(item.Line, fmt.Sprintf("an item of `%s` is empty", key), "fill it in, or remove it")
+			continue
+		}
+		items = append(items, item)
+	}
+	return items
+}
+
+func (p parser) document(root *textfile.Node) *placed {
+	doc := &placed{parser: p, root: root}
+	if !p.isOurs(root) {
+		return doc
+	}
+	p.Mapping(root, "the document", "apiVersion", "cluster", "source", "origin", "settings", "entries")
+	p.require(root, "apiVersion", "write `apiVersion: "+desired.APIVersion+"`")
+	p.require(root, "cluster", "write `cluster: arn:aws:eks:REGION:ACCOUNT:cluster/NAME`")
+	// A file cut short must never read as "nobody has access".
+	p.require(root, "entries", "check that the file is whole; to declare nobody, write `entries: []`")
+
+	doc.Cluster = optional(p, root, "cluster", access.ParseClusterOrPattern)
+	doc.Source = desired.DefaultSource
+	if root.Get("source") != nil {
+		// A name lost to an unset variable must not replace the default source.
+		p.require(root, "source", "name the source, or remove the key")
+		doc.Source = optional(p, root, "source", desired.ParseSourceName)
+	}
+	doc.Origin = optional(p, root, "origin", parseOrigin)
+	doc.Settings = p.settings(root.Get("settings"))
+	p.entries(doc)
+	return doc
+}
+
+// isOurs refuses another kind of document with one message, rather than one for each of its keys.
+func (p parser) isOurs(root *textfile.Node) bool {
+	version := root.Get("apiVersion")
+	switch importer := importerOf(root); {
+	case importer != "":
+		p.Error(root.Line, fmt.Sprintf("this is %s data, not desired state", importer), fmt.Sprintf("convert it with `eksdrift import %s`", importer))
+	case version.IsNull() && root.Get("cluster") == nil && root.Get("entries") == nil:
+		p.Error(root.Line, "this is not a desired-state document", "begin it with `apiVersion: "+desired.APIVersion+"`, and give `cluster` and `entries`")
+	case !version.IsNull() && version.Text != desired.APIVersion:
+		p.Error(version.Line, fmt.Sprintf("the apiVersion %q is not known", version.Text), "write "+desired.APIVersion+", or upgrade eksdrift")
+	default:
+		return true
+	}
+	return false
+}
+
+// importerOf names the import command that takes a document, if one does.
+func importerOf(root *textfile.Node) string {
+	switch kind := root.Get("kind"); {
+	case root.Get("terraform_version") != nil:
+		return "terraform"
+	case kind != nil && kind.Text == "ClusterConfig":
+		return "eksctl"
+	case kind != nil && kind.Text == "ConfigMap":
+		return "aws-auth"
+	}
+	return ""
+}
+
+func (p parser) settings(n *textfile.Node) *desired.Settings {
+	if !p.Mapping(n, "`settings`", "mode", "authenticationMode", "trustedWriters", "ignore", "settle", "maxRemovals") {
+		return nil
+	}
+	return &desired.Settings{
+		Mode:               optional(p, n, "mode", desired.ParseMode),
+		AuthenticationMode: optional(p, n, "authenticationMode", access.ParseAuthMode),
+		TrustedWriters:     p.patterns(n, "trustedWriters"),
+		Ignore:             p.patterns(n, "ignore"),
+		Settle:             optional(p, n, "settle", parseSettle),
+		MaxRemovals:        optional(p, n, "maxRemovals", parseMaxRemovals),
+	}
+}
+
+func (p parser) patterns(parent *textfile.Node, key string) access.Patterns {
+	var patterns access.Patterns
+	for _, item := range p.items(parent, key) {
+		if pattern := value(p, item, "an item of `"+key+"`", access.WithAnyAccount(access.ParsePrincipalPattern)); pattern != "" {
+			patterns = append(patterns, pattern)
+		}
+	}
+	return access.Set(patterns)
+}
+
+func notA(what, value, fix string) error {
+	return &access.InvalidError{Cause: fmt.Sprintf("%q is not %s", value, what), Fix: fix}
+}
+
+func parseOrigin(s string) (desired.Origin, error) {
+	if desired.Origin(s) != desired.FromTerraform {
+		return "", notA("an origin", s, "write terraform, or remove the key")
+	}
+	return desired.FromTerraform, nil
+}
+
+func parseSettle(s string) (*time.Duration, error) {
+	d, err := time.ParseDuration(s)
+	if err != nil || d < 0 {
+		return nil, notA("a length of time", s, "write a number and its unit, such as 90s, 5m or 1h")
+	}
+	return &d, nil
+}
+
+func parseMaxRemovals(s string) (*int, error) {
+	n, err := strconv.Atoi(s)
+	if err != nil || n < 0 {
+		return nil, notA("a number of removals", s, "write a whole number, 0 or more")
+	}
+	return &n, nil
+}
+
+func parseBool(s string) (bool, error) {
+	switch s {
+	case "true", "True", "TRUE":
+		return true, nil
+	case "false", "False", "FALSE":
+		return false, nil
+	}
+	return false, notA("true or false", s, "write one of those")
+}

@@ -1,0 +1,191 @@
+package statefile
+
+import (
+	"cmp"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+
+	"eksdrift/internal/format/textfile"
+	"eksdrift/internal/model/access"
+	"eksdrift/internal/model/desired"
+)
+
+// entries reads a document's entries into it, sorted by principal.
+func (p parser) entries(doc *placed) {
+	items := p.items(doc.root, "entries")
+	if len(items) > access.MaxEntries {
+		p.Error(doc.root.LineOf("entries"), fmt.Sprintf("there are %d entries, and the limit for a cluster is %d", len(items), access.MaxEntries), "remove some")
+		return
+	}
+	doc.entries = map[access.Principal]*textfile.Node{}
+	byName := map[access.Principal]desired.Declaration{}
+	for _, item := range items {
+		declared := p.entry(item, doc.Cluster)
+		if declared.Principal == "" {
+			continue
+		}
+		name := declared.Principal.NameKey()
+		if first, ok := byName[name]; ok {
+			p.repeated(item.Line, doc.entries[first.Principal].Line, first, declared)
+			continue
+		}
+		byName[name], doc.entries[declared.Principal] = declared, item
+	}
+	doc.Entries = slices.SortedFunc(maps.Values(byName), func(a, b desired.Declaration) int { return cmp.Compare(a.Principal, b.Principal) })
+}
+
+// repeated judges a second declaration of one IAM name. Within a document they are not
+// united, since the likely cause is a copied entry whose principal was left unchanged.
+func (p parser) repeated(line, firstLine int, first, second desired.Declaration) {
+	again := fmt.Sprintf("%s is already declared on line %d", first.Principal, firstLine)
+	if first.Principal != second.Principal {
+		p.refuse(line, desired.TwoSpellings(first.Principal, second.Principal))
+	} else if _, err := desired.Unite(first, second); err != nil {
+		p.refuse(line, err)
+	} else if first.BreakGlass != second.BreakGlass || !first.Normal().Equal(second.Normal()) {
+		p.Error(line, again+", differently", "join the two entries, or correct the principal")
+	} else {
+		p.Warn(line, again+", identically", "remove one")
+	}
+}
+
+// entryParser reads one entry, and remembers where its groups and policies are.
+type entryParser struct {
+	parser
+	node  *textfile.Node
+	lines map[string]int
+}
+
+// entry reads an entry. Its principal is empty if that was faulty.
+func (p parser) entry(n *textfile.Node, cluster access.ClusterARN) desired.Declaration {
+	if !p.Mapping(n, "an entry", "principal", "ssoPermissionSet", "type", "username", "groups", "policies", "breakGlass") {
+		return desired.Declaration{}
+	}
+	principal := p.principal(n, cmp.Or(cluster.Partition(), "aws"))
+	checkedAs, cluster := standIns(principal, cluster)
+
+	e := entryParser{parser: p, node: n, lines: map[string]int{}}
+	entry := access.Entry{
+		Principal: checkedAs,
+		Type:      optional(p, n, "type", access.ParseEntryType),
+		Username:  p.Name(n.Get("username"), "`username`"),
+		Groups:    e.groups(),
+		Policies:  e.policies(cluster.Partition()),
+	}
+	for _, invalid := range access.Check(entry, cluster) {
+		line := n.LineOf(string(invalid.Field))
+		if invalid.Item != "" {
+			line = e.lines[invalid.Item]
+		}
+		p.refuse(line, invalid)
+	}
+	entry.Principal = principal
+	return desired.Declaration{Entry: entry, BreakGlass: optional(p, n, "breakGlass", parseBool)}
+}
+
+// principal reads whom an entry is for: an ARN, or the role of a permission set.
+func (p parser) principal(n *textfile.Node, partition access.Partition) access.Principal {
+	if n.Get("ssoPermissionSet") == nil {
+		p.require(n, "principal", "give the ARN of an IAM role or user")
+		return optional(p, n, "principal", access.WithAnyAccount(access.ParsePrincipal))
+	}
+	p.require(n, "ssoPermissionSet", "name the permission set")
+	if n.Get("principal") != nil {
+		p.Error(n.LineOf("ssoPermissionSet"), "an entry has both `principal` and `ssoPermissionSet`", "keep one of them")
+	}
+	if set := optional(p, n, "ssoPermissionSet", access.ParsePermissionSet); set != "" {
+		return set.Role(partition)
+	}
+	return ""
+}
+
+// standIns returns a principal and a cluster on which the rest of an entry can be checked,
+// where either is faulty or stands for many.
+func standIns(p access.Principal, c access.ClusterARN) (access.Principal, access.ClusterARN) {
+	if c == "" {
+		c = access.ClusterARN(fmt.Sprintf("arn:%s:eks::%s:cluster/", cmp.Or(p.Partition(), "aws"), p.Account()))
+	}
+	if strings.Contains(string(c.Account()), "*") {
+		c = access.ClusterARN(fmt.Sprintf("arn:%s:eks::%s:cluster/", c.Partition(), access.AnyAccount))
+	}
+	return access.InAccount(cmp.Or(p, access.Principal(fmt.Sprintf("arn:%s:iam::%s:role/", c.Partition(), c.Account()))), c.Account()), c
+}
+
+func (e entryParser) groups() []string {
+	var groups []string
+	for _, item := range e.items(e.node, "groups") {
+		group := e.ListedName(item, "a group")
+		if item.Kind != textfile.Scalar {
+			continue
+		}
+		groups, e.lines[group] = append(groups, group), item.Line
+	}
+	return access.Set(groups)
+}
+
+func (e entryParser) policies(partition access.Partition) map[access.Policy]access.Scope {
+	policies := map[access.Policy]access.Scope{}
+	for _, item := range e.items(e.node, "policies") {
+		if item.Kind == textfile.Scalar {
+			e.Error(item.Line, fmt.Sprintf("the policy %q has no scope", item.Text), "write {name: POLICY, scope: cluster} or {name: POLICY, namespaces: [web]}")
+			continue
+		}
+		if !e.Mapping(item, "a policy", "name", "scope", "namespaces") {
+			continue
+		}
+		e.require(item, "name", "name an access policy, such as AmazonEKSViewPolicy")
+		policy := optional(e.parser, item, "name", func(s string) (access.Policy, error) { return access.ParsePolicy(s, partition) })
+		scope := e.scope(item)
+		first, repeated := policies[policy]
+		switch {
+		case policy == "":
+		case !repeated:
+			policies[policy], e.lines[string(policy)] = scope, item.Line
+			e.warnIfUnknown(policy, item.LineOf("name"))
+		case first.Equal(scope):
+			e.Warn(item.Line, fmt.Sprintf("%s is listed twice", policy.Name()), "remove one")
+		default:
+			e.Error(item.Line, fmt.Sprintf("%s is listed twice, with different scopes, and an entry holds a policy once", policy.Name()), "keep one, with all its namespaces")
+		}
+	}
+	if len(policies) == 0 {
+		return nil
+	}
+	return policies
+}
+
+// scope reads a policy's scope. One that is absent is zero, which access.Check refuses.
+func (e entryParser) scope(policy *textfile.Node) access.Scope {
+	before := e.Errors()
+	var names []string
+	for _, item := range e.items(policy, "namespaces") {
+		names = append(names, e.Text(item, "a namespace"))
+	}
+	switch scope := e.Text(policy.Get("scope"), "`scope`"); {
+	case scope != "" && scope != "cluster":
+		e.Error(policy.LineOf("scope"), fmt.Sprintf("%q is not a scope", scope), "write `scope: cluster`, or drop `scope` and list `namespaces`")
+	case scope == "cluster" && len(names) > 0:
+		e.Error(policy.LineOf("scope"), "a policy has both `scope: cluster` and `namespaces`", "keep one of them")
+	case scope == "" && e.Errors() == before:
+		return access.Namespaces(names...)
+	}
+	// A faulty scope ends here too, to draw no second message: its file is refused whole.
+	return access.ClusterScope()
+}
+
+func (e entryParser) warnIfUnknown(policy access.Policy, line int) {
+	if policy.Audience() != access.ForUnknown {
+		return
+	}
+	fix := "check it against `aws eks list-access-policies`"
+	known := slices.Concat(access.PolicyNames(access.ForPeople), access.PolicyNames(access.ForServices))
+	for _, spelling := range []access.PolicyName{policy.Name(), policy.Name() + "Policy", "AmazonEKS" + policy.Name() + "Policy"} {
+		if meant, ok := textfile.Nearest(spelling, known); ok {
+			fix = fmt.Sprintf("did you mean %s?", meant)
+			break
+		}
+	}
+	e.Warn(line, fmt.Sprintf("%s is not an access policy that eksdrift knows", policy.Name()), fix)
+}

@@ -1,0 +1,126 @@
+package statefile
+
+import (
+	"cmp"
+	"io"
+	"slices"
+	"strings"
+	"time"
+
+	"eksdrift/internal/model/access"
+	"eksdrift/internal/model/desired"
+	"eksdrift/internal/model/plain"
+)
+
+// The written types are a document as a file spells it, for both YAML and JSON.
+type (
+	writtenDocument struct {
+		APIVersion string             `json:"apiVersion"`
+		Cluster    access.ClusterARN  `json:"cluster"`
+		Source     desired.SourceName `json:"source,omitempty"`
+		Origin     desired.Origin     `json:"origin,omitempty"`
+		Settings   *writtenSettings   `json:"settings,omitempty"`
+		Entries    []writtenEntry     `json:"entries"`
+	}
+	writtenSettings struct {
+		Mode               desired.Mode     `json:"mode,omitempty"`
+		AuthenticationMode access.AuthMode  `json:"authenticationMode,omitempty"`
+		TrustedWriters     []access.Pattern `json:"trustedWriters,omitempty"`
+		Ignore             []access.Pattern `json:"ignore,omitempty"`
+		Settle             string           `json:"settle,omitempty"`
+		MaxRemovals        *int             `json:"maxRemovals,omitempty"`
+	}
+	writtenEntry struct {
+		Principal     access.Principal     `json:"principal,omitempty"`
+		PermissionSet access.PermissionSet `json:"ssoPermissionSet,omitempty"`
+		Type          access.EntryType     `json:"type,omitempty"`
+		BreakGlass    bool                 `json:"breakGlass,omitempty"`
+		Username      string               `json:"username,omitempty"`
+		Groups        []string             `json:"groups,omitempty"`
+		Policies      []writtenPolicy      `json:"policies,omitempty"`
+	}
+	writtenPolicy struct {
+		Name       string   `json:"name"`
+		Scope      string   `json:"scope,omitempty"`
+		Namespaces []string `json:"namespaces,omitempty"`
+	}
+)
+
+// Render writes documents as YAML. Equal documents give equal bytes, whatever the order of
+// their entries and lists, so the output can be kept under version control.
+func Render(w io.Writer, documents ...desired.Document) error {
+	var out yamlWriter
+	for i, doc := range documents {
+		if i > 0 {
+			out.WriteString("---\n")
+		}
+		out.document(writeDocument(doc))
+	}
+	_, err := io.WriteString(w, out.String())
+	return err
+}
+
+// RenderEntries writes entries as YAML, indented to be pasted under `entries:`.
+func RenderEntries(w io.Writer, entries ...desired.Declaration) error {
+	var out yamlWriter
+	out.entries(writeEntries(entries))
+	_, err := io.WriteString(w, out.String())
+	return err
+}
+
+// RenderJSON writes documents as a JSON array, even a single one, which Parse reads back.
+func RenderJSON(w io.Writer, documents ...desired.Document) error {
+	written := make([]writtenDocument, len(documents))
+	for i, doc := range documents {
+		written[i] = writeDocument(doc)
+	}
+	return plain.JSON(w, written)
+}
+
+func writeDocument(doc desired.Document) writtenDocument {
+	written := writtenDocument{APIVersion: desired.APIVersion, Cluster: doc.Cluster, Source: doc.Source, Origin: doc.Origin, Entries: writeEntries(doc.Entries)}
+	if s := doc.Settings; s != nil {
+		written.Settings = &writtenSettings{
+			Mode: s.Mode, AuthenticationMode: s.AuthenticationMode, MaxRemovals: s.MaxRemovals,
+			TrustedWriters: access.Set(s.TrustedWriters), Ignore: access.Set(s.Ignore),
+		}
+		if s.Settle != nil {
+			written.Settings.Settle = writeDuration(*s.Settle)
+		}
+	}
+	return written
+}
+
+// writeDuration spells 5m0s as 5m.
+func writeDuration(d time.Duration) string {
+	return strings.Replace(strings.Replace(d.String(), "m0s", "m", 1), "h0m", "h", 1)
+}
+
+func writeEntries(entries []desired.Declaration) []writtenEntry {
+	written := make([]writtenEntry, len(entries))
+	for i, e := range entries {
+		written[i] = writtenEntry{Principal: e.Principal, Type: e.Type, BreakGlass: e.BreakGlass, Username: e.Username, Groups: access.Set(e.Groups)}
+		for _, policy := range e.PolicyList() {
+			written[i].Policies = append(written[i].Policies, writePolicy(policy, e.Scope(policy), e.Principal.Partition()))
+		}
+	}
+	slices.SortStableFunc(written, func(a, b writtenEntry) int { return cmp.Compare(a.Principal, b.Principal) })
+	for i, e := range written {
+		if e.Principal.IsUnresolved() {
+			written[i].PermissionSet, _ = e.Principal.PermissionSet()
+			written[i].Principal = ""
+		}
+	}
+	return written
+}
+
+func writePolicy(policy access.Policy, scope access.Scope, partition access.Partition) writtenPolicy {
+	name := string(policy)
+	if policy.Name().In(partition) == policy {
+		name = string(policy.Name())
+	}
+	if scope.Cluster {
+		return writtenPolicy{Name: name, Scope: "cluster"}
+	}
+	return writtenPolicy{Name: name, Namespaces: access.Set(scope.Namespaces)}
+}

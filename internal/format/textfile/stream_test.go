@@ -1,0 +1,24 @@
+package textfile_test
+
+import (
+	"errors"
+	"io"
+	"strings"
+	"testing"
+
+	"eksdrift/internal/format/textfile"
+)
+
+func TestStream(t *testing.T) {
+	for name, file := range map[string]string{"UTF-8": "{}", "BOM": "\ufeff{}", "UTF-16": "\xff\xfe{\x00}\x00", "UTF-16 without BOM": "\x00{\x00}"} {
+		t.Run(name+" is read up to the limit", func(t *testing.T) {
+			limit := textfile.Size(len(file))
+			if text, err := io.ReadAll(textfile.Stream(strings.NewReader(file), limit)); err != nil || string(text) != "{}" {
+				t.Errorf("got %q, %v", text, err)
+			}
+			if _, err := io.ReadAll(textfile.Stream(strings.NewReader(file), limit-1)); !errors.Is(err, textfile.ErrTooLarge) {
+				t.Errorf("past the limit, the error is %v", err)
+			}
+		})
+	}
+}

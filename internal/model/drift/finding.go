@@ -1,0 +1,162 @@
+package drift
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+
+	"eksdrift/internal/model/access"
+)
+
+// Kind is a kind of finding.
+type Kind string
+
+// The kinds of finding.
+const (
+	MissingEntry       Kind = "missing-entry"
+	MissingAssociation Kind = "missing-association"
+	ExtraAssociation   Kind = "extra-association"
+	ScopeChanged       Kind = "scope-changed"
+	IdentityChanged    Kind = "identity-changed"
+	TypeChanged        Kind = "type-changed"
+	UndeclaredEntry    Kind = "undeclared-entry"
+	AuthenticationMode Kind = "authentication-mode"
+	PrincipalGone      Kind = "principal-gone"
+	PrincipalRecreated Kind = "principal-recreated"
+	NoAdmin            Kind = "no-admin"
+)
+
+// Kinds lists the kinds of finding.
+func Kinds() []Kind {
+	return []Kind{
+		MissingEntry, MissingAssociation, ExtraAssociation, ScopeChanged, IdentityChanged, TypeChanged,
+		UndeclaredEntry, AuthenticationMode, PrincipalGone, PrincipalRecreated, NoAdmin,
+	}
+}
+
+// FromIAM reports whether findings of the kind rest on what IAM says.
+func (k Kind) FromIAM() bool { return k == PrincipalGone || k == PrincipalRecreated }
+
+// Severity says how urgently a person should look.
+type Severity string
+
+// The severities.
+const (
+	Info     Severity = "info"
+	Warning  Severity = "warning"
+	Critical Severity = "critical"
+)
+
+// Compare orders severities from Info to Critical.
+func (s Severity) Compare(other Severity) int {
+	order := []Severity{Info, Warning, Critical}
+	return cmp.Compare(slices.Index(order, s), slices.Index(order, other))
+}
+
+// Key tells one of a cluster's findings from the others.
+type Key struct {
+	Kind      Kind             `json:"kind"`
+	Principal access.Principal `json:"principal,omitempty"`
+	Policy    access.Policy    `json:"policy,omitempty"`
+}
+
+// Compare orders keys by principal, kind and policy.
+func (k Key) Compare(other Key) int {
+	return cmp.Or(cmp.Compare(k.Principal, other.Principal), cmp.Compare(k.Kind, other.Kind), cmp.Compare(k.Policy, other.Policy))
+}
+
+// Finding is one way in which a cluster differs from what is wanted.
+type Finding struct {
+	Key
+	Severity Severity `json:"severity"`
+	// Want and Live are the principal's whole entries; nil is no entry.
+	Want *access.Entry `json:"desired,omitempty"`
+	Live *access.Entry `json:"live,omitempty"`
+	// WantMode and LiveMode are set on findings about the authentication mode.
+	WantMode access.AuthMode `json:"desiredMode,omitempty"`
+	LiveMode access.AuthMode `json:"liveMode,omitempty"`
+	Detail   string          `json:"detail,omitempty"`
+}
+
+// Summary says what is wrong in a few words, without naming the principal.
+func (f Finding) Summary() string {
+	summary := string(f.Kind)
+	switch policy := f.Policy.Name(); f.Kind {
+	case MissingEntry:
+		summary = "the access entry is missing"
+	case MissingAssociation:
+		summary = fmt.Sprintf("%s is missing", policy)
+	case ExtraAssociation:
+		summary = fmt.Sprintf("%s is not declared", policy)
+	case ScopeChanged:
+		summary = fmt.Sprintf("the scope of %s differs", policy)
+	case IdentityChanged:
+		summary = "the username or groups differ"
+	case TypeChanged:
+		summary = fmt.Sprintf("the entry's type is %s, not %s", f.Live.Type, f.Want.Type)
+	case UndeclaredEntry:
+		summary = "the access entry is not declared"
+	case AuthenticationMode:
+		summary = fmt.Sprintf("the authentication mode is %s, not %s", f.LiveMode, f.WantMode)
+	case PrincipalGone:
+		summary = "the principal does not exist in IAM"
+	case PrincipalRecreated:
+		summary = "the principal was deleted and recreated in IAM"
+	case NoAdmin:
+		summary = "no working access entry holds cluster admin"
+	}
+	if f.Detail != "" {
+		summary += " (" + f.Detail + ")"
+	}
+	return summary
+}
+
+// Sides words what is wanted and what is live, as far as the finding concerns them.
+func (f Finding) Sides() (want, live string) {
+	side := func(e *access.Entry) string {
+		switch {
+		case f.Policy != "" && e.Scope(f.Policy).IsZero():
+			return "no " + string(f.Policy.Name())
+		case f.Policy != "":
+			return fmt.Sprintf("%s (%s)", f.Policy.Name(), e.Scope(f.Policy))
+		case f.Kind == IdentityChanged:
+			return fmt.Sprintf("username %s; groups %s", e.Username, cmp.Or(strings.Join(e.Groups, ", "), "none"))
+		}
+		return e.String()
+	}
+	if f.Principal == "" {
+		return string(f.WantMode), string(f.LiveMode)
+	}
+	return side(f.Want), side(f.Live)
+}
+
+// NoteKind is a kind of advice. Notes leave a cluster clean.
+type NoteKind string
+
+// The kinds of note.
+const (
+	SingleAdmin         NoteKind = "single-admin"
+	AWSAuthUnchecked    NoteKind = "aws-auth-unchecked"
+	PrincipalUnverified NoteKind = "principal-unverified"
+)
+
+// Note is advice about a cluster.
+type Note struct {
+	Kind      NoteKind         `json:"kind"`
+	Principal access.Principal `json:"principal,omitempty"`
+	Message   string           `json:"message"`
+}
+
+// AWSAuthCaveat says how aws-auth changes the meaning of a finding, or returns "" if it does not.
+func AWSAuthCaveat(mode access.AuthMode, kind Kind) string {
+	switch {
+	case mode != access.AuthAPIAndConfigMap:
+		return ""
+	case kind == MissingEntry:
+		return "Without an entry, any aws-auth mapping of this principal applies; creating the entry masks it."
+	case kind == UndeclaredEntry:
+		return "This entry masks any aws-auth mapping of the principal; deleting it revives that mapping."
+	}
+	return ""
+}
