@@ -12,7 +12,9 @@ linters:
     - copyloopvar
     - depguard
     - errorlint
+    - exhaustive
     - gocritic
+    - lll
     - misspell
     - modernize
     - nilerr
@@ -127,6 +129,8 @@ linters:
         - fmt.Fprintf
         - fmt.Fprintln
         - (io.ReadCloser).Close
+    lll:
+      line-length: 140
     nolintlint:
       require-explanation: true
       require-specific: true
