@@ -55,7 +55,8 @@ func TestReportInChromium(t *testing.T) {
 		page := openTab(browser, t, small)
 		tabTo := func(selector string) {
 			for range 20 {
-				if page.press(kb.Tab); page.eval("document.activeElement.matches('"+selector+"')") == "true" {
+				page.press(kb.Tab)
+				if page.eval("document.activeElement.matches('"+selector+"')") == "true" {
 					return
 				}
 			}

@@ -38,7 +38,8 @@ func requiredParameters(t *testing.T, template string) map[string]string {
 		if p.Default != nil {
 			continue
 		}
-		if values[name] = samples[name]; values[name] == "" {
+		values[name] = samples[name]
+		if values[name] == "" {
 			t.Fatalf("parameter %s has no default; give it a sample in requiredParameters", name)
 		}
 	}

@@ -71,7 +71,7 @@ func TestServeRefusesBadFlags(t *testing.T) {
 	}
 }
 
-// served starts serve, and returns the configuration that its export lines spell.
+// served starts serve, and returns the configuration that its export lines give.
 func served(t *testing.T) aws.Config {
 	t.Helper()
 	lines, stdout := io.Pipe()

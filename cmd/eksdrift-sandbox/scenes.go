@@ -10,12 +10,12 @@ import (
 
 // scene is something that a person does, and what must follow.
 type scene struct {
-	// title is empty for a sequel to the scene before.
+	// title is empty for a scene that continues the previous one.
 	title, story string
 	act          func(context.Context) error
 	// wait is how much time then passes, on top of the rechecks that follow any change.
 	wait time.Duration
-	// told is the one finding that on-call must hear of, as its status and kind.
+	// told is the one finding that on-call must be alerted to, as its status and kind.
 	told  string
 	check func() error
 }

@@ -32,17 +32,17 @@ type Fleet struct {
 
 // Client returns EKS for reading a cluster.
 func (f *Fleet) Client(arn access.ClusterARN) *eks.Client {
-	return f.client(f.reach(arn.Account(), arn.Region(), reading), arn)
+	return f.client(f.configFor(arn.Account(), arn.Region(), reading), arn)
 }
 
 func (f *Fleet) client(cfg aws.Config, arn access.ClusterARN) *eks.Client {
-	return eks.New(cfg, arn, func(ctx context.Context) (access.Account, error) { return f.reached(ctx, arn.Account()) })
+	return eks.New(cfg, arn, func(ctx context.Context) (access.Account, error) { return f.ReachedAccount(ctx, arn.Account()) })
 }
 
 // Directory returns the IAM of a cluster's account.
 func (f *Fleet) Directory(arn access.ClusterARN) *iam.Directory {
 	// IAM is global, but the region picks the partition.
-	return iam.NewDirectory(f.reach(arn.Account(), arn.Region(), reading), arn.Account())
+	return iam.NewDirectory(f.configFor(arn.Account(), arn.Region(), reading), arn.Account())
 }
 
 // Surveyor returns a reader of a cluster.
@@ -50,7 +50,7 @@ func (f *Fleet) Surveyor(arn access.ClusterARN) entries.Surveyor {
 	return entries.Surveyor{Cluster: f.Client(arn), Directory: f.Directory(arn), Concurrency: f.Concurrency, Progress: f.Progress}
 }
 
-// How hard an audit may press on EKS.
+// The calls per second, and the calls in flight, that an audit may make to EKS.
 const (
 	backgroundRate        = 10
 	backgroundConcurrency = 4
@@ -58,13 +58,13 @@ const (
 
 // Background returns a reader of a cluster that is paced, and backs off when throttled.
 func (f *Fleet) Background(arn access.ClusterARN) entries.Surveyor {
-	cfg := pace.New(f.Clock, backgroundRate).Apply(f.reach(arn.Account(), arn.Region(), reading))
+	cfg := pace.New(f.Clock, backgroundRate).Apply(f.configFor(arn.Account(), arn.Region(), reading))
 	return entries.Surveyor{Cluster: f.client(cfg, arn), Directory: iam.NewDirectory(cfg, arn.Account()), Concurrency: backgroundConcurrency}
 }
 
 // Writer returns a writer to a cluster.
 func (f *Fleet) Writer(arn access.ClusterARN) reconcile.Writer {
-	return writer{Client: f.Client(arn), writes: f.client(f.reach(arn.Account(), arn.Region(), writing), arn)}
+	return writer{Client: f.Client(arn), writes: f.client(f.configFor(arn.Account(), arn.Region(), writing), arn)}
 }
 
 // writer uses a member's write role for writes alone, since a member need not have one.

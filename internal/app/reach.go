@@ -3,21 +3,21 @@ package app
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 
 	"github.com/aws/aws-sdk-go-v2/aws"
-	"github.com/aws/aws-sdk-go-v2/service/eventbridge"
-	"github.com/aws/aws-sdk-go-v2/service/eventbridge/types"
 
 	"eksdrift/internal/aws/awserr"
 	"eksdrift/internal/aws/eks"
 	"eksdrift/internal/aws/iam"
+	"eksdrift/internal/aws/stack"
 	"eksdrift/internal/decide/health"
 	"eksdrift/internal/model/access"
 	"eksdrift/internal/model/members"
 )
 
-// Route is the way into another account.
+// Route names the roles and the session name for another account.
 type Route struct {
 	ReadRole, WriteRole members.RoleName
 	Session             string
@@ -25,9 +25,9 @@ type Route struct {
 
 // Members reaches other accounts through their roles.
 type Members struct {
-	// Route returns nil for an account that the caller's own credentials are to be used in. Its
-	// answer must not change: a cluster that was read through a role must be written through one,
-	// or the write would land on a namesake in the caller's account.
+	// Route returns nil for an account in which the caller's own credentials are used. The answer must not change: a
+	// cluster that was read through a role must be written through one, or the write would land on a cluster of the
+	// same name in the caller's account.
 	Route func(access.Account) (*Route, error)
 	Roles *iam.Roles
 }
@@ -46,8 +46,8 @@ func (f *Fleet) route(account access.Account) (*Route, error) {
 	return f.Members.Route(account)
 }
 
-// reach returns the configuration for an account and region. No role is assumed until a call needs it.
-func (f *Fleet) reach(account access.Account, region access.Region, purpose purpose) aws.Config {
+// configFor returns the configuration for an account and region. No role is assumed until a call needs it.
+func (f *Fleet) configFor(account access.Account, region access.Region, purpose purpose) aws.Config {
 	cfg := f.AWS.Copy()
 	cfg.Region = string(region)
 	if f.Members == nil || cfg.Credentials == nil {
@@ -71,8 +71,9 @@ func (f *Fleet) reach(account access.Account, region access.Region, purpose purp
 	return cfg
 }
 
-// reached returns the account that calls meant for an account arrive in.
-func (f *Fleet) reached(ctx context.Context, account access.Account) (access.Account, error) {
+// ReachedAccount returns the account in which calls meant for an account arrive: that account if there is a role for
+// it, and otherwise the caller's.
+func (f *Fleet) ReachedAccount(ctx context.Context, account access.Account) (access.Account, error) {
 	if route, err := f.route(account); route != nil || err != nil {
 		return account, err
 	}
@@ -81,24 +82,23 @@ func (f *Fleet) reached(ctx context.Context, account access.Account) (access.Acc
 
 // Clusters lists an account's clusters in a region.
 func (f *Fleet) Clusters(ctx context.Context, account access.Account, region access.Region) ([]access.ClusterARN, error) {
-	switch reached, err := f.reached(ctx, account); {
+	switch reached, err := f.ReachedAccount(ctx, account); {
 	case err != nil:
 		return nil, err
 	case reached != account:
 		return nil, fmt.Errorf("the credentials are for account %s; name a role in %s with --read-role", reached, account)
 	}
-	return eks.List(ctx, f.reach(account, region, reading), account)
+	return eks.List(ctx, f.configFor(account, region, reading), account)
 }
 
 // Forwarding returns the state of the rule that sends a region's events to the hub.
 func (f *Fleet) Forwarding(ctx context.Context, account access.Account, region access.Region) (health.Forwarding, error) {
-	api := eventbridge.NewFromConfig(f.reach(account, region, reading))
-	switch out, err := api.DescribeRule(ctx, &eventbridge.DescribeRuleInput{Name: aws.String(members.ForwardRule)}); {
-	case awserr.Is(err, "ResourceNotFoundException"):
+	switch enabled, err := stack.RuleEnabled(ctx, f.configFor(account, region, reading), members.ForwardRule); {
+	case errors.Is(err, stack.ErrAbsent):
 		return health.Missing, nil
 	case err != nil:
 		return "", awserr.Wrap(err, "describe the forwarding rule")
-	case out.State == types.RuleStateDisabled:
+	case !enabled:
 		return health.Disabled, nil
 	}
 	return health.Enabled, nil

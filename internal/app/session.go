@@ -6,18 +6,17 @@ import (
 	"errors"
 	"fmt"
 	"log/slog"
-	"slices"
 	"strings"
 	"sync"
 	"sync/atomic"
 
 	"github.com/aws/aws-sdk-go-v2/aws"
 	"github.com/aws/aws-sdk-go-v2/config"
-	"github.com/aws/aws-sdk-go-v2/service/cloudformation"
 
 	"eksdrift/internal/aws/awserr"
 	"eksdrift/internal/aws/eks"
 	"eksdrift/internal/aws/iam"
+	"eksdrift/internal/aws/stack"
 	"eksdrift/internal/aws/table"
 	"eksdrift/internal/engine/push"
 	"eksdrift/internal/engine/reconcile"
@@ -96,40 +95,36 @@ func (s *Session) Store() (*table.Store, error) {
 	return s.store()
 }
 
-func (s *Session) openStore(ctx context.Context) (store *table.Store, err error) {
+func (s *Session) openStore(ctx context.Context) (*table.Store, error) {
 	if s.Fleet.AWS.Region == "" {
 		return nil, errNoRegion
 	}
-	name := s.options.Table
-	if name == "" {
-		if name, err = s.tableOfStack(ctx); err != nil {
-			return nil, err
-		}
+	name, err := s.tableName(ctx)
+	if err != nil {
+		return nil, err
 	}
 	return table.New(s.Fleet.AWS, name, s.options.Clock), nil
 }
 
-func (s *Session) tableOfStack(ctx context.Context) (string, error) {
+func (s *Session) tableName(ctx context.Context) (string, error) {
+	if s.options.Table != "" {
+		return s.options.Table, nil
+	}
 	const fix = "name the table with --table or EKSDRIFT_TABLE"
-	stack, region := s.options.Stack, s.Fleet.AWS.Region
-	out, err := cloudformation.NewFromConfig(s.Fleet.AWS).DescribeStacks(ctx, &cloudformation.DescribeStacksInput{StackName: &stack})
+	name, region := s.options.Stack, s.Fleet.AWS.Region
+	_, outputs, err := stack.Describe(ctx, s.Fleet.AWS, name)
 	switch {
-	case awserr.Is(err, "ValidationError"):
-		return "", fmt.Errorf("%w: %s has no stack %q; deploy it, point --stack and --region at it, or %s", ErrNoTable, region, stack, fix)
+	case errors.Is(err, stack.ErrAbsent):
+		return "", fmt.Errorf("%w: %s has no stack %q; deploy it, point --stack and --region at it, or %s", ErrNoTable, region, name, fix)
 	case err != nil:
-		return "", fmt.Errorf("%w; to do without the stack, %s", awserr.Wrap(err, "find the table from stack "+stack), fix)
+		return "", fmt.Errorf("%w; to do without the stack, %s", awserr.Wrap(err, "find the table from stack "+name), fix)
+	case outputs["TableName"] == "":
+		return "", fmt.Errorf("%w: stack %q in %s has no output TableName; let it finish deploying, or %s", ErrNoTable, name, region, fix)
 	}
-	for _, found := range out.Stacks {
-		for _, output := range found.Outputs {
-			if aws.ToString(output.OutputKey) == "TableName" {
-				return aws.ToString(output.OutputValue), nil
-			}
-		}
-	}
-	return "", fmt.Errorf("%w: stack %q in %s has no output TableName; let it finish deploying, or %s", ErrNoTable, stack, region, fix)
+	return outputs["TableName"], nil
 }
 
-// Pusher returns what changes desired state.
+// Pusher returns the pusher, which changes desired state.
 func (s *Session) Pusher() (*push.Pusher, error) {
 	store, err := s.Store()
 	if err != nil {
@@ -138,7 +133,7 @@ func (s *Session) Pusher() (*push.Pusher, error) {
 	return &push.Pusher{Store: store, Clusters: s.Fleet, Clock: s.options.Clock}, nil
 }
 
-// Reconciler returns what makes a person's runs. Their results are printed, so it logs nothing.
+// Reconciler returns the reconciler for a person's runs. The CLI prints their results, so the reconciler logs nothing.
 func (s *Session) Reconciler() (*reconcile.Reconciler, error) {
 	store, err := s.Store()
 	if err != nil {
@@ -147,12 +142,22 @@ func (s *Session) Reconciler() (*reconcile.Reconciler, error) {
 	return &reconcile.Reconciler{Store: store, Clusters: s.Fleet, Clock: s.options.Clock, Log: slog.New(slog.DiscardHandler)}, nil
 }
 
+// PersonalReconciler returns the reconciler, and the caller's ARN under which its runs are recorded.
+func (s *Session) PersonalReconciler() (*reconcile.Reconciler, string, error) {
+	reconciler, err := s.Reconciler()
+	if err != nil {
+		return nil, "", err
+	}
+	person, err := s.Person()
+	return reconciler, person, err
+}
+
 // Cluster resolves an ARN or a name. A name is looked for in the table, and then in EKS.
 func (s *Session) Cluster(ctx context.Context, name string) (access.ClusterARN, error) {
 	if isARN(name) {
 		return access.ParseClusterARN(name)
 	}
-	matches, err := s.known(ctx, name)
+	matches, err := s.clustersNamed(ctx, name)
 	switch {
 	case err != nil && !errors.Is(err, ErrNoTable) && !awserr.Denied(err):
 		return "", err
@@ -169,7 +174,7 @@ func (s *Session) LiveCluster(ctx context.Context, name string) (access.ClusterA
 	}
 	if s.options.Table != "" {
 		// A table that cannot be read must not stop a command that can do without it.
-		if matches, _ := s.known(ctx, name); len(matches) > 0 {
+		if matches, _ := s.clustersNamed(ctx, name); len(matches) > 0 {
 			return OneCluster(name, matches)
 		}
 	}
@@ -189,21 +194,26 @@ func (s *Session) find(ctx context.Context, name string) (access.ClusterARN, err
 	return arn, nil
 }
 
-// known lists the table's clusters of a name: the managed ones, or all if none is managed.
-func (s *Session) known(ctx context.Context, name string) ([]access.ClusterARN, error) {
+// clustersNamed lists the table's clusters of a name: the managed ones, or all if none is managed.
+func (s *Session) clustersNamed(ctx context.Context, name string) ([]access.ClusterARN, error) {
 	store, err := s.Store()
 	if err != nil {
 		return nil, err
 	}
-	matches, err := store.Clusters(ctx)
-	matches = slices.DeleteFunc(matches, func(c access.ClusterARN) bool { return c.Name() != name })
+	all, err := store.Clusters(ctx)
+	var matches []access.ClusterARN
+	for _, arn := range all {
+		if arn.Name() == name {
+			matches = append(matches, arn)
+		}
+	}
 	if err != nil || len(matches) < 2 {
 		return matches, err
 	}
 	var managed []access.ClusterARN
 	for _, arn := range matches {
 		state, err := store.Load(ctx, arn)
-		// One that cannot be loaded may be managed, and guessing could pick the wrong cluster.
+		// A cluster that cannot be loaded may be managed, and leaving it out could pick the wrong cluster.
 		if err != nil || state.Stored.Managed() {
 			managed = append(managed, arn)
 		}

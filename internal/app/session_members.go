@@ -12,7 +12,7 @@ import (
 	"eksdrift/internal/model/members"
 )
 
-// members sends a person into other accounts through the roles that the options or the stack name.
+// members routes a person's calls to other accounts through the roles that the options or the stack name.
 func (s *Session) members(ctx context.Context) *Members {
 	layout := sync.OnceValue(func() members.Layout { return s.layout(ctx) })
 	route := func(account access.Account) (*Route, error) {
@@ -34,8 +34,9 @@ func (s *Session) members(ctx context.Context) *Members {
 	return &Members{Route: route, Roles: iam.NewRoles(s.options.Clock)}
 }
 
-// layout returns the stack's. A command that needs no table looks in one only if one is named,
-// and is not stopped by one that cannot be read: a cluster in another account then says so itself.
+// layout returns the stack's accounts and regions. A command that needs no table looks in one only if one is named. A
+// table that cannot be read gives an empty layout, and reading a cluster in another account then fails with its own
+// error.
 func (s *Session) layout(ctx context.Context) members.Layout {
 	if s.options.Table == "" && !s.usesTable.Load() {
 		return members.Layout{}

@@ -33,12 +33,13 @@ Stdout is what to commit: HCL where the sources come from Terraform, and otherwi
 		}
 		return nil
 	}
-	cmd.RunE = func(cmd *cobra.Command, args []string) (err error) {
-		var p access.Principal
-		if !*authMode {
-			if p, err = access.ParsePrincipal(args[0]); err != nil {
-				return err
-			}
+	cmd.RunE = func(cmd *cobra.Command, args []string) error {
+		if *authMode {
+			return options.accept(cmd.Context(), "")
+		}
+		p, err := access.ParsePrincipal(args[0])
+		if err != nil {
+			return err
 		}
 		return options.accept(cmd.Context(), p)
 	}
@@ -46,7 +47,7 @@ Stdout is what to commit: HCL where the sources come from Terraform, and otherwi
 }
 
 // accept accepts a principal's entry or, given none, the authentication mode.
-func (o *ordering) accept(ctx context.Context, p access.Principal) error {
+func (o *orderOptions) accept(ctx context.Context, p access.Principal) error {
 	c, err := o.in.connect(ctx, o.cluster)
 	if err != nil {
 		return err
@@ -60,10 +61,11 @@ func (o *ordering) accept(ctx context.Context, p access.Principal) error {
 	}
 	r := request{intent: "Accept the live authentication mode in place of the declared one", order: incident.Who.AcceptAuthMode}
 	if p != "" {
-		r = request{intent: fmt.Sprintf("Accept %s as it is, in place of what is declared", p), order: func(w incident.Who) reconcile.Order { return w.Accept(p) }}
+		r.intent = fmt.Sprintf("Accept %s as it is, in place of what is declared", p)
+		r.order = func(w incident.Who) reconcile.Order { return w.Accept(p) }
 	}
-	// Stdout is kept for what is to be committed.
-	attempts, err := o.carry(ctx, c, r, func(text func(view.Printer)) error {
+	// The preview goes to stderr, because stdout is for the text to commit.
+	attempts, err := o.execute(ctx, c, r, func(text func(view.Printer)) error {
 		text(o.in.stderr())
 		return nil
 	})
@@ -76,8 +78,9 @@ func (o *ordering) accept(ctx context.Context, p access.Principal) error {
 	}
 	edit := incident.AuthModeEdit(state.Stored, a.preview.Live.Cluster.AuthMode)
 	if p != "" {
-		if edit, err = incident.EntryEdit(state.Stored, p, a.preview.Live.Entry(p)); err != nil {
-			return fmt.Errorf("it is accepted, but what to commit could not be worked out: %w", err)
+		edit, err = incident.EntryEdit(state.Stored, p, a.preview.Live.Entry(p))
+		if err != nil {
+			return fmt.Errorf("the entry is accepted, but the text to commit could not be generated: %w", err)
 		}
 	}
 	result := a.result(nil)

@@ -77,7 +77,8 @@ func (s script) tfplan(args []string) {
 			}
 			key, typed := s.attribute(kind, name, old)
 			before[key] = typed
-			if _, after[key] = s.attribute(kind, name, planned); planned == "?" {
+			_, after[key] = s.attribute(kind, name, planned)
+			if planned == "?" {
 				after[key], unknown[key] = nil, true
 			}
 		}

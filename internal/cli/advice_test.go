@@ -66,7 +66,8 @@ func TestEveryCommandThatAnAlertSuggestsIsValid(t *testing.T) {
 		for _, arg := range word.FindAllString(strings.ReplaceAll(command, "PRINCIPAL", advisedRole), -1)[1:] {
 			env.Args = append(env.Args, strings.Trim(arg, "'"))
 		}
-		if Run(t.Context(), env); !client.asked.Load() {
+		Run(t.Context(), env)
+		if !client.asked.Load() {
 			t.Errorf("%s\n%s", command, out)
 		}
 	}

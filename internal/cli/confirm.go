@@ -47,7 +47,7 @@ func (c *confirmation) ask(question string) error {
 		}
 		return fmt.Errorf("read the answer: %w", err)
 	}
-	if answer = strings.ToLower(strings.TrimSpace(answer)); answer != "y" && answer != "yes" {
+	if word := strings.ToLower(strings.TrimSpace(answer)); word != "y" && word != "yes" {
 		return errDeclined
 	}
 	return nil

@@ -4,26 +4,28 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
+	"time"
 
 	"github.com/aws/smithy-go/logging"
 	"github.com/spf13/cobra"
-	"golang.org/x/sync/errgroup"
 
 	"eksdrift/internal/app"
 	"eksdrift/internal/aws/table"
 	"eksdrift/internal/model/access"
 	"eksdrift/internal/model/desired"
+	"eksdrift/internal/model/journal"
 )
 
-// session prepares to reach AWS, and calls nothing yet. If near is an ARN, its region is the default.
-func (in *invocation) session(ctx context.Context, near clusterName) (*app.Session, error) {
+// session prepares to reach AWS, and calls nothing yet. If regionHint is an ARN, its region is the default.
+func (in *invocation) session(ctx context.Context, regionHint clusterName) (*app.Session, error) {
 	f := in.flags
 	options := app.Options{
 		Profile: f.profile, Region: f.region, Table: f.table, Stack: f.stack, Concurrency: f.concurrency, Clock: in.env.Clock, AWS: in.env.AWS,
 		ReadRole: f.readRole.name, WriteRole: f.writeRole.name,
 	}
-	if arn, err := access.ParseClusterARN(string(near)); err == nil {
+	if arn, err := access.ParseClusterARN(string(regionHint)); err == nil {
 		options.DefaultRegion = string(arn.Region())
 	}
 	session, err := app.NewSession(ctx, options)
@@ -47,39 +49,43 @@ type connection struct {
 }
 
 // connect finds the table and the named cluster or, with no name, all that the table knows.
-func (in *invocation) connect(ctx context.Context, name clusterName) (c connection, err error) {
-	if c.Session, err = in.session(ctx, name); err != nil {
-		return c, err
+func (in *invocation) connect(ctx context.Context, name clusterName) (connection, error) {
+	session, err := in.session(ctx, name)
+	if err != nil {
+		return connection{}, err
 	}
+	c := connection{Session: session}
 	if name != "" {
-		cluster, err := c.Cluster(ctx, string(name))
+		cluster, err := session.Cluster(ctx, string(name))
 		if err != nil {
 			return c, err
 		}
 		c.clusters = []access.ClusterARN{cluster}
 	}
-	if c.table, err = c.Store(); err == nil && name == "" {
+	c.table, err = c.Store()
+	if err == nil && name == "" {
 		c.clusters, err = c.table.Clusters(ctx)
 	}
 	return c, err
 }
 
-// connectSources is connect for a command about sources, to which a baseline's pattern is as
-// good as a cluster.
-func (in *invocation) connectSources(ctx context.Context, name clusterName) (c connection, err error) {
+// connectSources is connect for a command about sources, which also takes a baseline's pattern
+// and, with no name, includes every baseline.
+func (in *invocation) connectSources(ctx context.Context, name clusterName) (connection, error) {
 	if access.ClusterARN(name).IsPattern() {
 		pattern, err := access.ParseClusterOrPattern(string(name))
 		if err != nil {
-			return c, err
+			return connection{}, err
 		}
-		if c.Session, err = in.session(ctx, name); err != nil {
-			return c, err
+		session, err := in.session(ctx, name)
+		if err != nil {
+			return connection{}, err
 		}
-		c.clusters = []access.ClusterARN{pattern}
-		c.table, err = c.Store()
-		return c, err
+		store, err := session.Store()
+		return connection{Session: session, table: store, clusters: []access.ClusterARN{pattern}}, err
 	}
-	if c, err = in.connect(ctx, name); err != nil || name != "" {
+	c, err := in.connect(ctx, name)
+	if err != nil || name != "" {
 		return c, err
 	}
 	stack, err := c.table.LoadStack(ctx)
@@ -87,26 +93,27 @@ func (in *invocation) connectSources(ctx context.Context, name clusterName) (c c
 	return c, err
 }
 
-// How many clusters are worked on at a time. Reading one from EKS is itself many calls at once.
-const (
-	readsAtOnce = 4
-	loadsAtOnce = 16
-)
-
-// eachCluster works on several clusters at a time, and returns the results in their order. One
-// cluster's failure stops no other.
-func eachCluster[T any](clusters []access.ClusterARN, atOnce int, work func(access.ClusterARN) (T, error)) ([]T, error) {
-	results, errs := make([]T, len(clusters)), make([]error, len(clusters))
-	var group errgroup.Group
-	group.SetLimit(atOnce)
-	for i, cluster := range clusters {
-		group.Go(func() error {
-			results[i], errs[i] = work(cluster)
-			return nil
-		})
+// connectLive finds the named cluster for a command that needs no table.
+func (in *invocation) connectLive(ctx context.Context, name clusterName) (*app.Session, access.ClusterARN, error) {
+	session, err := in.session(ctx, name)
+	if err != nil {
+		return nil, "", err
 	}
-	return results, errors.Join(append(errs, group.Wait())...)
+	cluster, err := session.LiveCluster(ctx, string(name))
+	return session, cluster, err
 }
+
+// histories returns the records of some clusters and of the stack, whose orders apply to every cluster.
+func (c connection) histories(ctx context.Context, clusters []access.ClusterARN, since time.Time) ([]journal.Record, error) {
+	withStack := append(slices.Clone(clusters), "")
+	records, err := table.Each(withStack, table.LoadsAtOnce, func(cluster access.ClusterARN) ([]journal.Record, error) {
+		return c.table.History(ctx, cluster, since)
+	})
+	return slices.Concat(records...), err
+}
+
+// readsAtOnce is how many clusters are read from EKS at a time. Each read is itself many calls at once.
+const readsAtOnce = 4
 
 // clusterName is the value of --cluster: an ARN or a name. It is empty only if the flag is not
 // given, so that an unset shell variable never stands for every cluster.
@@ -135,7 +142,7 @@ func (c *clusterName) required(cmd *cobra.Command) {
 	_ = cmd.MarkFlagRequired("cluster") // This fails only for a flag that does not exist.
 }
 
-// sourceFlag is the value of --source, which is likewise never empty if it is given.
+// sourceFlag is the value of --source. It is empty only if the flag is not given.
 type sourceFlag struct{ name desired.SourceName }
 
 func (s *sourceFlag) String() string { return string(s.name) }

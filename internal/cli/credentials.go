@@ -7,8 +7,8 @@ import (
 	"github.com/aws/aws-sdk-go-v2/aws"
 )
 
-// noCredentialsError means that a command never had credentials. It has then done nothing in
-// AWS, so whichever call came first is beside the point.
+// noCredentialsError means that a command never had credentials. The command has then done nothing in AWS, so the
+// error does not name the call that failed.
 type noCredentialsError struct{ cause error }
 
 func (e *noCredentialsError) Unwrap() error { return e.cause }
@@ -17,7 +17,7 @@ func (e *noCredentialsError) Error() string {
 	return "there are no usable AWS credentials; sign in, or choose a profile with --profile or AWS_PROFILE (" + e.cause.Error() + ")"
 }
 
-// explainedCredentials tells having no credentials from losing them part of the way through.
+// explainedCredentials distinguishes never having had credentials from losing them in the middle of a command.
 type explainedCredentials struct {
 	provider aws.CredentialsProvider
 	worked   atomic.Bool

@@ -42,14 +42,14 @@ func (in *invocation) doctor(ctx context.Context, testAlert bool) error {
 		return errors.New("no AWS region is configured; pass the stack's with --region, or set AWS_REGION")
 	}
 	target := doctor.Target{Profile: in.flags.profile, Region: access.Region(cfg.Region), Stack: in.flags.stack, Table: in.flags.table}
-	report := doctor.Judge(doctor.Gatherer{AWS: cfg, Clock: in.env.Clock, Target: target, TestAlert: testAlert}.Gather(ctx))
+	report := doctor.Evaluate(doctor.Gatherer{AWS: cfg, Clock: in.env.Clock, Target: target, TestAlert: testAlert}.Gather(ctx))
 	if err := in.printResult(report, func(p view.Printer) { printChecks(p, report) }); err != nil {
 		return err
 	}
 	return map[doctor.Health]error{doctor.Faulty: errFindings, doctor.Incomplete: errReported}[report.Health]
 }
 
-// printChecks leaves out what passed on a cluster, so that a fleet's faults are not lost among it.
+// printChecks leaves out the checks that passed on a cluster, so that a fleet's faults are not lost among them.
 func printChecks(p view.Printer, report doctor.Report) {
 	var clusters []access.ClusterARN
 	open := map[access.ClusterARN][]doctor.Check{}
@@ -64,8 +64,8 @@ func printChecks(p view.Printer, report doctor.Report) {
 		}
 	}
 	clusters = slices.Compact(clusters)
-	if sound := len(clusters) - len(open); sound > 0 {
-		summary := plain.Count(sound, "cluster passes", "clusters pass") + " every check"
+	if passing := len(clusters) - len(open); passing > 0 {
+		summary := plain.Count(passing, "cluster passes", "clusters pass") + " every check"
 		printCheck(p, doctor.Check{Name: doctor.CheckClusters, Status: doctor.Passed, Summary: summary})
 	}
 	for _, cluster := range clusters {

@@ -76,7 +76,8 @@ func (o *explainOptions) explain(ctx context.Context, identity string) error {
 		return err
 	}
 	if identity == "me" {
-		if identity, err = session.Person(); err != nil {
+		identity, err = session.Person()
+		if err != nil {
 			return err
 		}
 	}
@@ -88,7 +89,8 @@ func (o *explainOptions) explain(ctx context.Context, identity string) error {
 	if err != nil {
 		return err
 	}
-	if facts.Live, err = o.read(ctx, session.Fleet, cluster, subject); err != nil {
+	facts.Live, err = o.read(ctx, session.Fleet, cluster, subject)
+	if err != nil {
 		return err
 	}
 	candidates, identities := session.Fleet.Directory(cluster).Resolve(ctx, facts.Candidates(subject))
@@ -110,8 +112,8 @@ func (o *explainOptions) read(ctx context.Context, fleet *app.Fleet, cluster acc
 	return live, checkRead(cluster, live, err)
 }
 
-// readEntries reads a running cluster whole, or fails. It also reads for whom EKS will make
-// entries, where there are none yet.
+// readEntries reads a running cluster whole, or fails. In mode CONFIG_MAP it also reads the roles for which EKS will
+// make entries.
 func (in *invocation) readEntries(ctx context.Context, fleet *app.Fleet, cluster access.ClusterARN) (drift.Live, error) {
 	surveyor, bar := fleet.Surveyor(cluster), in.progress("Reading entries")
 	surveyor.Progress = bar.show

@@ -7,6 +7,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"eksdrift/internal/model/access"
 	"eksdrift/internal/model/members"
 )
 
@@ -61,7 +62,8 @@ func (o *outputFormat) String() string { return string(*o) }
 func (*outputFormat) Type() string { return "text|json" }
 
 func (o *outputFormat) Set(s string) error {
-	if *o = outputFormat(s); *o != textOutput && *o != jsonOutput {
+	*o = outputFormat(s)
+	if *o != textOutput && *o != jsonOutput {
 		return errors.New("give text or json")
 	}
 	return nil
@@ -76,5 +78,24 @@ func (*roleFlag) Type() string { return "NAME" }
 
 func (r *roleFlag) Set(s string) (err error) {
 	r.name, err = members.ParseRoleName(s)
+	return err
+}
+
+// listFlag is a flag that takes values between commas, and may be repeated.
+type listFlag[T ~string] struct {
+	values []T
+	parse  func(string) (T, error)
+}
+
+func (*listFlag[T]) String() string { return "" }
+
+func (*listFlag[T]) Type() string { return "LIST" }
+
+func (l *listFlag[T]) Set(s string) error {
+	values, err := members.ParseList(s, l.parse)
+	if err == nil && len(values) == 0 {
+		return errors.New("give one or more, with commas between them")
+	}
+	l.values = access.Set(append(l.values, values...))
 	return err
 }

@@ -16,7 +16,7 @@ import (
 )
 
 type grantOptions struct {
-	*ordering
+	*orderOptions
 	policy            string
 	namespaces        []string
 	length            span
@@ -37,7 +37,7 @@ That takes a running stack with MaxMode=enforce. Without one a grant is refused,
   eksdrift grant arn:aws:iam::111122223333:role/oncall --cluster prod --end`,
 		Args: oneArgument(principalArgument),
 	}
-	options, flags := grantOptions{ordering: in.orderFlags(cmd)}, cmd.Flags()
+	options, flags := grantOptions{orderOptions: in.orderFlags(cmd)}, cmd.Flags()
 	options.cluster.required(cmd)
 	flags.StringVar(&options.policy, "policy", "", "the access `POLICY`, by name or ARN")
 	flags.StringSliceVar(&options.namespaces, "namespaces", nil, "`NAMESPACES`, separated by commas (default: the whole cluster)")
@@ -82,10 +82,11 @@ func (o grantOptions) grant(ctx context.Context, p access.Principal) error {
 		return err
 	}
 	if o.end {
-		return o.give(ctx, c, request{intent: "End the grants of " + p.Name(), order: func(w incident.Who) reconcile.Order { return w.EndGrants(p) }})
+		return o.run(ctx, c, request{intent: "End the grants of " + p.Name(), order: func(w incident.Who) reconcile.Order { return w.EndGrants(p) }})
 	}
 	g := incident.Grant{Principal: p, Scope: access.ClusterScope(), For: time.Duration(o.length), ManualExpiry: o.manualExpiry}
-	if g.Policy, err = access.ParsePolicy(o.policy, c.clusters[0].Partition()); err != nil {
+	g.Policy, err = access.ParsePolicy(o.policy, c.clusters[0].Partition())
+	if err != nil {
 		return fmt.Errorf("--policy: %w", err)
 	}
 	if g.Policy.Audience() == access.ForUnknown {
@@ -94,7 +95,7 @@ func (o grantOptions) grant(ctx context.Context, p access.Principal) error {
 	if len(o.namespaces) > 0 {
 		g.Scope = access.Namespaces(o.namespaces...)
 	}
-	return o.give(ctx, c, request{
+	return o.run(ctx, c, request{
 		intent: fmt.Sprintf("Grant %s (%s) to %s for %s", g.Policy.Name(), g.Scope, p.Name(), plain.Span(g.For)),
 		order:  func(w incident.Who) reconcile.Order { return w.Grant(g) },
 	})

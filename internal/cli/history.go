@@ -42,11 +42,13 @@ A deleted cluster's history is still there under its ARN.`,
   eksdrift history --since 2026-01-01 --principal arn:aws:iam::111122223333:role/web-dev`,
 		Args: cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) (err error) {
-			if options.since, err = parseSince(since, in.env.Clock.Now()); err != nil {
+			options.since, err = parseSince(since, in.env.Clock.Now())
+			if err != nil {
 				return usageError(cmd, err)
 			}
 			if cmd.Flags().Changed("principal") {
-				if options.principal, err = access.ParsePrincipal(principal); err != nil {
+				options.principal, err = access.ParsePrincipal(principal)
+				if err != nil {
 					return fmt.Errorf("--principal: %w", err)
 				}
 			}
@@ -81,12 +83,9 @@ func (in *invocation) history(ctx context.Context, options historyOptions) error
 	if err != nil {
 		return err
 	}
-	// The empty cluster stands for the stack, whose orders apply to every cluster.
-	byCluster, readErr := eachCluster(append(c.clusters, ""), loadsAtOnce, func(cluster access.ClusterARN) ([]journal.Record, error) {
-		return c.table.History(ctx, cluster, options.since)
-	})
+	all, readErr := c.histories(ctx, c.clusters, options.since)
 	records := []journal.Record{}
-	for _, record := range slices.Concat(byCluster...) {
+	for _, record := range all {
 		wanted := options.principal == ""
 		if !wanted {
 			record, wanted = record.About(options.principal)

@@ -64,7 +64,7 @@ IAM. What has no equivalent, such as mapAccounts, is named.` + importFailsClosed
 	return cmd
 }
 
-// fileImport is what the imports of files share: their flags and their course.
+// fileImport holds the flags of the commands that import a file, and has the steps that they share.
 type fileImport struct {
 	in                   *invocation
 	format               importer.Format

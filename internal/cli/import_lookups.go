@@ -22,7 +22,8 @@ type importLookups struct {
 
 func (l *importLookups) connect(ctx context.Context) (session *app.Session, err error) {
 	if l.session == nil {
-		if l.session, err = l.in.session(ctx, ""); err != nil {
+		l.session, err = l.in.session(ctx, "")
+		if err != nil {
 			return nil, err
 		}
 		l.session.Fleet.AWS.Region = cmp.Or(l.session.Fleet.AWS.Region, string(l.region))
@@ -64,32 +65,26 @@ func (l *importLookups) locate(ctx context.Context, name string, region access.R
 	return cluster, err
 }
 
-// Spelling asks the IAM of the cluster's account, and no other, which would deny that the role exists.
-func (l *importLookups) Spelling(ctx context.Context, p access.Principal) (access.Principal, bool, error) {
-	const fix = "--offline imports ARNs as they are written"
+// Spelling asks only the IAM of the principal's account, since any other would say that the role does not exist.
+func (l *importLookups) Spelling(ctx context.Context, p access.Principal) (arn access.Principal, exists bool, err error) {
 	session, err := l.connect(ctx)
 	if err != nil {
 		return "", false, err
 	}
-	account, err := session.Fleet.Account(ctx)
-	if err != nil {
-		return "", false, fmt.Errorf("%w; %s", err, fix)
+	account, err := session.Fleet.ReachedAccount(ctx, p.Account())
+	if err == nil && account != p.Account() {
+		err = fmt.Errorf("the credentials are for account %s; use those of %s, or reach it with --read-role or --table", account, p.Account())
 	}
-	route, err := session.Fleet.Members.Route(p.Account())
-	if err != nil {
-		return "", false, fmt.Errorf("%w; %s", err, fix)
+	if err == nil {
+		arn, exists, err = session.Fleet.Directory(l.cluster).Spelling(ctx, p)
 	}
-	if route == nil && account != p.Account() {
-		return "", false, fmt.Errorf("the credentials are for account %s; use those of %s, or reach it with --read-role or --table; %s", account, p.Account(), fix)
-	}
-	arn, exists, err := session.Fleet.Directory(l.cluster).Spelling(ctx, p)
 	if err != nil {
-		return "", false, fmt.Errorf("%w; %s", err, fix)
+		return "", false, fmt.Errorf("%w; --offline imports ARNs as they are written", err)
 	}
 	return arn, exists, nil
 }
 
-// offlineLocator says what to pass, since an account is never guessed from a file's principals.
+// offlineLocator fails with the flag to pass, since an account is never guessed from a file's principals.
 type offlineLocator struct{}
 
 func (offlineLocator) Locate(_ context.Context, name string, region access.Region) (access.ClusterARN, error) {

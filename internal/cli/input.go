@@ -3,6 +3,7 @@ package cli
 import (
 	"context"
 	"errors"
+	"fmt"
 	"io"
 	"os"
 	"slices"
@@ -25,6 +26,19 @@ func someFiles(cmd *cobra.Command, files []string) error {
 	}
 	if at := slices.Index(files, stdinArgument); at >= 0 && slices.Contains(files[at+1:], stdinArgument) {
 		return usageError(cmd, errors.New("stdin can be read only once, so give - once"))
+	}
+	return nil
+}
+
+// withGlobbedFiles adds a command's arguments to the files of -f, since a shell turns `-f *.yaml` into
+// one flag and further arguments. Without -f an argument is an error, which suggests the given flags.
+func withGlobbedFiles(cmd *cobra.Command, files *[]string, arguments []string, flags string) error {
+	switch {
+	case len(*files) > 0:
+		*files = append(*files, arguments...)
+		return someFiles(cmd, *files)
+	case len(arguments) > 0:
+		return usageError(cmd, fmt.Errorf("give %q with %s", arguments[0], flags))
 	}
 	return nil
 }

@@ -78,15 +78,15 @@ func (o *migrateOptions) migrate(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	course := m.Run
+	run := m.Run
 	if o.printOnly {
-		course = m.Look
+		run = m.ShowPlan
 	}
-	outcome := course(ctx)
+	outcome := run(ctx)
 	if m.Plan.Cluster == "" {
 		return outcome
 	}
-	// However it ended, what exists by now needs its import blocks.
+	// Import blocks are printed even after a failure, since the entries that exist by now need them.
 	result := struct {
 		migrate.Plan
 		Terraform string `json:"terraform"`
@@ -102,7 +102,7 @@ func (o *migrateOptions) conclude(plan migrate.Plan, outcome error) error {
 	switch {
 	case outcome != nil && !errors.Is(outcome, migrate.ErrBlocked):
 		return outcome
-	case len(plan.Blockers) == 0 && plan.Over:
+	case len(plan.Blockers) == 0 && plan.AlreadyAPI:
 		stderr.Line(view.Green, "%s is in mode API already and ignores aws-auth, so nothing was written.", plan.Cluster.Name())
 		return nil
 	case len(plan.Blockers) == 0:
@@ -126,11 +126,7 @@ func (o *migrateOptions) prepare(ctx context.Context) (*migrate.Migration, error
 	if err != nil {
 		return nil, err
 	}
-	session, err := o.in.session(ctx, o.cluster)
-	if err != nil {
-		return nil, err
-	}
-	cluster, err := session.LiveCluster(ctx, string(o.cluster))
+	session, cluster, err := o.in.connectLive(ctx, o.cluster)
 	if err != nil {
 		return nil, err
 	}
@@ -139,25 +135,28 @@ func (o *migrateOptions) prepare(ctx context.Context) (*migrate.Migration, error
 	if err != nil {
 		return nil, err
 	}
-	if err := o.checkReach(session.Fleet, cluster); err != nil {
+	if err := o.refuseMemberRole(session.Fleet, cluster); err != nil {
 		return nil, err
 	}
+	source, err := migrate.Convert(ctx, config, cluster, session.Fleet.Directory(cluster))
+	if err != nil {
+		return nil, err
+	}
+	source.BrokenRows = broken
 	client := session.Fleet.Client(cluster)
-	m := &migrate.Migration{Cluster: client, Person: o, Clock: o.in.env.Clock}
-	m.Scribe = migrate.Transcript{Cluster: client, Writer: session.Fleet.Writer(cluster), Person: o}
-	if m.Source, err = migrate.Convert(ctx, config, cluster, session.Fleet.Directory(cluster)); err != nil {
-		return nil, err
-	}
-	m.Source.BrokenRows = broken
-	if store != nil {
-		m.Scribe, err = o.journal(session, cluster)
-	}
+	m := &migrate.Migration{Source: source, Cluster: client, Operator: o, Clock: o.in.env.Clock}
 	m.Read = func(ctx context.Context) (migrate.Facts, error) { return o.read(ctx, session.Fleet, store, cluster) }
+	if store == nil {
+		m.Recorder = migrate.OutputRecorder{Cluster: client, Writer: session.Fleet.Writer(cluster), Operator: o}
+		return m, nil
+	}
+	reconciler, person, err := session.PersonalReconciler()
+	m.Recorder = migrate.TableRecorder{Reconciler: reconciler, Cluster: cluster, By: person, Operator: o}
 	return m, err
 }
 
-// checkReach refuses to start what a member account's roles could not finish.
-func (o *migrateOptions) checkReach(fleet *app.Fleet, cluster access.ClusterARN) error {
+// refuseMemberRole refuses to start what a member account's roles could not finish.
+func (o *migrateOptions) refuseMemberRole(fleet *app.Fleet, cluster access.ClusterARN) error {
 	route, err := fleet.Members.Route(cluster.Account())
 	if err != nil || route == nil || o.printOnly {
 		return err
@@ -166,7 +165,8 @@ func (o *migrateOptions) checkReach(fleet *app.Fleet, cluster access.ClusterARN)
 		"use the credentials of account %s, with --table if they can reach it", cluster, cluster.Account())
 }
 
-// table returns nil if there is none. One that is only out of sight may be an enforcing stack's.
+// table returns nil if there is no table. A denied lookup is an error, since an enforcing stack that the caller cannot
+// see would remove the new entries.
 func (o *migrateOptions) table(session *app.Session, cluster access.ClusterARN) (*table.Store, error) {
 	if !o.noTable {
 		switch store, err := session.Store(); {
@@ -179,22 +179,15 @@ func (o *migrateOptions) table(session *app.Session, cluster access.ClusterARN) 
 	if !o.printOnly {
 		o.in.warn("no table is in use, so this output is the only record of what is written")
 		o.in.warn("a hub in another account or region that enforces this cluster removes undeclared entries; "+
-			"push it the state that `eksdrift import aws-auth FILE --cluster %s` prints, and the other admins", cluster)
+			"declare the other admins and the output of `eksdrift import aws-auth FILE --cluster %s`, and push both to that hub", cluster)
 	}
 	return nil, nil
 }
 
-func (o *migrateOptions) journal(session *app.Session, cluster access.ClusterARN) (j migrate.Journal, err error) {
-	j = migrate.Journal{Cluster: cluster, Person: o}
-	if j.Reconciler, err = session.Reconciler(); err == nil {
-		j.By, err = session.Person()
-	}
-	return j, err
-}
-
-// read takes a nil table where there is none.
+// read reads the facts for a migration. store is nil if there is no table.
 func (o *migrateOptions) read(ctx context.Context, fleet *app.Fleet, store *table.Store, cluster access.ClusterARN) (facts migrate.Facts, err error) {
-	if facts.Live, err = o.in.readEntries(ctx, fleet, cluster); err != nil {
+	facts.Live, err = o.in.readEntries(ctx, fleet, cluster)
+	if err != nil {
 		return facts, err
 	}
 	facts.Now = o.in.env.Clock.Now()

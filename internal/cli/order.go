@@ -9,6 +9,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"eksdrift/internal/aws/table"
 	"eksdrift/internal/cli/view"
 	"eksdrift/internal/engine/incident"
 	"eksdrift/internal/engine/reconcile"
@@ -16,8 +17,8 @@ import (
 	"eksdrift/internal/model/journal"
 )
 
-// ordering is what the commands that give an order share: their flags and their course.
-type ordering struct {
+// orderOptions holds the flags of the commands that give an order, and has the steps that they share.
+type orderOptions struct {
 	in      *invocation
 	cluster clusterName
 	reason  string
@@ -25,70 +26,56 @@ type ordering struct {
 }
 
 // orderFlags leaves it to the command to say whether --cluster is required.
-func (in *invocation) orderFlags(cmd *cobra.Command) *ordering {
-	o := &ordering{in: in, consent: in.confirmation(cmd)}
+func (in *invocation) orderFlags(cmd *cobra.Command) *orderOptions {
+	o := &orderOptions{in: in, consent: in.confirmation(cmd)}
 	cmd.Flags().StringVar(&o.reason, "reason", "", "why, for history and the announcement")
 	return o
 }
 
-// request is an order that has yet to be signed and addressed.
+// request is an order before its cluster and its author are filled in.
 type request struct {
-	// intent words it as a command, such as "Revoke web-dev".
+	// intent describes the order, such as "Revoke web-dev".
 	intent string
 	order  func(incident.Who) reconcile.Order
 	// skip, if set, is the refusal that means there is nothing to do on a cluster.
 	skip error
 }
 
-// attempt is an order on its way through one cluster.
+// attempt is an order's progress on one cluster.
 type attempt struct {
 	preview reconcile.Preview
 	done    reconcile.Done
 	err     error
 }
 
-// give is the whole course of an order whose result is its writes.
-func (o *ordering) give(ctx context.Context, c connection, r request) error {
-	attempts, err := o.carry(ctx, c, r, o.in.printChange)
+// run executes an order, and prints its writes as the command's result.
+func (o *orderOptions) run(ctx context.Context, c connection, r request) error {
+	attempts, err := o.execute(ctx, c, r, o.in.printChange)
 	if err != nil {
 		return err
 	}
 	results, errs := make([]view.Order, len(attempts)), make([]error, len(attempts))
 	for i, a := range attempts {
-		if results[i] = a.result(r.skip); results[i].Outcome == view.Failed {
+		results[i] = a.result(r.skip)
+		if results[i].Outcome == view.Failed {
 			errs[i] = fmt.Errorf("%s: %w", a.done.Cluster, a.err)
 		}
 	}
 	return errors.Join(append(errs, o.in.printResult(perCluster[view.Order]{results}, func(p view.Printer) { p.Orders(results...) }))...)
 }
 
-// carry previews an order on each cluster, shows them all, asks once, and carries each out. One
-// cluster's refusal or failure stops no other. After an error, nothing was done on any.
-func (o *ordering) carry(ctx context.Context, c connection, r request, show func(func(view.Printer)) error) ([]*attempt, error) {
-	reconciler, err := c.Reconciler()
+// execute previews an order on each cluster, shows the previews, asks once, and executes the order on each. One
+// cluster's refusal or failure stops no other. If execute returns an error, nothing was done on any cluster.
+func (o *orderOptions) execute(ctx context.Context, c connection, r request, show func(func(view.Printer)) error) ([]*attempt, error) {
+	reconciler, person, err := c.PersonalReconciler()
 	if err != nil {
 		return nil, err
-	}
-	person, err := c.Person()
-	if err != nil {
-		return nil, err
-	}
-	attempts, byCluster := make([]*attempt, len(c.clusters)), map[access.ClusterARN]*attempt{}
-	for i, cluster := range c.clusters {
-		attempts[i] = &attempt{done: reconcile.Done{Cluster: cluster, Writes: []journal.Written{}}}
-		byCluster[cluster] = attempts[i]
 	}
 	// Each attempt keeps its own error.
-	advance := func(step func(*attempt)) {
-		_, _ = eachCluster(c.clusters, readsAtOnce, func(cluster access.ClusterARN) (struct{}, error) {
-			if a := byCluster[cluster]; a.err == nil {
-				step(a)
-			}
-			return struct{}{}, nil
-		})
-	}
-	advance(func(a *attempt) {
-		a.preview, a.err = reconciler.Preview(ctx, r.order(incident.Who{Cluster: a.done.Cluster, By: person, Reason: o.reason}))
+	attempts, _ := table.Each(c.clusters, readsAtOnce, func(cluster access.ClusterARN) (*attempt, error) {
+		a := &attempt{done: reconcile.Done{Cluster: cluster, Writes: []journal.Written{}}}
+		a.preview, a.err = reconciler.Preview(ctx, r.order(incident.Who{Cluster: cluster, By: person, Reason: o.reason}))
+		return a, nil
 	})
 	if o.cluster != "" && attempts[0].err != nil {
 		return nil, attempts[0].err
@@ -96,12 +83,17 @@ func (o *ordering) carry(ctx context.Context, c connection, r request, show func
 	if err := o.approve(r, attempts, show); err != nil {
 		return nil, err
 	}
-	advance(func(a *attempt) { a.done, a.err = reconciler.Carry(ctx, a.preview) })
-	return attempts, nil
+	return table.Each(c.clusters, readsAtOnce, func(cluster access.ClusterARN) (*attempt, error) {
+		a := attempts[slices.Index(c.clusters, cluster)]
+		if a.err == nil {
+			a.done, a.err = reconciler.Carry(ctx, a.preview)
+		}
+		return a, nil
+	})
 }
 
 // approve shows the orders that can be carried out, if there are any, and asks about them.
-func (o *ordering) approve(r request, attempts []*attempt, show func(func(view.Printer)) error) error {
+func (o *orderOptions) approve(r request, attempts []*attempt, show func(func(view.Printer)) error) error {
 	ready := slices.DeleteFunc(slices.Clone(attempts), func(a *attempt) bool { return a.err != nil })
 	if len(ready) == 0 {
 		return nil

@@ -10,6 +10,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"eksdrift/internal/aws/table"
 	"eksdrift/internal/cli/view"
 	"eksdrift/internal/engine/incident"
 	"eksdrift/internal/model/access"
@@ -17,15 +18,15 @@ import (
 	"eksdrift/internal/model/plain"
 )
 
-// pausing is what pause and resume share. Neither asks, because pipelines run them.
-type pausing struct {
+// pauseOptions holds the flags of pause and resume. Neither command asks for confirmation, because pipelines run them.
+type pauseOptions struct {
 	in      *invocation
 	cluster clusterName
 	reason  string
 }
 
-func (in *invocation) pauseFlags(cmd *cobra.Command) *pausing {
-	p := &pausing{in: in}
+func (in *invocation) pauseFlags(cmd *cobra.Command) *pauseOptions {
+	p := &pauseOptions{in: in}
 	p.cluster.optional(cmd, "the whole stack")
 	cmd.Flags().StringVar(&p.reason, "reason", "", "why, for history and the announcement")
 	// A pipeline that passes --yes to every command should not fail for it.
@@ -72,8 +73,9 @@ It never asks.`,
 	return cmd
 }
 
-// open lists no clusters, so that a pause is stored even while that fails.
-func (p *pausing) open(ctx context.Context) (incident.Pauser, incident.Who, error) {
+// open resolves the cluster, the table and the caller. It does not list the clusters, so that a pause is stored even
+// if listing fails.
+func (p *pauseOptions) open(ctx context.Context) (incident.Pauser, incident.Who, error) {
 	pauser, who := incident.Pauser{Clock: p.in.env.Clock}, incident.Who{Reason: p.reason}
 	session, err := p.in.session(ctx, p.cluster)
 	if err == nil && p.cluster != "" {
@@ -88,7 +90,7 @@ func (p *pausing) open(ctx context.Context) (incident.Pauser, incident.Who, erro
 	return pauser, who, err
 }
 
-func (p *pausing) pause(ctx context.Context, length time.Duration) error {
+func (p *pauseOptions) pause(ctx context.Context, length time.Duration) error {
 	pauser, who, err := p.open(ctx)
 	if err != nil {
 		return err
@@ -113,7 +115,7 @@ func (p *pausing) pause(ctx context.Context, length time.Duration) error {
 	})
 }
 
-func (p *pausing) resume(ctx context.Context, all bool) error {
+func (p *pauseOptions) resume(ctx context.Context, all bool) error {
 	pauser, who, err := p.open(ctx)
 	if err != nil {
 		return err
@@ -122,7 +124,7 @@ func (p *pausing) resume(ctx context.Context, all bool) error {
 	if err != nil {
 		return err
 	}
-	others, listErr := pausesBesides(ctx, pauser, who.Cluster)
+	others, listErr := otherPauses(ctx, pauser, who.Cluster)
 	if listErr != nil {
 		listErr = fmt.Errorf("more pauses may remain: %w", listErr)
 	}
@@ -149,9 +151,9 @@ func (p *pausing) resume(ctx context.Context, all bool) error {
 	}))
 }
 
-// pausesBesides returns the pauses that a resume cannot reach: for a cluster the stack's, and
-// for the stack each cluster's.
-func pausesBesides(ctx context.Context, pauser incident.Pauser, cluster access.ClusterARN) ([]view.Pause, error) {
+// otherPauses returns the pauses that this resume cannot end: the stack's for a resume on a cluster, and every
+// cluster's for a resume on the stack.
+func otherPauses(ctx context.Context, pauser incident.Pauser, cluster access.ClusterARN) ([]view.Pause, error) {
 	now, store := pauser.Clock.Now(), pauser.Store
 	stack, err := store.LoadStack(ctx)
 	if err != nil || cluster != "" {
@@ -161,13 +163,10 @@ func pausesBesides(ctx context.Context, pauser incident.Pauser, cluster access.C
 	if err != nil {
 		return nil, err
 	}
-	byCluster, err := eachCluster(clusters, loadsAtOnce, func(cluster access.ClusterARN) ([]view.Pause, error) {
-		state, err := store.LoadWith(ctx, cluster, stack)
-		if err != nil {
-			return nil, err
-		}
-		return pausesOn(cluster, state.Controls.Pauses.Active(now)), nil
-	})
+	active := func(state *table.State) ([]view.Pause, error) {
+		return pausesOn(state.Cluster, state.Controls.Pauses.Active(now)), nil
+	}
+	byCluster, err := table.LoadEach(ctx, store, stack, clusters, active, func(access.ClusterARN, error) []view.Pause { return nil })
 	return slices.Concat(byCluster...), err
 }
 

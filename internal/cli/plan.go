@@ -10,14 +10,15 @@ import (
 	"github.com/spf13/cobra"
 
 	"eksdrift/internal/app"
+	"eksdrift/internal/aws/table"
 	"eksdrift/internal/cli/view"
 	"eksdrift/internal/decide/plan"
 	"eksdrift/internal/engine/reconcile"
 	"eksdrift/internal/model/access"
 )
 
-// onlooker stands for whoever runs plan. Nothing is recorded, so STS need not say who that is.
-const onlooker = "a person"
+// anonymousPerson is the caller of a plan. A plan records nothing, so STS is not asked for the caller's ARN.
+const anonymousPerson = "a person"
 
 func (in *invocation) planCommand() *cobra.Command {
 	var (
@@ -41,15 +42,7 @@ or none is managed, so that a check of nothing never passes.`,
   eksdrift plan --cluster prod -o json
   eksdrift plan -f clusters/*.yaml`,
 		Args: func(cmd *cobra.Command, more []string) error {
-			if len(files) > 0 {
-				// A shell turns `-f *.yaml` into one flag and further arguments.
-				files = append(files, more...)
-				return someFiles(cmd, files)
-			}
-			if len(more) > 0 {
-				return usageError(cmd, fmt.Errorf("give %q with -f if it is a file, or with --cluster", more[0]))
-			}
-			return nil
+			return withGlobbedFiles(cmd, &files, more, "-f if it is a file, or with --cluster")
 		},
 		RunE: func(cmd *cobra.Command, _ []string) error { return in.plan(cmd.Context(), name, files) },
 	}
@@ -84,7 +77,7 @@ func (in *invocation) planStored(ctx context.Context, name clusterName) ([]plan.
 		return nil, err
 	}
 	plans := in.planEach(c.Fleet, c.clusters, func(cluster access.ClusterARN) (plan.Plan, error) {
-		return reconciler.Plan(ctx, cluster, plan.Caller{Person: onlooker})
+		return reconciler.Plan(ctx, cluster, plan.Caller{Person: anonymousPerson})
 	})
 	if name == "" {
 		plans = slices.DeleteFunc(plans, func(p plan.Plan) bool { return p.State == plan.Unmanaged && len(p.Findings) == 0 })
@@ -110,17 +103,20 @@ func (in *invocation) planFiles(ctx context.Context, name clusterName, files []s
 		if err != nil {
 			return plan.Plan{}, err
 		}
-		result, _ := reconcile.Look(ctx, session.Fleet.Surveyor(cluster), basis, plan.Caller{Person: onlooker}, now)
+		result, _ := reconcile.Look(ctx, session.Fleet.Surveyor(cluster), basis, plan.Caller{Person: anonymousPerson}, now)
 		return result, nil
 	}), nil
 }
 
-// clustersOfFiles returns the clusters to plan, given what the files are for: those that they
-// name, or the one of --cluster, which it is enough for a baseline to cover.
+// clustersOfFiles returns the clusters to plan: every cluster that the files name, or only the one of --cluster. A
+// baseline that covers that cluster counts as naming it.
 func (in *invocation) clustersOfFiles(ctx context.Context, name clusterName, targets []access.ClusterARN) (*app.Session, []access.ClusterARN, error) {
-	clusters := slices.DeleteFunc(slices.Clone(targets), func(c access.ClusterARN) bool {
-		return c.IsPattern() || (name != "" && string(name) != string(c) && string(name) != c.Name())
-	})
+	var clusters []access.ClusterARN
+	for _, c := range targets {
+		if !c.IsPattern() && (name == "" || string(name) == string(c) || string(name) == c.Name()) {
+			clusters = append(clusters, c)
+		}
+	}
 	if len(clusters) > 0 {
 		if _, err := app.OneCluster(string(name), clusters); name != "" && err != nil {
 			return nil, nil, err
@@ -135,18 +131,14 @@ func (in *invocation) clustersOfFiles(ctx context.Context, name clusterName, tar
 	case !slices.ContainsFunc(targets, access.ClusterARN.IsPattern):
 		return nil, nil, undeclared
 	}
-	session, err := in.session(ctx, name)
-	if err != nil {
-		return nil, nil, err
-	}
-	cluster, err := session.LiveCluster(ctx, string(name))
+	session, cluster, err := in.connectLive(ctx, name)
 	if err == nil && !slices.ContainsFunc(targets, func(pattern access.ClusterARN) bool { return pattern.Covers(cluster) }) {
 		err = undeclared
 	}
 	return session, []access.ClusterARN{cluster}, err
 }
 
-// planEach plans clusters under a progress bar. One that fails is unknown.
+// planEach plans clusters under a progress bar. A cluster whose plan fails is unknown.
 func (in *invocation) planEach(fleet *app.Fleet, clusters []access.ClusterARN, look func(access.ClusterARN) (plan.Plan, error)) []plan.Plan {
 	bar := in.progress("Reading clusters")
 	if len(clusters) == 1 {
@@ -157,7 +149,7 @@ func (in *invocation) planEach(fleet *app.Fleet, clusters []access.ClusterARN, l
 		fleet.Progress = nil
 		bar.clear()
 	}()
-	plans, _ := eachCluster(clusters, readsAtOnce, func(cluster access.ClusterARN) (plan.Plan, error) {
+	plans, _ := table.Each(clusters, readsAtOnce, func(cluster access.ClusterARN) (plan.Plan, error) {
 		if len(clusters) > 1 {
 			defer bar.step(len(clusters))
 		}

@@ -23,7 +23,7 @@ func (in *invocation) preflightCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "preflight PLAN.json [--cluster CLUSTER]",
 		Short: "Predict where a Terraform plan fails or locks someone out",
-		Long: `Hold the output of "terraform show -json PLANFILE" against the live clusters, and print each
+		Long: `Compare the output of "terraform show -json PLANFILE" with the live clusters, and print each
 predicted failure with its fix, such as the import block that avoids a 409. Run it with the
 credentials that will apply the plan. This only reads, and needs no table or stack.
 
@@ -46,14 +46,20 @@ func (in *invocation) preflight(ctx context.Context, argument string, name clust
 	if err != nil {
 		return err
 	}
-	parts, unjudged := preflight.Split(plan)
-	parts = slices.DeleteFunc(parts, func(p preflight.Part) bool { return !target.Admits(p.Name, p.Region) })
+	all, unchecked := preflight.Split(plan)
+	var parts []preflight.Part
+	for _, part := range all {
+		if target.Admits(part.Name, part.Region) {
+			parts = append(parts, part)
+		}
+	}
 	if name != "" && len(parts) == 0 {
 		return fmt.Errorf("the plan has nothing that is known to be on cluster %s; check the name, or leave --cluster out", name)
 	}
-	result := view.Preflight{Clusters: []preflight.Report{}, Unjudged: orEmpty(unjudged)}
+	result := view.Preflight{Clusters: []preflight.Report{}, Unchecked: orEmpty(unchecked)}
 	if len(parts) > 0 {
-		if result.Clusters, err = in.judgeParts(ctx, parts, target); err != nil {
+		result.Clusters, err = in.checkParts(ctx, parts, target)
+		if err != nil {
 			return err
 		}
 	}
@@ -81,14 +87,15 @@ func (in *invocation) readPlan(argument string) (terraform.File, error) {
 	return plan, fmt.Errorf("%s is a state, not a plan; give the output of `terraform show -json PLANFILE`", name)
 }
 
-func (in *invocation) judgeParts(ctx context.Context, parts []preflight.Part, target importer.Target) ([]preflight.Report, error) {
+func (in *invocation) checkParts(ctx context.Context, parts []preflight.Part, target importer.Target) ([]preflight.Report, error) {
 	session, err := in.session(ctx, clusterName(target.ARN))
 	if err != nil {
 		return nil, err
 	}
 	region := access.Region(session.Fleet.AWS.Region)
 	// STS needs some region, and the plan's serves where none is configured.
-	if session.Fleet.AWS.Region = string(cmp.Or(region, parts[0].Region)); session.Fleet.AWS.Region == "" {
+	session.Fleet.AWS.Region = string(cmp.Or(region, parts[0].Region))
+	if session.Fleet.AWS.Region == "" {
 		return nil, errors.New("neither the plan nor the AWS configuration names a region; pass --region")
 	}
 	person, err := session.Person()
@@ -100,15 +107,17 @@ func (in *invocation) judgeParts(ctx context.Context, parts []preflight.Part, ta
 	var reports []preflight.Report
 	for _, part := range parts {
 		facts := preflight.Facts{Caller: caller}
-		if facts.Cluster, err = in.clusterOfPart(part, target.ARN, caller.Account(), region); err != nil {
+		facts.Cluster, err = in.clusterOfPart(part, target.ARN, caller.Account(), region)
+		if err != nil {
 			return nil, fmt.Errorf("find the plan's cluster %s: %w", part.Name, err)
 		}
-		reports = append(reports, in.judgePart(ctx, session.Fleet, part, facts))
+		reports = append(reports, in.checkPart(ctx, session.Fleet, part, facts))
 	}
 	return reports, nil
 }
 
-// clusterOfPart falls back on the caller's account and region only if nothing else tells.
+// clusterOfPart returns a part's cluster. It assumes the caller's account and region only if neither the plan nor
+// --cluster names them.
 func (in *invocation) clusterOfPart(part preflight.Part, target access.ClusterARN, account access.Account, region access.Region) (access.ClusterARN, error) {
 	switch {
 	case part.ARN != "":
@@ -125,7 +134,7 @@ func (in *invocation) clusterOfPart(part preflight.Part, target access.ClusterAR
 	return access.NewClusterARN(account, cmp.Or(part.Region, region), part.Name)
 }
 
-func (in *invocation) judgePart(ctx context.Context, fleet *app.Fleet, part preflight.Part, facts preflight.Facts) preflight.Report {
+func (in *invocation) checkPart(ctx context.Context, fleet *app.Fleet, part preflight.Part, facts preflight.Facts) preflight.Report {
 	switch live, err := in.readEntries(ctx, fleet, facts.Cluster); {
 	case errors.Is(err, eks.ErrNotFound) && part.Creates():
 	case errors.Is(err, eks.ErrNotFound):
@@ -136,6 +145,6 @@ func (in *invocation) judgePart(ctx context.Context, fleet *app.Fleet, part pref
 		live.Identities = fleet.Directory(facts.Cluster).Lookup(ctx, live.Admins())
 		facts.Live = live
 	}
-	facts.Newcomers = fleet.Directory(facts.Cluster).Lookup(ctx, part.Newcomers(facts.Cluster.Account()))
-	return preflight.Judge(part, facts)
+	facts.NewPrincipals = fleet.Directory(facts.Cluster).Lookup(ctx, part.NewPrincipals(facts.Cluster.Account()))
+	return preflight.Check(part, facts)
 }

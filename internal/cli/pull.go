@@ -7,6 +7,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"eksdrift/internal/aws/table"
 	"eksdrift/internal/model/access"
 	"eksdrift/internal/model/desired"
 )
@@ -36,7 +37,7 @@ func (in *invocation) pull(ctx context.Context, name clusterName, source desired
 	if err != nil {
 		return err
 	}
-	byCluster, err := eachCluster(c.clusters, loadsAtOnce, func(cluster access.ClusterARN) ([]desired.Document, error) {
+	byCluster, err := table.Each(c.clusters, table.LoadsAtOnce, func(cluster access.ClusterARN) ([]desired.Document, error) {
 		state, err := c.table.Load(ctx, cluster)
 		if err != nil {
 			return nil, err

@@ -48,23 +48,23 @@ A FILE of - is stdin, which then cannot answer the question, so pass --yes.`,
 	return cmd
 }
 
-// pushing is what the commands that change desired state share: their flags and their course.
-type pushing struct {
+// pushOptions holds the flags of the commands that change desired state, and has the steps that they share.
+type pushOptions struct {
 	in      *invocation
 	consent *confirmation
 	force   bool
 	reason  string
 }
 
-func (in *invocation) pushFlags(cmd *cobra.Command) *pushing {
-	p := &pushing{in: in, consent: in.confirmation(cmd)}
+func (in *invocation) pushFlags(cmd *cobra.Command) *pushOptions {
+	p := &pushOptions{in: in, consent: in.confirmation(cmd)}
 	cmd.Flags().BoolVar(&p.force, "force", false, fmt.Sprintf("allow dropping every admin, or more than %d live entries", guard.MaxDropped))
 	cmd.Flags().StringVar(&p.reason, "reason", "", "why, for history and the announcement")
 	return p
 }
 
 // push prepares every request, shows them all, asks once, and stores each.
-func (p *pushing) push(ctx context.Context, session *app.Session, requests ...push.Request) error {
+func (p *pushOptions) push(ctx context.Context, session *app.Session, requests ...push.Request) error {
 	pusher, err := session.Pusher()
 	if err != nil {
 		return err
@@ -97,7 +97,7 @@ func (p *pushing) push(ctx context.Context, session *app.Session, requests ...pu
 	return errors.Join(err, p.in.printResult(perCluster[view.Push]{summaries}, func(out view.Printer) { out.Pushed(summaries) }))
 }
 
-func (p *pushing) show(ctx context.Context, pusher *push.Pusher, prepared []push.Prepared) ([]view.Push, error) {
+func (p *pushOptions) show(ctx context.Context, pusher *push.Pusher, prepared []push.Prepared) ([]view.Push, error) {
 	summaries := make([]view.Push, len(prepared))
 	for i, one := range prepared {
 		summaries[i] = view.OfPush(one)

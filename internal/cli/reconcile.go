@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -15,7 +16,7 @@ import (
 )
 
 type reconcileOptions struct {
-	*ordering
+	*orderOptions
 	overLimit bool
 	// replaced is empty in a plain run.
 	replaced access.Principal
@@ -39,14 +40,15 @@ Exit codes: 0 clean, 2 findings remain, 1 error or incomplete.`,
   eksdrift reconcile --cluster prod --replace arn:aws:iam::111122223333:role/web-dev`,
 		Args: cobra.NoArgs,
 	}
-	options := reconcileOptions{ordering: in.orderFlags(cmd)}
+	options := reconcileOptions{orderOptions: in.orderFlags(cmd)}
 	options.cluster.required(cmd)
 	cmd.Flags().BoolVar(&options.overLimit, "over-limit", false, "remove access even above the hourly removal limits")
 	replace := cmd.Flags().String("replace", "", "delete and create the entry of this `PRINCIPAL`")
 	cmd.Flag("reason").Usage = "with --replace: why, for history and the announcement"
 	cmd.RunE = func(cmd *cobra.Command, _ []string) (err error) {
 		if cmd.Flags().Changed("replace") {
-			if options.replaced, err = access.ParsePrincipal(*replace); err != nil {
+			options.replaced, err = access.ParsePrincipal(*replace)
+			if err != nil {
 				return fmt.Errorf("--replace: %w", err)
 			}
 		} else if options.reason != "" {
@@ -62,14 +64,11 @@ func (in *invocation) reconcile(ctx context.Context, options reconcileOptions) e
 	if err != nil {
 		return err
 	}
-	reconciler, err := c.Reconciler()
+	reconciler, person, err := c.PersonalReconciler()
 	if err != nil {
 		return err
 	}
-	caller := plan.Caller{Unhold: true, OverLimit: options.overLimit}
-	if caller.Person, err = c.Person(); err != nil {
-		return err
-	}
+	caller := plan.Caller{Person: person, Unhold: true, OverLimit: options.overLimit}
 	look := func() plan.Plan {
 		return in.planEach(c.Fleet, c.clusters, func(cluster access.ClusterARN) (plan.Plan, error) {
 			return reconciler.Plan(ctx, cluster, caller)
@@ -87,16 +86,19 @@ func (in *invocation) reconcile(ctx context.Context, options reconcileOptions) e
 		if err := in.approve(ctx, c, shown, options.consent); err != nil {
 			return err
 		}
-		if result, err = reconciler.Run(ctx, shown, caller); err != nil {
+		result, err = reconciler.Run(ctx, shown, caller)
+		if err != nil {
 			result.State, result.Reason = plan.Unknown, err.Error()
 		}
 	}
+	return options.printRun(shown, result, err)
+}
+
+// printRun prints a run's result, and returns the run's error or else what sets the exit code.
+func (o *orderOptions) printRun(shown plan.Plan, result reconcile.Result, runErr error) error {
 	result.Repaired, result.Writes = orEmpty(result.Repaired), orEmpty(result.Writes)
-	printErr := in.printResult(perCluster[reconcile.Result]{[]reconcile.Result{result}}, func(p view.Printer) { p.Result(shown, result) })
-	if err = errors.Join(err, printErr); err != nil {
-		return err
-	}
-	return outcomeOf(options.cluster, result.Plan)
+	printErr := o.in.printResult(perCluster[reconcile.Result]{[]reconcile.Result{result}}, func(p view.Printer) { p.Result(shown, result) })
+	return cmp.Or(errors.Join(runErr, printErr), outcomeOf(o.cluster, result.Plan))
 }
 
 // approve asks about a plan's writes, if it has any, and first names the holds that they end.

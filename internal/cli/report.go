@@ -17,7 +17,6 @@ import (
 	"eksdrift/internal/decide/plan"
 	"eksdrift/internal/engine/reconcile"
 	"eksdrift/internal/model/access"
-	"eksdrift/internal/model/journal"
 )
 
 type reportOptions struct {
@@ -47,14 +46,8 @@ which case the report is still written and says so.`,
   eksdrift report --html access.html -f clusters/*.yaml
   eksdrift report --cluster prod --csv -`,
 		RunE: func(cmd *cobra.Command, more []string) (err error) {
-			if len(options.files) > 0 {
-				// A shell turns `-f *.yaml` into one flag and further arguments.
-				options.files = append(options.files, more...)
-				if err := someFiles(cmd, options.files); err != nil {
-					return err
-				}
-			} else if len(more) > 0 {
-				return usageError(cmd, fmt.Errorf("give %q with --html, --csv, -f or --cluster", more[0]))
+			if err := withGlobbedFiles(cmd, &options.files, more, "--html, --csv, -f or --cluster"); err != nil {
+				return err
 			}
 			options.since, err = parseSince(since, in.env.Clock.Now())
 			if err == nil {
@@ -99,7 +92,7 @@ func (in *invocation) report(ctx context.Context, options reportOptions) error {
 	if fleet.Live {
 		gather = in.reportLive
 	}
-	// An interrupted run has nothing but failures to tell, and must not replace a good report.
+	// An interrupted run holds only failures, and must not replace a good report.
 	gaps, err := gather(ctx, options, &fleet)
 	if err != nil || ctx.Err() != nil {
 		return errors.Join(err, ctx.Err())
@@ -113,7 +106,8 @@ func (in *invocation) report(ctx context.Context, options reportOptions) error {
 	return errors.Join(in.writeReport(options.html, fleet.HTML), in.writeReport(options.csv, fleet.CSV), gaps)
 }
 
-// reportStored fills a report from the table. Gaps are the failures that leave the rest of use.
+// reportStored fills a report from the table. gaps holds the failures after which the rest of the report is still
+// useful.
 func (in *invocation) reportStored(ctx context.Context, options reportOptions, fleet *report.Report) (gaps, err error) {
 	c, err := in.connect(ctx, options.cluster)
 	if err != nil {
@@ -124,44 +118,37 @@ func (in *invocation) reportStored(ctx context.Context, options reportOptions, f
 		return nil, err
 	}
 	fleet.Pauses = stack.Controls.Pauses
-	if in.warnIfStopped(stack.Settings); !stack.Settings.Alive(fleet.Made) {
+	in.warnIfStopped(stack.Settings)
+	if !stack.Settings.Alive(fleet.Made) {
 		fleet.Gaps = append(fleet.Gaps, "The stack is not running, so nothing is audited. Mind when each cluster was last read.")
 	}
-	fleet.Clusters, gaps = eachCluster(c.clusters, loadsAtOnce, func(cluster access.ClusterARN) (report.Cluster, error) {
-		reading, err := storedReading(ctx, c.table, cluster, stack, fleet.Made)
+	describe := func(state *table.State) (report.Cluster, error) {
+		basis, err := state.Basis()
 		if err != nil {
-			return report.OfFailure(cluster, err), fmt.Errorf("%s could not be loaded: %w", cluster, err)
+			return report.Cluster{}, err
 		}
-		return report.OfReading(reading, fleet.Made), nil
-	})
+		seen, err := c.table.Seen(ctx, state.Cluster)
+		reading := report.Reading{Basis: basis, Plan: basis.Standing(state.Audit, fleet.Made), Seen: seen.Live, At: seen.At, Audit: state.Audit}
+		return report.OfReading(reading, fleet.Made), err
+	}
+	fleet.Clusters, gaps = table.LoadEach(ctx, c.table, stack, c.clusters, describe, report.OfFailure)
 	if options.html == "" {
 		return gaps, nil
 	}
-	baselines := slices.DeleteFunc(slices.Clone(stack.Baselines), func(b access.ClusterARN) bool { return !slices.ContainsFunc(c.clusters, b.Covers) })
-	// The empty cluster stands for the stack, whose orders apply to every cluster.
-	histories, err := eachCluster(slices.Concat(c.clusters, baselines, []access.ClusterARN{""}), loadsAtOnce, func(cluster access.ClusterARN) ([]journal.Record, error) {
-		return c.table.History(ctx, cluster, options.since)
-	})
-	if fleet.History = slices.Concat(histories...); err != nil {
+	targets := slices.Clone(c.clusters)
+	for _, baseline := range stack.Baselines {
+		if slices.ContainsFunc(c.clusters, baseline.Covers) {
+			targets = append(targets, baseline)
+		}
+	}
+	fleet.History, err = c.histories(ctx, targets, options.since)
+	if err != nil {
 		gaps = errors.Join(gaps, fmt.Errorf("the timeline could not be loaded whole: %w", err))
 	}
 	return gaps, nil
 }
 
-func storedReading(ctx context.Context, store *table.Store, cluster access.ClusterARN, stack table.Stack, now time.Time) (report.Reading, error) {
-	state, err := store.LoadWith(ctx, cluster, stack)
-	if err != nil {
-		return report.Reading{}, err
-	}
-	basis, err := state.Basis()
-	if err != nil {
-		return report.Reading{}, err
-	}
-	seen, err := store.Seen(ctx, cluster)
-	return report.Reading{Basis: basis, Plan: basis.Standing(state.Audit, now), Seen: seen.Live, At: seen.At, Audit: state.Audit}, err
-}
-
-// reportLive is reportStored for clusters that are read now, and judged by files.
+// reportLive is reportStored for clusters that are read now, and compared with files.
 func (in *invocation) reportLive(ctx context.Context, options reportOptions, fleet *report.Report) (gaps, err error) {
 	documents, err := in.readDesired(options.files)
 	if err != nil {
@@ -171,16 +158,20 @@ func (in *invocation) reportLive(ctx context.Context, options reportOptions, fle
 	if err != nil {
 		return nil, err
 	}
-	read := func(cluster access.ClusterARN) (report.Cluster, error) {
+	bar := in.progress("Reading clusters")
+	defer bar.clear()
+	fleet.Clusters, gaps = table.Each(clusters, readsAtOnce, func(cluster access.ClusterARN) (report.Cluster, error) {
+		defer bar.step(len(clusters))
 		now := in.env.Clock.Now()
 		basis, err := plan.OfDocuments(cluster, documents, now)
 		if err != nil {
 			return report.OfFailure(cluster, err), err
 		}
-		result, live := reconcile.Look(ctx, session.Fleet.Surveyor(cluster), basis, plan.Caller{Person: onlooker}, now)
+		result, live := reconcile.Look(ctx, session.Fleet.Surveyor(cluster), basis, plan.Caller{Person: anonymousPerson}, now)
 		reading := report.Reading{Plan: result, Seen: live}
-		// The look has left the roles of permission sets in the ledger, and origins depend on them.
-		if reading.Basis, err = plan.NewBasis(basis.Stored, basis.Controls, basis.Stack, basis.Ledger); err != nil {
+		// Look stores the roles of permission sets in the ledger. Without a new basis, their entries would show as undeclared.
+		reading.Basis, err = plan.NewBasis(basis.Stored, basis.Controls, basis.Stack, basis.Ledger)
+		if err != nil {
 			return report.OfFailure(cluster, err), err
 		}
 		if result.State == plan.Unknown {
@@ -190,12 +181,6 @@ func (in *invocation) reportLive(ctx context.Context, options reportOptions, fle
 			reading.At = now
 		}
 		return report.OfReading(reading, now), err
-	}
-	bar := in.progress("Reading clusters")
-	defer bar.clear()
-	fleet.Clusters, gaps = eachCluster(clusters, readsAtOnce, func(cluster access.ClusterARN) (report.Cluster, error) {
-		defer bar.step(len(clusters))
-		return read(cluster)
 	})
 	return gaps, nil
 }

@@ -14,7 +14,7 @@ import (
 )
 
 type revokeOptions struct {
-	*ordering
+	*orderOptions
 	all, force, lift bool
 }
 
@@ -33,7 +33,7 @@ refusal or failure stops no other, and makes the exit code 1.`,
   eksdrift revoke arn:aws:iam::111122223333:role/web-dev --all --lift`,
 		Args: oneArgument(principalArgument),
 	}
-	options := revokeOptions{ordering: in.orderFlags(cmd)}
+	options := revokeOptions{orderOptions: in.orderFlags(cmd)}
 	cmd.Flags().Var(&options.cluster, "cluster", "the cluster's name or ARN")
 	cmd.Flags().BoolVar(&options.all, "all", false, "on every cluster that the table knows")
 	cmd.Flags().BoolVar(&options.force, "force", false, "revoke even the last working admin")
@@ -65,12 +65,12 @@ func (o revokeOptions) revoke(ctx context.Context, p access.Principal) error {
 	case len(c.clusters) == 0:
 		return errors.New("the table knows no cluster; name one with --cluster")
 	case o.lift:
-		return o.give(ctx, c, request{
+		return o.run(ctx, c, request{
 			intent: "Lift the revocation of " + string(p), skip: incident.ErrNotRevoked,
 			order: func(w incident.Who) reconcile.Order { return w.Lift(p) },
 		})
 	}
-	err = o.give(ctx, c, request{intent: "Revoke " + string(p), order: func(w incident.Who) reconcile.Order { return w.Revoke(p, o.force) }})
+	err = o.run(ctx, c, request{intent: "Revoke " + string(p), order: func(w incident.Who) reconcile.Order { return w.Revoke(p, o.force) }})
 	if refused, ok := errors.AsType[*guard.RefusedError](err); ok && refused.Guard == guard.LastAdmin {
 		return fmt.Errorf("%w\n--force revokes the last admin all the same", err)
 	}

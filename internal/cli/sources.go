@@ -6,6 +6,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"eksdrift/internal/aws/table"
 	"eksdrift/internal/cli/view"
 	"eksdrift/internal/model/access"
 )
@@ -33,7 +34,7 @@ func (in *invocation) sources(ctx context.Context, name clusterName, all bool) e
 	if err != nil {
 		return err
 	}
-	byCluster, err := eachCluster(c.clusters, loadsAtOnce, func(cluster access.ClusterARN) (sources []view.Source, err error) {
+	byCluster, err := table.Each(c.clusters, table.LoadsAtOnce, func(cluster access.ClusterARN) (sources []view.Source, err error) {
 		state, err := c.table.Load(ctx, cluster)
 		if err != nil {
 			return nil, err

@@ -5,10 +5,9 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"eksdrift/internal/aws/table"
 	"eksdrift/internal/cli/view"
 	"eksdrift/internal/decide/health"
-	"eksdrift/internal/decide/plan"
-	"eksdrift/internal/model/access"
 )
 
 func (in *invocation) statusCommand() *cobra.Command {
@@ -53,17 +52,15 @@ func (in *invocation) status(ctx context.Context, name clusterName) error {
 		}
 		status.Unlisted = health.Gaps(settings.Layout, listings)
 	}
-	status.Clusters, _ = eachCluster(c.clusters, loadsAtOnce, func(cluster access.ClusterARN) (view.ClusterStatus, error) {
-		var basis plan.Basis
-		state, err := c.table.LoadWith(ctx, cluster, stack)
-		if err == nil {
-			basis, err = state.Basis()
-		}
+	summarise := func(state *table.State) (view.ClusterStatus, error) {
+		basis, err := state.Basis()
 		if err != nil {
-			return view.ClusterStatus{Plan: plan.Without(cluster, plan.Unknown, err.Error())}, err
+			return view.ClusterStatus{}, err
 		}
 		return view.OfCluster(basis, state.Audit, now), nil
-	})
+	}
+	// A cluster that cannot be loaded is shown as unknown, which sets the exit code.
+	status.Clusters, _ = table.LoadEach(ctx, c.table, stack, c.clusters, summarise, view.OfFailure)
 	if err := in.printResult(status, func(p view.Printer) { p.Status(status) }); err != nil {
 		return err
 	}

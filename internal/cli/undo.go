@@ -7,6 +7,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"eksdrift/internal/aws/table"
 	"eksdrift/internal/engine/incident"
 	"eksdrift/internal/engine/reconcile"
 	"eksdrift/internal/model/access"
@@ -20,8 +21,8 @@ func (in *invocation) undoCommand() *cobra.Command {
 		Long: `Put the principals that a run wrote to back as they were, with your own credentials. Alerts
 and history give the run's ID. It is refused if any of them has changed since.
 
-They are then held, so that the next run does not repeat the repair. To keep them so, accept
-or declare them; to let go, reconcile.`,
+The principals are then held, so that the next run does not repeat the repair. To keep their
+entries, accept or declare them; to end the holds and repair the entries, reconcile.`,
 		Example: `  eksdrift undo 20260131-094500-k3xq7a --reason "the edit was meant"`,
 		Args:    oneArgument("ID, which alerts and `eksdrift history` show as the run"),
 	}
@@ -37,12 +38,12 @@ or declare them; to let go, reconcile.`,
 	return cmd
 }
 
-func (o *ordering) undo(ctx context.Context, run journal.RunID) error {
+func (o *orderOptions) undo(ctx context.Context, run journal.RunID) error {
 	c, err := o.in.connect(ctx, o.cluster)
 	if err != nil {
 		return err
 	}
-	journals, err := eachCluster(c.clusters, loadsAtOnce, func(cluster access.ClusterARN) ([]journal.Record, error) {
+	journals, err := table.Each(c.clusters, table.LoadsAtOnce, func(cluster access.ClusterARN) ([]journal.Record, error) {
 		return c.table.Writes(ctx, cluster, run)
 	})
 	at := slices.IndexFunc(journals, func(records []journal.Record) bool { return len(records) > 0 })
@@ -57,7 +58,7 @@ func (o *ordering) undo(ctx context.Context, run journal.RunID) error {
 		return fmt.Errorf("run %s has no write on %s, so there is nothing to undo; `eksdrift history` shows the run of each write", run, where)
 	}
 	c.clusters, o.cluster = c.clusters[at:at+1], clusterName(c.clusters[at])
-	return o.give(ctx, c, request{
+	return o.run(ctx, c, request{
 		intent: fmt.Sprintf("Undo run %s, and hold its principals", run),
 		order:  func(w incident.Who) reconcile.Order { return w.Undo(run, journals[at]) },
 	})

@@ -1,10 +1,13 @@
 package doctor
 
 import (
+	"cmp"
 	"time"
 
 	"eksdrift/internal/aws/notify"
+	"eksdrift/internal/aws/stack"
 	"eksdrift/internal/aws/table"
+	"eksdrift/internal/aws/trail"
 	"eksdrift/internal/decide/health"
 	"eksdrift/internal/decide/plan"
 	"eksdrift/internal/model/access"
@@ -18,11 +21,11 @@ type Target struct {
 	Profile string
 	Region  access.Region
 	Stack   string
-	// Table is empty if it is to be the stack's.
+	// Table is empty if the stack's own table is to be checked.
 	Table string
 }
 
-// command words a command of aws, sam or eksdrift so that it reaches the same account and region.
+// command returns an aws, sam or eksdrift command line with the target's region and profile.
 func (t Target) command(args ...string) string { return t.commandIn(t.Region, args...) }
 
 func (t Target) commandIn(region access.Region, args ...string) string {
@@ -33,29 +36,29 @@ func (t Target) commandIn(region access.Region, args ...string) string {
 	return plain.Command(args...)
 }
 
-// Fact is what one question to AWS brought. Value counts only if there is neither Err nor Absent.
+// Fact is the result of one AWS read. Value counts only if Err is nil and Absent is false.
 type Fact[T any] struct {
 	Value T
 	// Absent is set when AWS answered that there is no such thing.
 	Absent bool
 	Err    error
-	// Denied is set when Err is for want of a permission.
+	// Denied is set when Err is a missing permission.
 	Denied bool
 }
 
 func (f Fact[T]) known() bool { return f.Err == nil && !f.Absent }
 
-// Facts is all that a deployment is judged by.
+// Facts is the input of the checks.
 type Facts struct {
 	Target
 	Now     time.Time
 	Account Fact[access.Account]
-	// Deployed is the stack. Unless it is usable, nothing that its outputs name is read.
+	// Deployed is the stack. The resources that its outputs name are read only if the stack is usable.
 	Deployed    Fact[Stack]
-	Trails      Fact[[]Trail]
+	Trails      Fact[[]trail.Trail]
 	RuleEnabled Fact[bool]
-	Subscribers Fact[Subscribers]
-	DeadLetters map[Function]Fact[Queue]
+	Subscribers Fact[stack.Subscribers]
+	DeadLetters map[Function]Fact[stack.Queue]
 	// Settings and Clusters come from the table. Unmanaged clusters are left out.
 	Settings Fact[table.Settings]
 	Clusters Fact[[]Cluster]
@@ -66,12 +69,7 @@ type Facts struct {
 }
 
 // table names the table to check, if there is one.
-func (f Facts) table() string {
-	if f.Table != "" {
-		return f.Table
-	}
-	return f.Deployed.Value.Table
-}
+func (f Facts) table() string { return cmp.Or(f.Table, f.Deployed.Value.Table) }
 
 // Function is one of the stack's functions that has a dead-letter queue, by the start of that
 // queue's logical id.
@@ -98,15 +96,6 @@ type Stack struct {
 // usable reports whether the stack has eksdrift's outputs.
 func (s Stack) usable() bool { return s.Table != "" && s.Topics[notify.Alerts] != "" && s.Rule != "" }
 
-// Subscribers counts the subscriptions of all topics.
-type Subscribers struct{ Confirmed, Pending int }
-
-// Queue is a dead-letter queue.
-type Queue struct {
-	ARN     string
-	Waiting int
-}
-
 // Cluster is what the table holds of a managed cluster.
 type Cluster struct {
 	ARN access.ClusterARN
@@ -116,9 +105,9 @@ type Cluster struct {
 
 // ClusterState is what was asked for a cluster, and what the stack last found of it.
 type ClusterState struct {
-	// Mode is the one in its settings, before any cap.
+	// Mode is the mode in the cluster's settings, before MaxMode caps it.
 	Mode desired.Mode
-	// Pushed is when the oldest of its current sources was pushed.
+	// Pushed is when the oldest of the cluster's current sources was pushed.
 	Pushed time.Time
 	Audit  plan.Audit
 	// Unreadable says why the stack's last read failed, if it did.

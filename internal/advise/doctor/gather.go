@@ -1,25 +1,20 @@
 package doctor
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
-	"strconv"
-	"strings"
 	"sync"
 
 	"github.com/aws/aws-sdk-go-v2/aws"
-	"github.com/aws/aws-sdk-go-v2/service/cloudformation"
-	"github.com/aws/aws-sdk-go-v2/service/eventbridge"
-	eventtypes "github.com/aws/aws-sdk-go-v2/service/eventbridge/types"
-	"github.com/aws/aws-sdk-go-v2/service/sns"
-	"github.com/aws/aws-sdk-go-v2/service/sqs"
-	sqstypes "github.com/aws/aws-sdk-go-v2/service/sqs/types"
 
 	"eksdrift/internal/aws/awserr"
 	"eksdrift/internal/aws/iam"
 	"eksdrift/internal/aws/notify"
+	"eksdrift/internal/aws/stack"
 	"eksdrift/internal/aws/table"
+	"eksdrift/internal/aws/trail"
 	"eksdrift/internal/format/message"
 	"eksdrift/internal/model/clock"
 	"eksdrift/internal/model/desired"
@@ -40,29 +35,33 @@ type Gatherer struct {
 // Gather asks AWS. A call that fails becomes part of the facts, and stops no other.
 func (g Gatherer) Gather(ctx context.Context) Facts {
 	f := Facts{Target: g.Target, Now: g.Clock.Now(), Deployed: g.stack(ctx)}
-	stack, name := f.Deployed.Value, f.table()
+	deployed := f.Deployed.Value
 	var group sync.WaitGroup
 	group.Go(func() {
 		caller, err := iam.WhoAmI(ctx, g.AWS)
 		f.Account = factOf(caller.Account, err)
 		if g.TestAlert {
-			f.TestAlert = new(g.sendTestAlert(ctx, stack.Topics, caller.ARN))
+			f.TestAlert = new(g.sendTestAlert(ctx, deployed.Topics, caller.ARN))
 		}
 	})
-	group.Go(func() { f.Trails = g.trails(ctx) })
-	if stack.usable() {
-		group.Go(func() { f.RuleEnabled = g.ruleEnabled(ctx, stack.Rule) })
-		group.Go(func() { f.Subscribers = g.subscribers(ctx, stack.Topics) })
+	group.Go(func() { f.Trails = factOf(trail.Covering(ctx, g.AWS)) })
+	if deployed.usable() {
 		group.Go(func() {
-			f.DeadLetters = map[Function]Fact[Queue]{}
+			enabled, err := stack.RuleEnabled(ctx, g.AWS, deployed.Rule)
+			f.RuleEnabled = factOf(enabled, awserr.Wrap(err, "describe the rule"))
+		})
+		group.Go(func() { f.Subscribers = factOf(g.subscribers(ctx, deployed.Topics)) })
+		group.Go(func() {
+			f.DeadLetters = map[Function]Fact[stack.Queue]{}
 			for _, function := range functions() {
-				f.DeadLetters[function] = g.queue(ctx, stack.DeadLetterURLs[function])
+				f.DeadLetters[function] = factOf(stack.ReadQueue(ctx, g.AWS, deployed.DeadLetterURLs[function]))
 			}
 		})
 	}
-	if name != "" {
+	if name := cmp.Or(g.Target.Table, deployed.Table); name != "" {
 		store := table.New(g.AWS, name, g.Clock)
-		if f.Settings, f.Clusters = readTable(ctx, store); f.Settings.known() {
+		f.Settings, f.Clusters = readTable(ctx, store)
+		if f.Settings.known() {
 			f.Listings = factOf(store.Listings(ctx))
 		}
 	}
@@ -70,98 +69,35 @@ func (g Gatherer) Gather(ctx context.Context) Facts {
 	return f
 }
 
-// factOf takes an error with one of the absent codes for an answer.
-func factOf[T any](value T, err error, absent ...string) Fact[T] {
-	if awserr.Is(err, absent...) {
+func factOf[T any](value T, err error) Fact[T] {
+	if errors.Is(err, stack.ErrAbsent) {
 		return Fact[T]{Absent: true}
 	}
 	return Fact[T]{Value: value, Err: err, Denied: awserr.Denied(err)}
 }
 
 func (g Gatherer) stack(ctx context.Context) Fact[Stack] {
-	out, err := cloudformation.NewFromConfig(g.AWS).DescribeStacks(ctx, &cloudformation.DescribeStacksInput{StackName: &g.Target.Stack})
-	if err != nil {
-		return factOf(Stack{}, awserr.Wrap(err, "describe the stack"), "ValidationError")
-	}
-	if len(out.Stacks) == 0 {
-		return Fact[Stack]{Absent: true}
-	}
-	outputs := map[string]string{}
-	for _, output := range out.Stacks[0].Outputs {
-		outputs[aws.ToString(output.OutputKey)] = aws.ToString(output.OutputValue)
-	}
-	stack := Stack{
-		Status: string(out.Stacks[0].StackStatus), Table: outputs["TableName"],
-		Topics: notify.Topics{notify.Alerts: outputs["AlertTopicArn"], notify.Pager: outputs["PagerTopicArn"], notify.Chat: outputs["ChatTopicArn"]},
-		Rule:   outputs["RuleName"], MaxMode: desired.Mode(outputs["MaxMode"]), DeadLetterURLs: map[Function]string{},
+	status, outputs, err := stack.Describe(ctx, g.AWS, g.Target.Stack)
+	found := Stack{
+		Status: status, Table: outputs["TableName"], Rule: outputs["RuleName"], MaxMode: desired.Mode(outputs["MaxMode"]),
+		Topics: notify.Topics{
+			notify.Alerts: outputs["AlertTopicArn"], notify.Pager: outputs["PagerTopicArn"], notify.Chat: outputs["ChatTopicArn"],
+		},
+		DeadLetterURLs: map[Function]string{},
 	}
 	for _, function := range functions() {
-		stack.DeadLetterURLs[function] = outputs[string(function)+"DeadLetterQueueUrl"]
+		found.DeadLetterURLs[function] = outputs[string(function)+"DeadLetterQueueUrl"]
 	}
-	return Fact[Stack]{Value: stack}
+	return factOf(found, awserr.Wrap(err, "describe the stack"))
 }
 
-func (g Gatherer) ruleEnabled(ctx context.Context, name string) Fact[bool] {
-	out, err := eventbridge.NewFromConfig(g.AWS).DescribeRule(ctx, &eventbridge.DescribeRuleInput{Name: &name})
-	return factOf(err == nil && out.State != eventtypes.RuleStateDisabled, awserr.Wrap(err, "describe the rule"), "ResourceNotFoundException")
-}
-
-func (g Gatherer) subscribers(ctx context.Context, topics notify.Topics) Fact[Subscribers] {
-	var found Subscribers
+func (g Gatherer) subscribers(ctx context.Context, topics notify.Topics) (found stack.Subscribers, err error) {
 	for _, channel := range notify.Channels() {
-		if topics[channel] == "" {
-			continue
-		}
-		if err := g.countSubscribers(ctx, topics[channel], &found); err != nil {
-			return factOf(found, err, "NotFound")
+		if topics[channel] != "" && err == nil {
+			err = found.Add(ctx, g.AWS, topics[channel])
 		}
 	}
-	return Fact[Subscribers]{Value: found}
-}
-
-func (g Gatherer) countSubscribers(ctx context.Context, topic string, found *Subscribers) error {
-	pages := sns.NewListSubscriptionsByTopicPaginator(sns.NewFromConfig(g.AWS), &sns.ListSubscriptionsByTopicInput{TopicArn: &topic})
-	for pages.HasMorePages() {
-		page, err := pages.NextPage(ctx)
-		if err != nil {
-			return awserr.Wrap(err, "list the topic's subscriptions")
-		}
-		for _, subscription := range page.Subscriptions {
-			// In place of an ARN, SNS puts a word: PendingConfirmation, or Deleted after an unsubscribe.
-			switch arn := aws.ToString(subscription.SubscriptionArn); {
-			case strings.HasPrefix(arn, "arn:"):
-				found.Confirmed++
-			case arn == "PendingConfirmation":
-				found.Pending++
-			}
-		}
-	}
-	return nil
-}
-
-func (g Gatherer) queue(ctx context.Context, url string) Fact[Queue] {
-	if url == "" {
-		return Fact[Queue]{Absent: true}
-	}
-	// A message that someone is looking at is hidden, and still waits.
-	counts := []sqstypes.QueueAttributeName{
-		sqstypes.QueueAttributeNameApproximateNumberOfMessages, sqstypes.QueueAttributeNameApproximateNumberOfMessagesNotVisible,
-	}
-	out, err := sqs.NewFromConfig(g.AWS).GetQueueAttributes(ctx, &sqs.GetQueueAttributesInput{
-		QueueUrl: &url, AttributeNames: append(counts, sqstypes.QueueAttributeNameQueueArn),
-	})
-	if err != nil {
-		return factOf(Queue{}, awserr.Wrap(err, "read "+url), "QueueDoesNotExist", "AWS.SimpleQueueService.NonExistentQueue")
-	}
-	queue := Queue{ARN: out.Attributes[string(sqstypes.QueueAttributeNameQueueArn)]}
-	for _, name := range counts {
-		n, err := strconv.Atoi(out.Attributes[string(name)])
-		if err != nil {
-			return factOf(queue, fmt.Errorf("read %s of %s: %w", name, url, err))
-		}
-		queue.Waiting += n
-	}
-	return Fact[Queue]{Value: queue}
+	return found, awserr.Wrap(err, "list the topic's subscriptions")
 }
 
 func (g Gatherer) sendTestAlert(ctx context.Context, topics notify.Topics, person string) Fact[journal.ID] {

@@ -4,13 +4,10 @@ import (
 	"context"
 	"slices"
 
-	"golang.org/x/sync/errgroup"
-
 	"eksdrift/internal/aws/table"
 	"eksdrift/internal/decide/plan"
+	"eksdrift/internal/model/access"
 )
-
-const loadsAtOnce = 16
 
 func readTable(ctx context.Context, store *table.Store) (Fact[table.Settings], Fact[[]Cluster]) {
 	stack, err := store.LoadStack(ctx)
@@ -19,26 +16,17 @@ func readTable(ctx context.Context, store *table.Store) (Fact[table.Settings], F
 		return settings, Fact[[]Cluster]{}
 	}
 	arns, err := store.Clusters(ctx)
-	clusters := make([]Cluster, len(arns))
-	var group errgroup.Group
-	group.SetLimit(loadsAtOnce)
-	for i, arn := range arns {
-		group.Go(func() error {
-			clusters[i] = Cluster{ARN: arn, State: stateOf(store.LoadWith(ctx, arn, stack))}
-			return nil
-		})
-	}
-	_ = group.Wait() // No goroutine returns an error.
+	// A cluster that cannot be loaded gets a check of its own, which carries the error.
+	clusters, _ := table.LoadEach(ctx, store, stack, arns, clusterOf, func(arn access.ClusterARN, err error) Cluster {
+		return Cluster{ARN: arn, State: factOf(ClusterState{}, err)}
+	})
 	return settings, factOf(slices.DeleteFunc(clusters, func(c Cluster) bool { return c.State.Absent }), err)
 }
 
-// stateOf is absent for an unmanaged cluster.
-func stateOf(stored *table.State, err error) Fact[ClusterState] {
-	if err != nil {
-		return factOf(ClusterState{}, err)
-	}
+// clusterOf gives an unmanaged cluster an absent state.
+func clusterOf(stored *table.State) (Cluster, error) {
 	if !stored.Stored.Managed() {
-		return Fact[ClusterState]{Absent: true}
+		return Cluster{State: Fact[ClusterState]{Absent: true}}, nil
 	}
 	basis, err := stored.Basis()
 	state := ClusterState{Mode: basis.Desired.Settings.ModeOrDefault(), Audit: stored.Audit}
@@ -52,5 +40,5 @@ func stateOf(stored *table.State, err error) Fact[ClusterState] {
 	} else if outage := stored.Ledger.Outage; outage != nil {
 		state.Unreadable = outage.Reason
 	}
-	return factOf(state, err)
+	return Cluster{ARN: stored.Cluster, State: Fact[ClusterState]{Value: state}}, err
 }

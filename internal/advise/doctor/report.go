@@ -1,7 +1,5 @@
 // Package doctor checks a deployment and names the fix for each fault. Gather reads the facts
 // from AWS; Judge, which does no I/O, turns them into a report.
-//
-// Only the CLI imports it, which keeps the CloudTrail client out of the functions.
 package doctor
 
 import (
@@ -19,7 +17,7 @@ const (
 	Fault  Status = "fault"
 	// Unchecked is a check that could not be made, and may hide a fault.
 	Unchecked Status = "unchecked"
-	// Skipped is a check that waits for another, which is a fault or unchecked.
+	// Skipped is a check that depends on another, which is a fault or unchecked.
 	Skipped Status = "skipped"
 )
 

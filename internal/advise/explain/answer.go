@@ -16,24 +16,25 @@ func (f Facts) answer(p access.Principal) Answer {
 	switch identity.Presence {
 	case drift.Gone:
 		a.Cause, a.Summary = Gone, "IAM has no role or user of this name, so nothing can sign in as it"
-		a.Entry, a.Fix = f.Live.Entry(f.namesake(p)), &Fix{Advice: "Check the name and the account."}
+		a.Entry, a.Fix = f.Live.Entry(f.entryARN(p)), &Fix{Advice: "Check the name and the account."}
 		return a
 	case drift.Unverified:
-		a.Principal = f.namesake(p)
-		a.Notes = append(a.Notes, fmt.Sprintf("IAM did not confirm its path, or that it was not recreated: %s.", identity.Detail))
+		a.Principal = f.entryARN(p)
+		a.Notes = append(a.Notes, fmt.Sprintf("IAM did not confirm the principal's path, or that the principal was not recreated: %s.", identity.Detail))
 	case drift.Present:
-		if other := f.namesake(p); other != p {
+		if other := f.entryARN(p); other != p {
 			a.Notes = append(a.Notes, fmt.Sprintf("The entry of %s admits nobody: IAM now has that name under another ARN.", other))
 		}
 	}
-	if a.Entry = f.Live.Entry(a.Principal); a.Entry != nil {
+	a.Entry = f.Live.Entry(a.Principal)
+	if a.Entry != nil {
 		return f.byEntry(a)
 	}
 	return f.byAWSAuth(a)
 }
 
-// namesake returns the spelling under which p's IAM name has an entry: p's own, if it can.
-func (f Facts) namesake(p access.Principal) access.Principal {
+// entryARN returns the ARN under which p's IAM name has an entry. It prefers p itself to another path or case.
+func (f Facts) entryARN(p access.Principal) access.Principal {
 	if f.Live.Entry(p) == nil {
 		for _, other := range f.Live.Principals() {
 			if other.SameName(p) && f.Live.Entry(other) != nil {
@@ -46,7 +47,7 @@ func (f Facts) namesake(p access.Principal) access.Principal {
 
 func (f Facts) byEntry(a Answer) Answer {
 	p, entry := a.Principal, a.Entry
-	a.Username, a.Groups, a.Policies = usernameOf(entry), entry.Groups, allowances(entry)
+	a.Username, a.Groups, a.Policies = usernameOf(entry), entry.Groups, policyAccess(entry)
 	if m, mapped := f.mapping(p); mapped && m.Admits(p) && f.Live.Cluster.AuthMode != access.AuthAPI {
 		a.Notes = append(a.Notes, fmt.Sprintf("The entry masks %s of aws-auth, whose username and groups do not apply.", m.Place.Name))
 	}
@@ -62,7 +63,7 @@ func (f Facts) byEntry(a Answer) Answer {
 		a.Fix = f.replace(entry, implied, "A type cannot be changed, so delete the entry and create it again.")
 	case bare && (entry.Type == access.Standard || entry.Type == access.EC2):
 		a.Cause, a.Summary = NoPolicies, "its entry lets it sign in, but has no policy and no group, so requests are forbidden"
-		a.Fix = f.give(p)
+		a.Fix = f.giveAccess(p)
 	case entry.IsNode():
 		a.Summary = "its entry admits it as a node, of type " + string(entry.Type)
 	case len(entry.Policies) == 0:
@@ -87,7 +88,7 @@ func (f Facts) byAWSAuth(a Answer) Answer {
 		return a
 	case f.AWSAuth != nil && slices.ContainsFunc(f.AWSAuth.Accounts, func(listed awsauth.Account) bool { return listed.ID == a.Principal.Account() }):
 		a.Cause, a.Summary = NoGroups, "mapAccounts of aws-auth lets it sign in, but with no group, so requests are forbidden"
-		a.Fix = f.give(a.Principal)
+		a.Fix = f.giveAccess(a.Principal)
 		return a
 	}
 	return f.notAdmitted(a)
@@ -98,7 +99,7 @@ func (f Facts) byMapping(a Answer, m awsauth.Mapping) Answer {
 	switch {
 	case len(m.Groups) == 0:
 		a.Cause, a.Summary = NoGroups, fmt.Sprintf("%s of aws-auth lets it sign in, but with no group, so requests are forbidden", m.Place.Name)
-		a.Fix = f.give(a.Principal)
+		a.Fix = f.giveAccess(a.Principal)
 	case slices.Contains(m.Groups, "system:masters"):
 		a.Summary = fmt.Sprintf("%s of aws-auth puts it in system:masters, which may do everything", m.Place.Name)
 	default:
@@ -121,14 +122,15 @@ func (f Facts) notAdmitted(a Answer) Answer {
 		a.Summary += "; aws-auth was not given, and may admit it"
 	}
 	a.Notes = append(a.Notes, "IAM permissions, even AdministratorAccess, do not grant access to a cluster.")
-	a.Fix = f.give(a.Principal)
+	a.Fix = f.giveAccess(a.Principal)
 	if a.Unsure && a.Fix.Declaration != "" {
-		a.Fix.Advice = "First check with --aws-auth FILE: a new entry masks the principal's mapping, even an admin's. If it has none: " + a.Fix.Advice
+		a.Fix.Advice = "First check with --aws-auth FILE: a new entry masks the principal's mapping, even an admin's. If there is no mapping: " + a.Fix.Advice
 	}
 	return a
 }
 
-// mapping returns the mapping that aws-auth applies to a principal, or else one that is meant for it.
+// mapping returns the mapping that aws-auth applies to a principal, or else one that names the principal with the
+// wrong path.
 func (f Facts) mapping(p access.Principal) (awsauth.Mapping, bool) {
 	if f.AWSAuth == nil {
 		return awsauth.Mapping{}, false

@@ -11,7 +11,7 @@ import (
 	"eksdrift/internal/model/drift"
 )
 
-// Facts are what an explanation rests on.
+// Facts are the input of an explanation.
 type Facts struct {
 	// Live holds the entries of the subject's IAM name or, for a username, every entry.
 	Live drift.Live
@@ -36,7 +36,7 @@ const (
 	UnknownUsername Cause = "unknown-username"
 )
 
-// Explanation is all that can be said of an identity on a cluster.
+// Explanation describes an identity's access to a cluster.
 type Explanation struct {
 	Cluster  access.ClusterARN `json:"cluster"`
 	AuthMode access.AuthMode   `json:"authenticationMode"`
@@ -49,35 +49,38 @@ type Explanation struct {
 	Unseen []string `json:"unseen"`
 }
 
-// Answer is the verdict on one principal, or on an identity that is none.
+// Answer describes the access of one principal, or of an identity that is not an IAM principal.
 type Answer struct {
 	Principal access.Principal `json:"principal,omitempty"`
 	// Cause is empty if the principal gets in with some access.
 	Cause Cause `json:"cause,omitempty"`
-	// Unsure is set if aws-auth, which was not given, may admit it in spite of the cause.
+	// Unsure is set if aws-auth, which was not given, may admit the principal in spite of the cause.
 	Unsure  bool          `json:"unsure,omitempty"`
 	Summary string        `json:"summary"`
 	Entry   *access.Entry `json:"entry,omitempty"`
 	// Username and Groups are what Kubernetes sees, by the entry or else by aws-auth.
-	Username string      `json:"username,omitempty"`
-	Groups   []string    `json:"groups,omitempty"`
-	Policies []Allowance `json:"policies,omitempty"`
-	Notes    []string    `json:"notes,omitempty"`
-	Fix      *Fix        `json:"fix,omitempty"`
+	Username string         `json:"username,omitempty"`
+	Groups   []string       `json:"groups,omitempty"`
+	Policies []PolicyAccess `json:"policies,omitempty"`
+	Notes    []string       `json:"notes,omitempty"`
+	Fix      *Fix           `json:"fix,omitempty"`
 }
 
-// Candidates lists the principals that a subject can be, as its ARN, an entry or aws-auth spells them.
+// Candidates lists the principals that a subject can be, with their ARNs as the subject, an entry or aws-auth writes
+// them.
 func (f Facts) Candidates(s Subject) []access.Principal {
 	if s.Principal != "" {
 		return []access.Principal{s.Principal}
 	}
-	found := slices.DeleteFunc(f.Live.Principals(), func(p access.Principal) bool {
-		entry := f.Live.Entry(p)
-		return entry == nil || !yields(usernameOf(entry), p, s.Text)
-	})
+	var found []access.Principal
+	for _, p := range f.Live.Principals() {
+		if entry := f.Live.Entry(p); entry != nil && canExpandTo(usernameOf(entry), p, s.Text) {
+			found = append(found, p)
+		}
+	}
 	for _, m := range f.mappings() {
 		p, err := m.Principal()
-		if err != nil || !yields(m.Username, p, s.Text) || slices.ContainsFunc(found, p.SameName) {
+		if err != nil || !canExpandTo(m.Username, p, s.Text) || slices.ContainsFunc(found, p.SameName) {
 			continue
 		}
 		if last, works := awsauth.InForce(f.mappings(), p); !works || last.Place == m.Place {
@@ -87,8 +90,8 @@ func (f Facts) Candidates(s Subject) []access.Principal {
 	return found
 }
 
-// Explain answers for the candidates of a subject. They are spelt as IAM spells them, where it
-// could be asked, and Live.Identities has what it said.
+// Explain returns an answer for each candidate. The caller first resolves the candidates' ARNs in IAM where it can,
+// and puts IAM's answers in Live.Identities.
 func (f Facts) Explain(s Subject, candidates []access.Principal) Explanation {
 	cluster := f.Live.Cluster
 	e := Explanation{
@@ -99,7 +102,7 @@ func (f Facts) Explain(s Subject, candidates []access.Principal) Explanation {
 		e.Answers = append(e.Answers, f.answer(p))
 	}
 	if len(e.Answers) == 0 {
-		e.Answers = []Answer{f.stranger(s.Text)}
+		e.Answers = []Answer{f.unknownUsername(s.Text)}
 	}
 	e.HasAccess = !slices.ContainsFunc(e.Answers, func(a Answer) bool { return a.Cause != "" })
 	if f.AWSAuth == nil && cluster.AuthMode != access.AuthAPI {
@@ -111,8 +114,8 @@ func (f Facts) Explain(s Subject, candidates []access.Principal) Explanation {
 	return e
 }
 
-// stranger answers for a username that no principal has.
-func (f Facts) stranger(username string) Answer {
+// unknownUsername answers for a username that no principal has.
+func (f Facts) unknownUsername(username string) Answer {
 	const useAWS = "Give the client AWS credentials and a kubeconfig that uses them, then check with `eksdrift explain me`."
 	switch {
 	case strings.HasPrefix(username, "system:serviceaccount:"):
@@ -136,7 +139,7 @@ func (f Facts) stranger(username string) Answer {
 	}
 }
 
-// mappings returns those of aws-auth, if it was given and the cluster still reads it.
+// mappings returns the aws-auth mappings, if the ConfigMap was given and the cluster still reads it.
 func (f Facts) mappings() []awsauth.Mapping {
 	if f.AWSAuth == nil || f.Live.Cluster.AuthMode == access.AuthAPI {
 		return nil

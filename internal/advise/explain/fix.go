@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 
+	"eksdrift/internal/format/message"
 	"eksdrift/internal/format/statefile"
 	"eksdrift/internal/model/access"
 	"eksdrift/internal/model/desired"
@@ -15,7 +16,7 @@ import (
 // leastPolicy is suggested where nothing says how much a principal should have.
 const leastPolicy access.PolicyName = "AmazonEKSViewPolicy"
 
-// Fix is what would end a cause.
+// Fix says how to give the identity access.
 type Fix struct {
 	Advice string `json:"advice"`
 	// Declaration goes under `entries:` in a desired-state file.
@@ -24,12 +25,12 @@ type Fix struct {
 	Commands []string `json:"commands,omitempty"`
 }
 
-// give returns the fix that gives a principal an entry with some access.
-func (f Facts) give(p access.Principal) *Fix {
+// giveAccess returns the fix that gives a principal an entry with some access.
+func (f Facts) giveAccess(p access.Principal) *Fix {
 	switch {
 	case f.Live.Cluster.AuthMode == access.AuthConfigMap:
 		return &Fix{
-			Advice:   "Map it to a group in aws-auth, or move the cluster to access entries and then give it one.",
+			Advice:   "Map the principal to a group in aws-auth, or migrate the cluster and then give the principal an access entry.",
 			Commands: []string{plain.Command("eksdrift", "migrate", "--cluster", string(f.Live.Cluster.ARN), "--aws-auth", "aws-auth.yaml")},
 		}
 	case f.Live.OwnedByAWS(p):
@@ -42,20 +43,20 @@ func (f Facts) give(p access.Principal) *Fix {
 
 func (f Facts) wanted(p access.Principal, live *access.Entry) (want *access.Entry, advice string) {
 	if implied := f.Live.Implied(p); implied != nil {
-		return implied, "Give it the entry that " + f.Live.Owners[p].Name + " needs."
+		return implied, "Give the role the entry that " + f.Live.Owners[p].Name + " needs."
 	}
 	if live.IsNode() {
-		return live.WithScope(access.AutoNodePolicy.In(p.Partition()), access.ClusterScope()), "Give it the policy that Auto Mode nodes need."
+		return live.WithScope(access.AutoNodePolicy.In(p.Partition()), access.ClusterScope()), "Give the role the policy that Auto Mode nodes need."
 	}
 	if m, mapped := f.mapping(p); mapped && m.Admits(p) && len(m.Groups) > 0 {
 		declared, err := m.Declaration()
 		declared.Principal = p
 		if err == nil && len(access.Check(declared.Entry, f.Live.Cluster.ARN)) == 0 && (live == nil || !declared.IsNode()) {
-			return declared.Normal(), "Give it what its aws-auth mapping says."
+			return declared.Normal(), "Give the principal the access of its aws-auth mapping."
 		}
 	}
 	return cmp.Or(live, &access.Entry{Principal: p}).WithScope(leastPolicy.In(p.Partition()), access.ClusterScope()),
-		"Give it a policy. This one only reads; AmazonEKSEditPolicy and AmazonEKSClusterAdminPolicy allow more."
+		"Give the principal a policy. AmazonEKSViewPolicy only reads; AmazonEKSEditPolicy and AmazonEKSClusterAdminPolicy allow more."
 }
 
 func (f Facts) replace(live, want *access.Entry, advice string) *Fix {
@@ -67,46 +68,12 @@ func (f Facts) fix(advice string, want *access.Entry, steps []drift.Step) *Fix {
 	_ = statefile.RenderEntries(&declaration, desired.Declaration{Entry: *want.Brief()}) // A Builder does not fail.
 	fix := &Fix{Advice: advice, Declaration: declaration.String()}
 	for _, step := range steps {
-		fix.Commands = append(fix.Commands, f.command(step))
+		if subcommand, flags := message.EKSCommand(step); subcommand != "" {
+			target := []string{"--cluster-name", f.Live.Cluster.ARN.Name(), "--principal-arn", string(step.Principal)}
+			fix.Commands = append(fix.Commands, f.eks(subcommand, append(target, flags...)...))
+		}
 	}
 	return fix
-}
-
-// command spells a step for the AWS CLI.
-func (f Facts) command(step drift.Step) string {
-	on := func(verb string, more ...string) string {
-		return f.eks(verb, slices.Concat([]string{"--cluster-name", f.Live.Cluster.ARN.Name(), "--principal-arn", string(step.Principal)}, more)...)
-	}
-	switch step.Call {
-	case access.CreateEntry:
-		return on("create-access-entry", entryFlags(step.Entry.Brief())...)
-	case access.UpdateEntry:
-		return on("update-access-entry", entryFlags(step.Entry.Brief())...)
-	case access.DeleteEntry:
-		return on("delete-access-entry")
-	case access.DisassociatePolicy:
-		return on("disassociate-access-policy", "--policy-arn", string(step.Policy))
-	default:
-		scope := "type=cluster"
-		if !step.Scope.Cluster {
-			scope = "type=namespace,namespaces=" + strings.Join(step.Scope.Namespaces, ",")
-		}
-		return on("associate-access-policy", "--policy-arn", string(step.Policy), "--access-scope", scope)
-	}
-}
-
-func entryFlags(e *access.Entry) []string {
-	var flags []string
-	if e.Type != "" {
-		flags = append(flags, "--type", string(e.Type))
-	}
-	if e.Username != "" {
-		flags = append(flags, "--username", e.Username)
-	}
-	if len(e.Groups) > 0 {
-		flags = append(append(flags, "--kubernetes-groups"), e.Groups...)
-	}
-	return flags
 }
 
 func (f Facts) eks(verb string, flags ...string) string {

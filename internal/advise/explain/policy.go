@@ -2,17 +2,17 @@ package explain
 
 import "eksdrift/internal/model/access"
 
-// Allowance is a policy that an entry holds, and what that lets it do.
-type Allowance struct {
+// PolicyAccess is a policy that an entry holds, and what the policy allows.
+type PolicyAccess struct {
 	Policy access.Policy `json:"policy"`
 	Scope  access.Scope  `json:"scope"`
 	Allows string        `json:"allows"`
 }
 
-func allowances(e *access.Entry) []Allowance {
-	var all []Allowance
+func policyAccess(e *access.Entry) []PolicyAccess {
+	var all []PolicyAccess
 	for _, policy := range e.PolicyList() {
-		all = append(all, Allowance{Policy: policy, Scope: e.Scope(policy), Allows: allows(policy)})
+		all = append(all, PolicyAccess{Policy: policy, Scope: e.Scope(policy), Allows: allows(policy)})
 	}
 	return all
 }

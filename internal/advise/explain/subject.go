@@ -19,8 +19,8 @@ type Subject struct {
 // quotedUser finds the identity in an error of Kubernetes, or in just its quotes.
 var quotedUser = regexp.MustCompile(`(?:^|User )\\?"([^"\\]+)\\?"`)
 
-// wordsOfAMessage tells an error from a username, which may have a space or two.
-const wordsOfAMessage = 4
+// minMessageWords is the fewest words that are taken for an error message. A username may have a space or two.
+const minMessageWords = 4
 
 // ParseSubject takes an IAM ARN, an STS session ARN, a Kubernetes username, or an error message
 // of Kubernetes that quotes one.
@@ -28,7 +28,7 @@ func ParseSubject(text string) (Subject, error) {
 	text = strings.TrimSpace(text)
 	if match := quotedUser.FindStringSubmatch(text); match != nil {
 		text = match[1]
-	} else if len(strings.Fields(text)) >= wordsOfAMessage {
+	} else if len(strings.Fields(text)) >= minMessageWords {
 		return Subject{}, errors.New("the message names no Kubernetes user; have whoever was refused run `eksdrift explain me`, or give their ARN; " +
 			`if this is a username, put it in "double quotes" inside the shell's own`)
 	}
@@ -48,8 +48,8 @@ func ParseSubject(text string) (Subject, error) {
 
 var variable = regexp.MustCompile(`\{\{\w+\}\}`)
 
-// yields reports whether a principal's username template can expand to a username.
-func yields(template string, p access.Principal, username string) bool {
+// canExpandTo reports whether a principal's username template can expand to a username.
+func canExpandTo(template string, p access.Principal, username string) bool {
 	pattern, literals := "^", variable.Split(template, -1)
 	for i, name := range variable.FindAllString(template, -1) {
 		pattern += regexp.QuoteMeta(literals[i]) + expansion(name, p)
@@ -83,7 +83,7 @@ func usernameOf(e *access.Entry) string {
 		return "system:node:{{EC2PrivateDNSName}}"
 	case access.Standard:
 		return e.Username
-	default:
-		return "system:node:{{SessionName}}"
+	case access.EC2, access.FargateLinux, access.HybridLinux, access.HyperPodLinux:
 	}
+	return "system:node:{{SessionName}}"
 }

@@ -15,19 +15,20 @@ import (
 type Source struct {
 	Mapped   []Mapped
 	Accounts []awsauth.Account
-	// BrokenRows counts the rows that could not be read, and so are in neither list.
+	// BrokenRows counts the rows that could not be read, and so are in neither Mapped nor Accounts.
 	BrokenRows int
 }
 
 // Mapped is all that aws-auth says of one principal.
 type Mapped struct {
-	// Mappings has the one in force alone, if that is known.
+	// Mappings holds only the mapping in force, if that is known, and otherwise every mapping of the principal.
 	Mappings []awsauth.Mapping
-	// Idle is set if none of them admits anyone.
-	Idle bool
-	// Want is the entry that gives the same access, without EKS's defaults. It is nil if there is none.
+	// Ineffective is set if no mapping admits anyone.
+	Ineffective bool
+	// Want is the entry that gives the same access, without EKS's defaults. It is nil if the mapping cannot be
+	// converted.
 	Want *access.Entry
-	// Faults say why there is none.
+	// Faults say why Want is nil.
 	Faults []string
 	Notes  []string
 }
@@ -50,7 +51,7 @@ func convert(ctx context.Context, c awsauth.Converter, mappings []awsauth.Mappin
 	mapped := Mapped{Mappings: mappings}
 	if mappings[0].ServiceLinked() {
 		_, works := awsauth.InForce(mappings, access.Principal(mappings[0].ARN))
-		mapped.Idle = !works
+		mapped.Ineffective = !works
 		return mapped, nil
 	}
 	rows, err := c.Rows(ctx, awsauth.ConfigMap{Mappings: mappings})
@@ -61,12 +62,12 @@ func convert(ctx context.Context, c awsauth.Converter, mappings []awsauth.Mappin
 		mapped.Want = &entries[0].Entry
 		mapped.Mappings = slices.DeleteFunc(slices.Clone(mappings), func(m awsauth.Mapping) bool { return m.Place != rows[0].Place })
 	}
-	mapped.Idle = mapped.Want == nil && c.Log.InvalidRows() == 0
-	mapped.Faults, mapped.Notes = sentences(c.Log.Problems().Only(textfile.Error)), sentences(c.Log.Problems().Only(textfile.Warning))
+	mapped.Ineffective = mapped.Want == nil && c.Log.InvalidRows() == 0
+	mapped.Faults, mapped.Notes = problemTexts(c.Log.Problems().Only(textfile.Error)), problemTexts(c.Log.Problems().Only(textfile.Warning))
 	return mapped, nil
 }
 
-func sentences(problems textfile.Problems) []string {
+func problemTexts(problems textfile.Problems) []string {
 	var all []string
 	for _, problem := range problems {
 		all = append(all, fmt.Sprintf("%s; %s", problem.Cause, problem.Fix))

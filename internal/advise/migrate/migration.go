@@ -14,10 +14,10 @@ import (
 
 const (
 	pollEvery = 10 * time.Second
-	// patience is how long an update of the cluster is waited for.
-	patience = time.Hour
-	// lag is how long reads may take to show the entries that were written.
-	lag = time.Minute
+	// updateTimeout is how long an update of the cluster is waited for.
+	updateTimeout = time.Hour
+	// readLag is how long reads may take to show the entries that were written.
+	readLag = time.Minute
 )
 
 // ErrBlocked means that the plan has blockers, so the last step was refused.
@@ -31,8 +31,8 @@ type Cluster interface {
 	CheckUpdate(ctx context.Context, id access.UpdateID) error
 }
 
-// Person is who runs a migration.
-type Person interface {
+// Operator is the person who runs a migration.
+type Operator interface {
 	Show(plan Plan)
 	ShowWrites(writes []journal.Written)
 	Tell(format string, args ...any)
@@ -43,23 +43,23 @@ type Person interface {
 // Migration takes a cluster to mode API. It keeps no state: each step follows from a fresh
 // read, so it can be stopped and run again at any point.
 type Migration struct {
-	Source  Source
-	Read    func(ctx context.Context) (Facts, error)
-	Cluster Cluster
-	Scribe  Scribe
-	Person  Person
-	Clock   clock.Clock
+	Source   Source
+	Read     func(ctx context.Context) (Facts, error)
+	Cluster  Cluster
+	Recorder Recorder
+	Operator Operator
+	Clock    clock.Clock
 
 	// Plan is from the latest read, and zero before the first.
 	Plan Plan
 }
 
-// Look shows the plan, and changes nothing.
-func (m *Migration) Look(ctx context.Context) error {
+// ShowPlan shows the plan, and changes nothing.
+func (m *Migration) ShowPlan(ctx context.Context) error {
 	if err := m.replan(ctx); err != nil {
 		return err
 	}
-	m.Person.Show(m.Plan)
+	m.Operator.Show(m.Plan)
 	return nil
 }
 
@@ -73,7 +73,7 @@ func (m *Migration) replan(ctx context.Context) error {
 
 // Run shows the plan and takes the steps that are left, each once it is confirmed.
 func (m *Migration) Run(ctx context.Context) error {
-	for _, step := range []func(context.Context) error{m.awaitUpdate, m.Look, m.nameBlockers, m.enableEntries, m.writeEntries, m.endAWSAuth} {
+	for _, step := range []func(context.Context) error{m.awaitUpdate, m.ShowPlan, m.showBlockers, m.enableEntries, m.writeEntries, m.endAWSAuth} {
 		if err := step(ctx); err != nil {
 			return err
 		}
@@ -83,17 +83,17 @@ func (m *Migration) Run(ctx context.Context) error {
 
 // awaitUpdate waits for an update in flight, which may be an earlier run's.
 func (m *Migration) awaitUpdate(ctx context.Context) error {
-	return m.await(ctx, "the cluster's update in flight", patience, func() (bool, error) {
+	return m.await(ctx, "the cluster's update in flight", updateTimeout, func() (bool, error) {
 		cluster, err := m.Cluster.Describe(ctx)
 		return cluster.Status != drift.Updating, err
 	})
 }
 
-// nameBlockers says what will stop the last step, before the person agrees to an earlier one.
-func (m *Migration) nameBlockers(context.Context) error {
+// showBlockers says what will stop the last step, before the person agrees to an earlier one.
+func (m *Migration) showBlockers(context.Context) error {
 	if m.Plan.AuthMode == access.AuthConfigMap || len(m.Plan.Pending()) > 0 {
 		for _, blocker := range m.Plan.Blockers {
-			m.Person.Tell("In the way of step 3: %s", blocker)
+			m.Operator.Tell("In the way of step 3: %s", blocker)
 		}
 	}
 	return nil
@@ -103,41 +103,41 @@ func (m *Migration) enableEntries(ctx context.Context) error {
 	if m.Plan.AuthMode != access.AuthConfigMap {
 		return nil
 	}
-	m.Person.Tell("Step 1 of 3: mode API_AND_CONFIG_MAP. aws-auth keeps working, but the cluster can never go back to CONFIG_MAP.")
-	if err := m.Person.Confirm(fmt.Sprintf("Switch %s to API_AND_CONFIG_MAP?", m.Plan.Cluster.Name())); err != nil {
+	m.Operator.Tell("Step 1 of 3: mode API_AND_CONFIG_MAP. aws-auth keeps working, but the cluster can never go back to CONFIG_MAP.")
+	if err := m.Operator.Confirm(fmt.Sprintf("Switch %s to API_AND_CONFIG_MAP?", m.Plan.Cluster.Name())); err != nil {
 		return err
 	}
 	if err := m.setMode(ctx, access.AuthAPIAndConfigMap, func() error { return nil }); err != nil {
 		return err
 	}
-	// EKS has made some entries itself.
-	if err := m.Look(ctx); err != nil {
+	// EKS makes some entries itself when the mode changes, so the plan is read again.
+	if err := m.ShowPlan(ctx); err != nil {
 		return err
 	}
 	return m.hold(ctx)
 }
 
-// hold shelters the entries that are adopted. It follows each confirmed step, since any of them
-// can be the only one that a run takes.
-func (m *Migration) hold(ctx context.Context) error { return m.Scribe.Hold(ctx, m.Plan.Kept()) }
+// hold keeps the stack from changing the adopted entries. It follows each confirmed step, since a run may take only
+// one step.
+func (m *Migration) hold(ctx context.Context) error { return m.Recorder.Hold(ctx, m.Plan.Kept()) }
 
 func (m *Migration) writeEntries(ctx context.Context) error {
 	rows := m.Plan.Pending()
 	if len(rows) == 0 {
 		return nil
 	}
-	m.Person.Tell("Step 2 of 3: the entries marked + and ~. From then on, each masks its principal's mapping.")
-	if err := m.Person.Confirm(fmt.Sprintf("Write them to %s?", m.Plan.Cluster.Name())); err != nil {
+	m.Operator.Tell("Step 2 of 3: the entries marked + and ~. From then on, each masks its principal's mapping.")
+	if err := m.Operator.Confirm(fmt.Sprintf("Write them to %s?", m.Plan.Cluster.Name())); err != nil {
 		return err
 	}
 	if err := m.hold(ctx); err != nil {
 		return err
 	}
-	if err := m.Scribe.WriteEntries(ctx, rows); err != nil {
+	if err := m.Recorder.WriteEntries(ctx, rows); err != nil {
 		// The plan must show what was written, for its import blocks.
 		return errors.Join(fmt.Errorf("%w\nan entry that is half made masks its mapping, so run this again soon, within the hour", err), m.replan(ctx))
 	}
-	return m.await(ctx, "reads to show the entries", lag, func() (bool, error) {
+	return m.await(ctx, "reads to show the entries", readLag, func() (bool, error) {
 		err := m.replan(ctx)
 		return len(m.Plan.Pending()) == 0, err
 	})
@@ -147,12 +147,12 @@ func (m *Migration) endAWSAuth(ctx context.Context) error {
 	if err := m.ready(); err != nil || m.Plan.AuthMode == access.AuthAPI {
 		return err
 	}
-	m.Person.Tell("Step 3 of 3: mode API. The cluster ignores aws-auth from then on, and this cannot be undone.")
-	m.Person.Tell("First check that people, pipelines and new nodes get in, and that the file is the ConfigMap as it is now.")
-	if err := m.Person.Confirm(fmt.Sprintf("Switch %s to API for good?", m.Plan.Cluster.Name())); err != nil {
+	m.Operator.Tell("Step 3 of 3: mode API. The cluster ignores aws-auth from then on, and this cannot be undone.")
+	m.Operator.Tell("First check that people, pipelines and new nodes get in, and that the file is the ConfigMap as it is now.")
+	if err := m.Operator.Confirm(fmt.Sprintf("Switch %s to API for good?", m.Plan.Cluster.Name())); err != nil {
 		return err
 	}
-	// The answer, or another update, may have been long in coming.
+	// The cluster may have changed while the question or another update was pending, so the plan is checked again.
 	err := m.setMode(ctx, access.AuthAPI, func() error {
 		if err := m.replan(ctx); err != nil {
 			return err
@@ -185,7 +185,7 @@ func (m *Migration) setMode(ctx context.Context, mode access.AuthMode, check fun
 		update access.UpdateID
 		noted  bool
 	)
-	return m.await(ctx, "mode "+string(mode), patience, func() (bool, error) {
+	return m.await(ctx, "mode "+string(mode), updateTimeout, func() (bool, error) {
 		cluster, err := m.Cluster.Describe(ctx)
 		switch {
 		case err != nil:
@@ -198,7 +198,7 @@ func (m *Migration) setMode(ctx context.Context, mode access.AuthMode, check fun
 			return false, nil
 		}
 		if err = check(); err == nil && !noted {
-			noted, err = true, m.Scribe.NoteMode(ctx, cluster.AuthMode, mode)
+			noted, err = true, m.Recorder.RecordMode(ctx, cluster.AuthMode, mode)
 		}
 		if err == nil {
 			update, err = m.Cluster.StartAuthMode(ctx, mode)
@@ -219,7 +219,7 @@ func (m *Migration) await(ctx context.Context, what string, limit time.Duration,
 			return fmt.Errorf("gave up waiting for %s after %s; run this again to go on", what, limit)
 		}
 		if waited >= told {
-			m.Person.Tell("Waiting for %s (%s so far; it is safe to stop and run this again).", what, waited.Round(time.Second))
+			m.Operator.Tell("Waiting for %s (%s so far; it is safe to stop and run this again).", what, waited.Round(time.Second))
 			told += time.Minute
 		}
 		if err := m.Clock.Sleep(ctx, pollEvery); err != nil {

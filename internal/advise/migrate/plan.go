@@ -72,10 +72,10 @@ type Plan struct {
 	Rows     []Row             `json:"mappings"`
 	// OtherAdmins have cluster admin and no mapping that works, as the cluster's creator usually does.
 	OtherAdmins []*access.Entry `json:"otherAdmins"`
-	// Blockers are the reasons, which no write of the migration ends, to refuse mode API.
+	// Blockers are the reasons to refuse mode API that the migration's own writes do not remove.
 	Blockers []string `json:"blockers"`
-	// Over is set if the cluster was read in mode API, where nothing is written.
-	Over bool `json:"-"`
+	// AlreadyAPI is set if the cluster was read in mode API, where nothing is written.
+	AlreadyAPI bool `json:"-"`
 }
 
 // Pending returns the rows that have writes to make.
@@ -99,8 +99,11 @@ func (p Plan) Kept() []access.Principal {
 
 // Make plans what is left of a migration.
 func Make(source Source, f Facts) Plan {
-	plan := Plan{Cluster: f.Live.Cluster.ARN, AuthMode: f.Live.Cluster.AuthMode, Rows: []Row{}, OtherAdmins: []*access.Entry{}, Blockers: []string{}}
-	if plan.Over = plan.AuthMode == access.AuthAPI; plan.Over {
+	plan := Plan{
+		Cluster: f.Live.Cluster.ARN, AuthMode: f.Live.Cluster.AuthMode, AlreadyAPI: f.Live.Cluster.AuthMode == access.AuthAPI,
+		Rows: []Row{}, OtherAdmins: []*access.Entry{}, Blockers: []string{},
+	}
+	if plan.AlreadyAPI {
 		source.Accounts, source.BrokenRows = nil, 0
 	}
 	hasAdmin := slices.ContainsFunc(f.Live.Admins(), f.workingAdmin)
@@ -110,7 +113,8 @@ func Make(source Source, f Facts) Plan {
 		if row.Action == Blocked {
 			plan.Blockers = append(plan.Blockers, fmt.Sprintf("%s would lose access: %s", row.Principal, row.Reason))
 		}
-		// Convert has just found the principals of the cluster's account in IAM.
+		// A new entry counts as a working admin only in the cluster's account, where Convert has just found its
+		// principal in IAM.
 		hasAdmin = hasAdmin || (len(row.Steps()) > 0 && row.After.IsClusterAdmin() && row.Principal.Account() == plan.Cluster.Account())
 	}
 	for _, p := range f.Live.Admins() {
@@ -118,7 +122,7 @@ func Make(source Source, f Facts) Plan {
 			plan.OtherAdmins = append(plan.OtherAdmins, f.Live.Entry(p))
 		}
 	}
-	plan.Blockers = append(plan.Blockers, f.strandedNodes(plan.Rows)...)
+	plan.Blockers = append(plan.Blockers, f.nodesWithoutEntry(plan.Rows)...)
 	for _, account := range source.Accounts {
 		plan.Blockers = append(plan.Blockers, fmt.Sprintf(
 			"%s admits all of account %s, which entries cannot; map its roles and users one by one, and remove it", account.Place.Name, account.ID))
@@ -133,8 +137,9 @@ func Make(source Source, f Facts) Plan {
 	return plan
 }
 
-// strandedNodes names the roles of managed nodes that have no node's entry, and no row to see to it.
-func (f Facts) strandedNodes(rows []Row) (blockers []string) {
+// nodesWithoutEntry returns a blocker for each role of managed nodes that has no node entry, and no row that makes
+// one.
+func (f Facts) nodesWithoutEntry(rows []Row) (blockers []string) {
 	for _, p := range slices.Sorted(maps.Keys(f.Live.Owners)) {
 		owner := f.Live.Owners[p]
 		seen := slices.ContainsFunc(rows, func(r Row) bool { return r.Principal == p && (r.Action == Blocked || r.After.IsNode()) })
@@ -156,7 +161,7 @@ func (f Facts) row(m Mapped) Row {
 	if m.Want != nil {
 		row.Principal = m.Want.Principal
 	}
-	// Where IAM was not asked for the path, an entry may have it.
+	// aws-auth omits a role's path. Where IAM was not asked for the path, an existing entry of that name supplies it.
 	if f.Live.Entry(row.Principal) == nil && (m.Want == nil || row.Principal.Account() != f.Live.Cluster.ARN.Account()) {
 		if at := slices.IndexFunc(f.Live.Principals(), row.Principal.SameName); at >= 0 {
 			row.Principal = f.Live.Principals()[at]
@@ -167,7 +172,7 @@ func (f Facts) row(m Mapped) Row {
 	}
 	row.Live = f.Live.Entry(row.Principal)
 	row.After = row.Live
-	row.Action, row.Reason = f.judge(m, row)
+	row.Action, row.Reason = f.chooseAction(m, row)
 	if f.Live.Cluster.AuthMode == access.AuthAPI && slices.Contains([]Action{Create, Extend, Blocked}, row.Action) {
 		row.Action, row.Reason = Drop, "a cluster in mode API ignores aws-auth, so the mapping gives nothing today"
 	}
@@ -186,14 +191,14 @@ func (f Facts) row(m Mapped) Row {
 	return row
 }
 
-func (f Facts) judge(m Mapped, row Row) (action Action, reason string) {
+func (f Facts) chooseAction(m Mapped, row Row) (action Action, reason string) {
 	p, live := row.Principal, row.Live
 	revocation, revoked := f.Controls.Revocation(p)
 	implied := f.Live.Implied(p)
 	switch {
 	case revoked:
 		return Drop, revocation.By + " revoked it"
-	case m.Idle:
+	case m.Ineffective:
 		return Drop, "the mapping gives nothing, since its path is not as aws-auth needs it"
 	case f.Live.OwnedByAWS(p) && live != nil:
 		return LeaveToEKS, "AWS manages its entry"
@@ -208,11 +213,11 @@ func (f Facts) judge(m Mapped, row Row) (action Action, reason string) {
 	case live == nil:
 		return Create, ""
 	}
-	return f.judgeEntry(live, m.Want)
+	return f.actionForEntry(live, m.Want)
 }
 
-// judgeEntry holds an entry that exists against the one that its mapping needs.
-func (f Facts) judgeEntry(live, want *access.Entry) (action Action, reason string) {
+// actionForEntry compares an existing entry with the entry that its mapping needs.
+func (f Facts) actionForEntry(live, want *access.Entry) (action Action, reason string) {
 	p, wantType := live.Principal, want.Normal().Type
 	switch {
 	case f.Live.Dead(p):
@@ -235,8 +240,8 @@ func (f Facts) judgeEntry(live, want *access.Entry) (action Action, reason strin
 	return Blocked, fmt.Sprintf("its entry masks a mapping that gives more (%s); add that to the entry if it is meant, or else remove the mapping", want)
 }
 
-// resumeWithin is how long an entry without its policy is taken for an interrupted run's. An
-// older one may be there to mask the mapping.
+// resumeWithin is how long an entry without its policy is taken to be left by an interrupted run. An older entry may
+// exist on purpose, to mask the mapping.
 const resumeWithin = time.Hour
 
 // halfMade reports whether an entry is new, and just as the first of its writes leaves it.

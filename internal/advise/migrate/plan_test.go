@@ -75,7 +75,8 @@ func TestAPlanTakesNothingAwayAndAllowsModeAPIOnlyWhenNobodyLosesAccess(t *testi
 		if len(plan.Blockers) > 0 {
 			continue
 		}
-		if allowed++; loses || len(live.Admins()) == 0 {
+		allowed++
+		if loses || len(live.Admins()) == 0 {
 			t.Fatalf("seed %d: mode API is allowed for %+v", seed, plan.Rows)
 		}
 	}

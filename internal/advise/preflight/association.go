@@ -8,72 +8,72 @@ import (
 	"eksdrift/internal/model/access"
 )
 
-func (j *judge) checkAssociations() {
-	for _, c := range j.associations {
+func (ch *checker) checkAssociations() {
+	for _, c := range ch.associations {
 		if !stays(c) {
 			continue
 		}
-		if problem, found := j.associationProblem(c); found {
-			j.predict(c, problem)
+		if problem, found := ch.associationProblem(c); found {
+			ch.predict(c, problem)
 		}
 	}
 }
 
-func (j *judge) associationProblem(c terraform.Change) (Problem, bool) {
+func (ch *checker) associationProblem(c terraform.Change) (Problem, bool) {
 	v := c.After
 	switch {
 	case !writes(c):
-		lost := !j.Live.Entry(v.Principal).Scope(v.Policy).IsZero() && j.after[v.Principal].Scope(v.Policy).IsZero()
+		lost := !ch.Live.Entry(v.Principal).Scope(v.Policy).IsZero() && ch.after[v.Principal].Scope(v.Policy).IsZero()
 		return Problem{
 			Kind: NoPolicy, Summary: fmt.Sprintf("%s is lost: the plan deletes its entry or another resource for it, and does not associate it again", v.Policy.Name()),
 			Fix: "Replace this resource in the same apply (-replace, or replace_triggered_by), or remove it along with its entry.",
 		}, lost
-	case c.CreatesBeforeDestroy() && c.Before != nil && agree(v.Principal, c.Before.Principal) && agree(v.Policy, c.Before.Policy) && !j.part.Creates():
+	case c.CreatesBeforeDestroy() && c.Before != nil && mayEqual(v.Principal, c.Before.Principal) && mayEqual(v.Policy, c.Before.Policy) && !ch.part.Creates():
 		return Problem{
 			Kind: CreateBeforeDestroy, Summary: fmt.Sprintf("%s is associated again and then disassociated, so the principal is left without it", c.Before.Policy.Name()),
 			Fix: "Remove create_before_destroy from it and from what depends on it, or write its ARNs as literals.",
-		}, !j.entryReplacedInPlace(c.Before.Principal)
-	case deletes(c) && !c.CreatesBeforeDestroy() && j.entryReplacedInPlace(c.Before.Principal):
+		}, !ch.entryReplacedInPlace(c.Before.Principal)
+	case deletes(c) && !c.CreatesBeforeDestroy() && ch.entryReplacedInPlace(c.Before.Principal):
 		return Problem{
 			Kind: NoPolicy, Summary: fmt.Sprintf("%s is disassociated first, and is not associated again once the entry's create has failed", c.Before.Policy.Name()),
 			Fix: "Fix the replacement of its entry before you apply.",
 		}, true
 	case v.Principal == "" || v.Policy == "":
-		j.cannotJudge("%s: its principal or policy is unknown until apply", c.Address)
+		ch.cannotCheck("%s: its principal or policy is unknown until apply", c.Address)
 		return Problem{}, false
 	}
-	if other, found := twin(c, j.associations); found && creates(c) {
+	if other, found := duplicateOf(c, ch.associations); found && creates(c) {
 		return Problem{
 			Kind: Duplicate, Summary: other.Address + " associates the same policy, so each overwrites the other's scope and destroying one removes both",
 			Fix: "Keep one, with all the namespaces.",
 		}, true
 	}
-	if old, found := predecessor(c, j.associations); found {
+	if old, found := predecessor(c, ch.associations); found {
 		return renamed(old, c, "if that comes last, the principal is left without the policy"), true
 	}
-	return j.againstEntry(c)
+	return ch.againstEntry(c)
 }
 
-// entryReplacedInPlace reports whether that is predicted of a principal's entry, whose fix then
-// covers its associations.
-func (j *judge) entryReplacedInPlace(p access.Principal) bool {
-	return slices.ContainsFunc(j.report.Problems, func(problem Problem) bool { return problem.Kind == CreateBeforeDestroy && problem.Principal == p })
+// entryReplacedInPlace reports whether a principal's entry already has a create-before-destroy problem. The fix for
+// that problem covers the entry's associations too.
+func (ch *checker) entryReplacedInPlace(p access.Principal) bool {
+	return slices.ContainsFunc(ch.report.Problems, func(problem Problem) bool { return problem.Kind == CreateBeforeDestroy && problem.Principal == p })
 }
 
 // againstEntry checks that an association will have an entry that can take it.
-func (j *judge) againstEntry(c terraform.Change) (Problem, bool) {
+func (ch *checker) againstEntry(c terraform.Change) (Problem, bool) {
 	v := c.After
-	cluster := j.part.cluster()
-	switch entry := j.after[v.Principal]; {
+	cluster := ch.part.cluster()
+	switch entry := ch.after[v.Principal]; {
 	case entry != nil && v.Knows(terraform.AccessScope):
-		return j.refusal(access.Entry{Principal: v.Principal, Type: entry.Type, Policies: map[access.Policy]access.Scope{v.Policy: v.Scope}})
+		return ch.refusal(access.Entry{Principal: v.Principal, Type: entry.Type, Policies: map[access.Policy]access.Scope{v.Policy: v.Scope}})
 	case entry != nil:
-		j.cannotJudge("%s: its scope is unknown until apply", c.Address)
-	case slices.ContainsFunc(j.entries, func(e terraform.Change) bool { return creates(e) && e.After.Principal == "" }):
-		j.cannotJudge("%s: its entry may be one whose principal is unknown until apply", c.Address)
-	case j.Live.Cluster.AuthMode == access.AuthConfigMap,
-		creates(cluster) && v.Principal.SameName(j.Caller) && (cluster.After.CreatorAdmin == nil || *cluster.After.CreatorAdmin):
-		j.cannotJudge("%s: it has an entry only if EKS makes one in this apply", c.Address)
+		ch.cannotCheck("%s: its scope is unknown until apply", c.Address)
+	case slices.ContainsFunc(ch.entries, func(e terraform.Change) bool { return creates(e) && e.After.Principal == "" }):
+		ch.cannotCheck("%s: its entry may be one whose principal is unknown until apply", c.Address)
+	case ch.Live.Cluster.AuthMode == access.AuthConfigMap,
+		creates(cluster) && v.Principal.SameName(ch.Caller) && (cluster.After.CreatorAdmin == nil || *cluster.After.CreatorAdmin):
+		ch.cannotCheck("%s: it has an entry only if EKS makes one in this apply", c.Address)
 	default:
 		return Problem{
 			Kind: NoEntry, Summary: "the association fails with 404 ResourceNotFoundException: its principal will have no entry",

@@ -36,29 +36,29 @@ func TestPlansThatTerraformWrote(t *testing.T) {
 		}
 	}
 	cluster := applied.Resources[0].ClusterARN
-	judge := func(plan terraform.File, records map[access.Principal]drift.Record) preflight.Report {
-		parts, unjudged := preflight.Split(plan)
-		if len(parts) != 1 || len(unjudged) > 0 {
-			t.Fatalf("got %d clusters and %q, want one cluster", len(parts), unjudged)
+	check := func(plan terraform.File, records map[access.Principal]drift.Record) preflight.Report {
+		parts, unchecked := preflight.Split(plan)
+		if len(parts) != 1 || len(unchecked) > 0 {
+			t.Fatalf("got %d clusters and %q, want one cluster", len(parts), unchecked)
 		}
 		live := drift.Live{Cluster: drift.Cluster{ARN: cluster, AuthMode: access.AuthAPI}, Records: records}
-		return preflight.Judge(parts[0], preflight.Facts{Cluster: cluster, Live: live})
+		return preflight.Check(parts[0], preflight.Facts{Cluster: cluster, Live: live})
 	}
 	first := readPlan(t, "plan-create.json")
 
 	t.Run("a plan without changes is clear", func(t *testing.T) {
-		if report := judge(applied, records); report.State != preflight.Clear || len(report.Unjudged) > 0 {
+		if report := check(applied, records); report.State != preflight.Clear || len(report.Unchecked) > 0 {
 			t.Errorf("got %+v", report)
 		}
 	})
 	t.Run("the first plan is clear but for its unknown principal", func(t *testing.T) {
-		report := judge(first, nil)
-		if report.State != preflight.Clear || !slices.Contains(report.Unjudged, "aws_eks_access_entry.ci: its principal is unknown until apply") {
+		report := check(first, nil)
+		if report.State != preflight.Clear || !slices.Contains(report.Unchecked, "aws_eks_access_entry.ci: its principal is unknown until apply") {
 			t.Errorf("got %+v", report)
 		}
 	})
 	t.Run("the first plan conflicts once its entries exist", func(t *testing.T) {
-		problems := slices.DeleteFunc(judge(first, records).Problems, func(p preflight.Problem) bool { return p.Kind != preflight.EntryExists })
+		problems := slices.DeleteFunc(check(first, records).Problems, func(p preflight.Problem) bool { return p.Kind != preflight.EntryExists })
 		if len(problems) != len(records)-1 {
 			t.Errorf("got %+v, want a conflict for each of the %d known principals", problems, len(records)-1)
 		}

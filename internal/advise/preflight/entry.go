@@ -14,54 +14,54 @@ import (
 
 const conflict = "the create fails with 409 ResourceInUseException: "
 
-func (j *judge) checkEntries() {
-	var failing, sound []terraform.Change
-	for _, c := range j.entries {
+func (ch *checker) checkEntries() {
+	var failing, succeeding []terraform.Change
+	for _, c := range ch.entries {
 		if !writes(c) {
 			continue
 		}
-		if problem, fails := j.entryProblem(c); fails {
-			j.predict(c, problem)
+		if problem, fails := ch.entryProblem(c); fails {
+			ch.predict(c, problem)
 			failing = append(failing, c)
 		} else if creates(c) && c.After.Principal != "" {
-			sound = append(sound, c)
+			succeeding = append(succeeding, c)
 		}
 	}
-	for _, c := range sound {
-		j.checkBare(c, failing)
+	for _, c := range succeeding {
+		ch.checkBare(c, failing)
 	}
 }
 
 // entryProblem returns the first reason for which writing an entry fails.
-func (j *judge) entryProblem(c terraform.Change) (Problem, bool) {
+func (ch *checker) entryProblem(c terraform.Change) (Problem, bool) {
 	v := c.After
 	p := v.Principal
 	switch {
-	case c.CreatesBeforeDestroy() && c.Before != nil && agree(p, c.Before.Principal) && !j.part.Creates():
-		return j.replacedInPlace(c), true
-	case creates(c) && j.isCreator(c):
+	case c.CreatesBeforeDestroy() && c.Before != nil && mayEqual(p, c.Before.Principal) && !ch.part.Creates():
+		return ch.replacedInPlace(c), true
+	case creates(c) && ch.isCreator(c):
 		return Problem{
 			Kind: MadeByEKS, Summary: conflict + "EKS gives the cluster's creator an entry in this same apply",
 			Fix: "Set bootstrap_cluster_creator_admin_permissions = false, or leave the entry to EKS and remove this resource.",
 		}, true
 	case p == "":
-		j.cannotJudge("%s: its principal is unknown until apply", c.Address)
+		ch.cannotCheck("%s: its principal is unknown until apply", c.Address)
 		return Problem{}, false
 	}
-	if problem, found := j.conflictOf(c); found && creates(c) {
+	if problem, found := ch.conflictOf(c); found && creates(c) {
 		return problem, true
 	}
 	// A node's username and groups come back from EKS into the plan, and are not the user's.
-	if problem, found := j.refusal(v.Entry()); found {
+	if problem, found := ch.refusal(v.Entry()); found {
 		return problem, true
 	}
-	return j.absentFromIAM(c)
+	return ch.absentFromIAM(c)
 }
 
-func (j *judge) absentFromIAM(c terraform.Change) (Problem, bool) {
-	identity, asked := j.Newcomers[c.After.Principal]
+func (ch *checker) absentFromIAM(c terraform.Change) (Problem, bool) {
+	identity, asked := ch.NewPrincipals[c.After.Principal]
 	if asked && identity.Presence == drift.Unverified {
-		j.cannotJudge("%s: IAM did not confirm its principal: %s", c.Address, identity.Detail)
+		ch.cannotCheck("%s: IAM did not confirm its principal: %s", c.Address, identity.Detail)
 	}
 	return Problem{
 		Kind: Invalid, Summary: "the create fails with \"invalid principal\": " + cmp.Or(identity.Detail, "IAM has no such role or user, and the plan creates none"),
@@ -69,8 +69,8 @@ func (j *judge) absentFromIAM(c terraform.Change) (Problem, bool) {
 	}, identity.Presence == drift.Gone
 }
 
-func (j *judge) refusal(entry access.Entry) (Problem, bool) {
-	faults := access.Check(entry, j.Cluster)
+func (ch *checker) refusal(entry access.Entry) (Problem, bool) {
+	faults := access.Check(entry, ch.Cluster)
 	if len(faults) == 0 {
 		return Problem{}, false
 	}
@@ -78,54 +78,54 @@ func (j *judge) refusal(entry access.Entry) (Problem, bool) {
 }
 
 // isCreator reports whether an entry is for the caller, on a new cluster that makes one itself.
-func (j *judge) isCreator(c terraform.Change) bool {
-	cluster := j.part.cluster()
-	if !creates(cluster) || !terraform.IsClusterCreator(c.Address) && !c.After.Principal.SameName(j.Caller) {
+func (ch *checker) isCreator(c terraform.Change) bool {
+	cluster := ch.part.cluster()
+	if !creates(cluster) || !terraform.IsClusterCreator(c.Address) && !c.After.Principal.SameName(ch.Caller) {
 		return false
 	}
 	if cluster.After.CreatorAdmin == nil {
-		j.cannotJudge("%s: EKS may make this entry itself; set bootstrap_cluster_creator_admin_permissions = false to be sure", c.Address)
+		ch.cannotCheck("%s: EKS may make this entry itself; set bootstrap_cluster_creator_admin_permissions = false to be sure", c.Address)
 		return false
 	}
 	return *cluster.After.CreatorAdmin
 }
 
 // conflictOf finds what holds the principal of an entry by the time it is created.
-func (j *judge) conflictOf(c terraform.Change) (Problem, bool) {
+func (ch *checker) conflictOf(c terraform.Change) (Problem, bool) {
 	p := c.After.Principal
-	if other, found := twin(c, j.entries); found {
+	if other, found := duplicateOf(c, ch.entries); found {
 		return Problem{
 			Kind: Duplicate, Summary: conflict + other.Address + " is for the same principal",
 			Fix: "A principal has one entry, so keep one of the two resources.",
 		}, true
 	}
-	if old, found := predecessor(c, j.entries); found {
+	if old, found := predecessor(c, ch.entries); found {
 		return renamed(old, c, "the create can come first, and then fails with 409 ResourceInUseException"), true
 	}
-	live := j.Live.Entry(p)
-	owner := cmp.Or(j.Live.Owners[p].Name, "one of its services")
+	live := ch.Live.Entry(p)
+	owner := cmp.Or(ch.Live.Owners[p].Name, "one of its services")
 	switch {
 	case deletes(c) && c.Before.Principal == p:
 		return Problem{}, false
-	case live != nil && (j.Live.OwnedByAWS(p) || (live.IsNode() && j.Live.Implied(p) != nil)):
+	case live != nil && (ch.Live.OwnedByAWS(p) || (live.IsNode() && ch.Live.Implied(p) != nil)):
 		return Problem{Kind: MadeByEKS, Summary: conflict + "EKS made this entry for " + owner, Fix: leaveToEKS}, true
 	case live != nil:
-		return j.exists(c, live), true
-	case j.Live.Cluster.AuthMode == access.AuthConfigMap && j.Live.Implied(p) != nil:
+		return ch.exists(c, live), true
+	case ch.Live.Cluster.AuthMode == access.AuthConfigMap && ch.Live.Implied(p) != nil:
 		return Problem{Kind: MadeByEKS, Summary: conflict + "as the mode changes, EKS makes this entry for " + owner, Fix: leaveToEKS}, true
 	}
-	return j.racesNodes(p)
+	return ch.racesNodes(p)
 }
 
 const leaveToEKS = "Leave the entry to EKS: remove this resource, or turn off the module's setting that adds it (create_access_entry in Karpenter's)."
 
 // exists returns the problem of an entry that is already there, with the imports that adopt it.
-func (j *judge) exists(c terraform.Change, live *access.Entry) Problem {
+func (ch *checker) exists(c terraform.Change, live *access.Entry) Problem {
 	p := live.Principal
-	blocks := []string{hcl.Import(address(c), hcl.Resource{Cluster: j.Cluster, Principal: p})}
-	for _, a := range j.associations {
+	blocks := []string{hcl.Import(address(c), hcl.Resource{Cluster: ch.Cluster, Principal: p})}
+	for _, a := range ch.associations {
 		if creates(a) && a.Before == nil && a.After.Principal == p && !live.Scope(a.After.Policy).IsZero() {
-			blocks = append(blocks, hcl.Import(address(a), hcl.Resource{Cluster: j.Cluster, Principal: p, Policy: a.After.Policy}))
+			blocks = append(blocks, hcl.Import(address(a), hcl.Resource{Cluster: ch.Cluster, Principal: p, Policy: a.After.Policy}))
 		}
 	}
 	problem := Problem{
@@ -142,8 +142,8 @@ func (j *judge) exists(c terraform.Change, live *access.Entry) Problem {
 	return problem
 }
 
-// replacedInPlace returns the problem of an entry that is created while its old self exists.
-func (j *judge) replacedInPlace(c terraform.Change) Problem {
+// replacedInPlace returns the problem of an entry that is created before the entry that it replaces is destroyed.
+func (ch *checker) replacedInPlace(c terraform.Change) Problem {
 	p := c.Before.Principal
 	problem := Problem{
 		Kind: CreateBeforeDestroy, Summary: conflict + "the entry is replaced create-before-destroy, and a principal has only one",
@@ -158,32 +158,32 @@ func (j *judge) replacedInPlace(c terraform.Change) Problem {
 		return problem
 	}
 	entry := new(c.Before.Entry())
-	moves := []string{hcl.Moved(address(c), hcl.Resource{Cluster: j.Cluster, Principal: p}.Address())}
-	for _, a := range j.associations {
+	moves := []string{hcl.Moved(address(c), hcl.Resource{Cluster: ch.Cluster, Principal: p}.Address())}
+	for _, a := range ch.associations {
 		if v := a.Before; v != nil && v.Principal == p && v.Policy != "" && terraform.IsClusterCreator(a.Address) {
 			entry = entry.WithScope(v.Policy, v.Scope)
-			moves = append(moves, hcl.Moved(address(a), hcl.Resource{Cluster: j.Cluster, Principal: p, Policy: v.Policy}.Address()))
+			moves = append(moves, hcl.Moved(address(a), hcl.Resource{Cluster: ch.Cluster, Principal: p, Policy: v.Policy}.Address()))
 		}
 	}
 	problem.Fix = "Set enable_cluster_creator_admin_permissions = false on the module, and add this to the root module: the same access under a literal ARN."
-	problem.Terraform = hcl.Join(append([]string{hcl.Entry(j.Cluster, entry)}, moves...)...)
+	problem.Terraform = hcl.Join(append([]string{hcl.Entry(ch.Cluster, entry)}, moves...)...)
 	return problem
 }
 
 // checkBare looks for a new entry that ends up giving nothing.
-func (j *judge) checkBare(c terraform.Change, failing []terraform.Change) {
-	p, entry := c.After.Principal, j.after[c.After.Principal]
-	planned := slices.ContainsFunc(j.associations, func(a terraform.Change) bool { return stays(a) && agree(a.After.Principal, p) })
+func (ch *checker) checkBare(c terraform.Change, failing []terraform.Change) {
+	p, entry := c.After.Principal, ch.after[c.After.Principal]
+	planned := slices.ContainsFunc(ch.associations, func(a terraform.Change) bool { return stays(a) && mayEqual(a.After.Principal, p) })
 	sibling := slices.IndexFunc(failing, func(f terraform.Change) bool { return resourceOf(f) == resourceOf(c) })
 	switch {
 	case sibling >= 0 && len(entry.Policies) > 0:
 		// Terraform orders whole resources, so one failed instance holds up all that depend on any.
-		j.predict(c, Problem{
+		ch.predict(c, Problem{
 			Kind: NoPolicy, Summary: fmt.Sprintf("the entry is created but left without its policy, since associations wait for %s, which fails", failing[sibling].Address),
-			Fix: "Fix that one before you apply.",
+			Fix: "Fix the failing entry before you apply.",
 		})
 	case !planned && !entry.IsNode() && !hasAccess(entry) && c.After.Username == "" && len(c.After.Unknown) == 0:
-		j.predict(c, Problem{
+		ch.predict(c, Problem{
 			Kind: NoPolicy, Summary: "the entry has no policy and no group, so it gives no access, and it masks any aws-auth mapping",
 			Fix: "Add an aws_eks_access_policy_association, or kubernetes_groups.",
 		})
@@ -201,8 +201,8 @@ func sameObject(a, b *terraform.Values) bool {
 	return a.Principal == b.Principal && a.Policy == b.Policy
 }
 
-// twin finds another resource for the object that c creates. Of two new ones, the first is let be.
-func twin(c terraform.Change, all []terraform.Change) (terraform.Change, bool) {
+// duplicateOf finds another resource for the object that c creates. Of two new resources, only the second is reported.
+func duplicateOf(c terraform.Change, all []terraform.Change) (terraform.Change, bool) {
 	at := slices.IndexFunc(all, func(other terraform.Change) bool {
 		return other.Address != c.Address && stays(other) && sameObject(other.After, c.After) && (!creates(other) || other.Address < c.Address)
 	})
@@ -220,6 +220,6 @@ func predecessor(c terraform.Change, all []terraform.Change) (terraform.Change, 
 func renamed(old, c terraform.Change, effect string) Problem {
 	return Problem{
 		Kind: Renamed, Summary: fmt.Sprintf("%s destroys the same object in no fixed order: %s", old.Address, effect),
-		Fix: "Tell Terraform that it has only moved.", Terraform: hcl.Moved(address(old), address(c)),
+		Fix: "Tell Terraform that the resource has only moved.", Terraform: hcl.Moved(address(old), address(c)),
 	}
 }

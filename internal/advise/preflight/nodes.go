@@ -9,8 +9,8 @@ import (
 )
 
 // racesNodes finds a node group or Fargate profile for whose role EKS makes an entry in this apply.
-func (j *judge) racesNodes(p access.Principal) (Problem, bool) {
-	for _, c := range j.part.Nodes {
+func (ch *checker) racesNodes(p access.Principal) (Problem, bool) {
+	for _, c := range ch.part.Nodes {
 		if creates(c) && c.After.Principal == p {
 			return Problem{
 				Kind: MadeByEKS, Fix: leaveToEKS,
@@ -22,15 +22,15 @@ func (j *judge) racesNodes(p access.Principal) (Problem, bool) {
 }
 
 // checkNodes looks for entries that are deleted while managed nodes need them.
-func (j *judge) checkNodes() {
-	for _, c := range j.entries {
+func (ch *checker) checkNodes() {
+	for _, c := range ch.entries {
 		// A replacement whose principal is unknown is most likely for the same one.
 		if !deletes(c) || (creates(c) && c.After.Principal == "") {
 			continue
 		}
 		p := c.Before.Principal
-		if owner := j.Live.Owners[p]; owner.NodeType != "" && j.Live.Entry(p).IsNode() && !j.after[p].IsNode() && !j.retires(p) {
-			j.predict(c, Problem{
+		if owner := ch.Live.Owners[p]; owner.NodeType != "" && ch.Live.Entry(p).IsNode() && !ch.after[p].IsNode() && !ch.removesNodes(p) {
+			ch.predict(c, Problem{
 				Kind: NodeAccess, Principal: p, Summary: fmt.Sprintf("the plan deletes the entry that %s needs, so its nodes lose the cluster", owner.Name),
 				Fix: "Leave the entry to EKS without deleting it: use a `removed` block with destroy = false, or `terraform state rm`.",
 			})
@@ -38,8 +38,8 @@ func (j *judge) checkNodes() {
 	}
 }
 
-// retires reports whether the plan deletes managed nodes that have a role, and keeps none.
-func (j *judge) retires(p access.Principal) bool {
-	return slices.ContainsFunc(j.part.Nodes, func(c terraform.Change) bool { return deletes(c) && c.Before.Principal == p }) &&
-		!slices.ContainsFunc(j.part.Nodes, func(c terraform.Change) bool { return stays(c) && c.After.Principal == p })
+// removesNodes reports whether the plan deletes managed nodes that have a role, and keeps none.
+func (ch *checker) removesNodes(p access.Principal) bool {
+	return slices.ContainsFunc(ch.part.Nodes, func(c terraform.Change) bool { return deletes(c) && c.Before.Principal == p }) &&
+		!slices.ContainsFunc(ch.part.Nodes, func(c terraform.Change) bool { return stays(c) && c.After.Principal == p })
 }

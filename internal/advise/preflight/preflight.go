@@ -1,5 +1,5 @@
-// Package preflight holds a Terraform plan against a live cluster, and predicts where applying
-// it would fail or lock someone out. It does no I/O.
+// Package preflight compares a Terraform plan with a live cluster, and predicts where applying the plan would fail or
+// lock someone out. It does no I/O.
 package preflight
 
 import (
@@ -61,28 +61,28 @@ type Report struct {
 	// Error says why the state is unknown.
 	Error    string    `json:"error,omitempty"`
 	Problems []Problem `json:"problems"`
-	// Unjudged names what only the apply will tell.
-	Unjudged []string `json:"unjudged"`
+	// Unchecked names what is unknown until apply.
+	Unchecked []string `json:"unjudged"`
 }
 
 // Unread returns the report on a cluster that could not be read.
 func Unread(cluster access.ClusterARN, err error) Report {
-	return Report{Cluster: cluster, State: Unknown, Error: err.Error(), Problems: []Problem{}, Unjudged: []string{}}
+	return Report{Cluster: cluster, State: Unknown, Error: err.Error(), Problems: []Problem{}, Unchecked: []string{}}
 }
 
-// Facts are what a plan is held against.
+// Facts are what a plan is compared with.
 type Facts struct {
 	Cluster access.ClusterARN
 	// Live is the whole cluster, with its admins' identities. It is zero if there is no cluster yet.
 	Live drift.Live
-	// Newcomers is what IAM says of the part's.
-	Newcomers map[access.Principal]drift.Identity
+	// NewPrincipals is what IAM says of the principals that Part.NewPrincipals lists.
+	NewPrincipals map[access.Principal]drift.Identity
 	// Caller is taken to be who will apply the plan. A role may lack its path.
 	Caller access.Principal
 }
 
-// judge is one pass over a part of a plan.
-type judge struct {
+// checker is one pass over a part of a plan.
+type checker struct {
 	Facts
 	part   Part
 	report Report
@@ -94,71 +94,71 @@ type judge struct {
 	after map[access.Principal]*access.Entry
 }
 
-// Judge predicts what applying a part of a plan does.
-func Judge(part Part, facts Facts) Report {
-	j := &judge{Facts: facts, part: part, report: Report{Cluster: facts.Cluster, State: Clear, Problems: []Problem{}, Unjudged: append([]string{}, part.Assumed...)}}
+// Check predicts what applying a part of a plan does.
+func Check(part Part, facts Facts) Report {
+	ch := &checker{Facts: facts, part: part, report: Report{Cluster: facts.Cluster, State: Clear, Problems: []Problem{}, Unchecked: append([]string{}, part.Assumed...)}}
 	for _, c := range part.Changes {
 		switch c.Kind {
 		case terraform.EntryKind:
-			j.entries = append(j.entries, c)
+			ch.entries = append(ch.entries, c)
 		case terraform.AssociationKind:
-			j.associations = append(j.associations, c)
-		default:
+			ch.associations = append(ch.associations, c)
+		case terraform.ClusterKind:
 		}
 	}
-	if j.checkCluster() {
-		j.foresee()
-		j.checkEntries()
-		j.checkAssociations()
-		j.checkNodes()
-		j.checkLockout()
+	if ch.checkCluster() {
+		ch.computeAfter()
+		ch.checkEntries()
+		ch.checkAssociations()
+		ch.checkNodes()
+		ch.checkLockout()
 	}
-	if len(j.report.Problems) > 0 {
-		j.report.State = Trouble
+	if len(ch.report.Problems) > 0 {
+		ch.report.State = Trouble
 	}
-	return j.report
+	return ch.report
 }
 
 // predict notes a problem with a change.
-func (j *judge) predict(c terraform.Change, p Problem) {
+func (ch *checker) predict(c terraform.Change, p Problem) {
 	p.Address = c.Address
 	for _, v := range []*terraform.Values{c.After, c.Before} {
 		if v != nil && p.Principal == "" {
 			p.Principal = v.Principal
 		}
 	}
-	j.report.Problems = append(j.report.Problems, p)
+	ch.report.Problems = append(ch.report.Problems, p)
 }
 
-func (j *judge) cannotJudge(format string, args ...any) {
-	j.report.Unjudged = append(j.report.Unjudged, fmt.Sprintf(format, args...))
+func (ch *checker) cannotCheck(format string, args ...any) {
+	ch.report.Unchecked = append(ch.report.Unchecked, fmt.Sprintf(format, args...))
 }
 
-// foresee works out the entries that the apply leaves if every call succeeds.
-func (j *judge) foresee() {
-	j.after = map[access.Principal]*access.Entry{}
-	for _, p := range j.Live.Principals() {
-		j.after[p] = j.Live.Entry(p)
+// computeAfter works out the entries that the apply leaves if every call succeeds.
+func (ch *checker) computeAfter() {
+	ch.after = map[access.Principal]*access.Entry{}
+	for _, p := range ch.Live.Principals() {
+		ch.after[p] = ch.Live.Entry(p)
 	}
-	for _, c := range slices.Concat(j.associations, j.entries) {
+	for _, c := range slices.Concat(ch.associations, ch.entries) {
 		if v := c.Before; deletes(c) && c.Kind == terraform.EntryKind {
-			delete(j.after, v.Principal)
+			delete(ch.after, v.Principal)
 		} else if deletes(c) {
-			j.after[v.Principal] = j.after[v.Principal].WithScope(v.Policy, access.Scope{})
+			ch.after[v.Principal] = ch.after[v.Principal].WithScope(v.Policy, access.Scope{})
 		}
 	}
-	for _, c := range j.entries {
+	for _, c := range ch.entries {
 		if v := c.After; writes(c) && v.Principal != "" {
 			entry := &access.Entry{Principal: v.Principal, Type: v.Type, Username: v.Username, Groups: v.Groups}
-			if kept := j.after[v.Principal]; kept != nil {
+			if kept := ch.after[v.Principal]; kept != nil {
 				entry.Policies = kept.Policies
 			}
-			j.after[v.Principal] = entry.Normal()
+			ch.after[v.Principal] = entry.Normal()
 		}
 	}
-	for _, c := range j.associations {
+	for _, c := range ch.associations {
 		if v := c.After; writes(c) && v.Policy != "" {
-			j.after[v.Principal] = j.after[v.Principal].WithScope(v.Policy, v.Scope)
+			ch.after[v.Principal] = ch.after[v.Principal].WithScope(v.Policy, v.Scope)
 		}
 	}
 }
@@ -176,5 +176,5 @@ func stays(c terraform.Change) bool {
 	return c.After != nil && (creates(c) || !c.Does(terraform.Forget))
 }
 
-// address returns a change's address as it may stand in a block: on one line.
+// address returns a change's address on one line, so that it is safe to print in a Terraform block.
 func address(c terraform.Change) string { return plain.Text(c.Address) }

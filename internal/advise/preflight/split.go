@@ -31,8 +31,8 @@ type Part struct {
 // Creates reports whether the plan makes the cluster, or makes it anew.
 func (p Part) Creates() bool { return p.cluster().Does(terraform.Create) }
 
-// Newcomers lists the principals of an account that get an entry, and that IAM must have already.
-func (p Part) Newcomers(account access.Account) []access.Principal {
+// NewPrincipals lists the principals of an account that get an entry, and that the plan does not create in IAM.
+func (p Part) NewPrincipals(account access.Account) []access.Principal {
 	var all []access.Principal
 	for _, c := range p.Changes {
 		if c.Kind != terraform.EntryKind || !creates(c) {
@@ -57,21 +57,21 @@ func (p Part) cluster() terraform.Change {
 }
 
 // Split sorts a plan's changes by cluster, and names what belongs to none that is known.
-func Split(plan terraform.File) (parts []Part, unjudged []string) {
+func Split(plan terraform.File) (parts []Part, unchecked []string) {
 	if plan.Partial {
-		unjudged = append(unjudged, "the plan is partial, and so is what is said of it")
+		unchecked = append(unchecked, "the plan is partial, and so is what is said of it")
 	}
-	var born []*terraform.Values
+	var created []*terraform.Values
 	for _, c := range plan.Changes {
 		if c.Kind == terraform.ClusterKind && c.Does(terraform.Create) {
-			born = append(born, c.After)
+			created = append(created, c.After)
 		}
 	}
 	for _, change := range plan.Changes {
-		for _, c := range halves(change) {
-			v, assumed := home(c, born)
+		for _, c := range splitMove(change) {
+			v, assumed := clusterOf(c, created)
 			if v == nil {
-				unjudged = append(unjudged, c.Address+": its cluster is unknown until apply")
+				unchecked = append(unchecked, c.Address+": its cluster is unknown until apply")
 				continue
 			}
 			at := slices.IndexFunc(parts, func(p Part) bool { return p.holds(v) })
@@ -87,17 +87,17 @@ func Split(plan terraform.File) (parts []Part, unjudged []string) {
 		}
 	}
 	for i := range parts {
-		parts[i].consult(plan)
+		parts[i].addContext(plan)
 	}
 	slices.SortStableFunc(parts, func(a, b Part) int { return cmp.Compare(a.Name, b.Name) })
-	return parts, unjudged
+	return parts, unchecked
 }
 
-// consult takes from the rest of the plan what bears on the part.
-func (p *Part) consult(plan terraform.File) {
+// addContext adds the plan's IAM names, node changes and known cluster ARNs to the part.
+func (p *Part) addContext(plan terraform.File) {
 	p.Named = plan.Named
 	for _, c := range plan.Nodes {
-		if v := cmp.Or(c.After, c.Before); v != nil && agree(v.Cluster, p.Name) && agree(v.Region, p.Region) {
+		if v := cmp.Or(c.After, c.Before); v != nil && mayEqual(v.Cluster, p.Name) && mayEqual(v.Region, p.Region) {
 			p.Nodes = append(p.Nodes, c)
 		}
 	}
@@ -112,15 +112,15 @@ func (p *Part) consult(plan terraform.File) {
 }
 
 func (p Part) holds(v *terraform.Values) bool {
-	return p.Name == v.Cluster && agree(p.Region, v.Region) && agree(p.ARN, v.ClusterARN)
+	return p.Name == v.Cluster && mayEqual(p.Region, v.Region) && mayEqual(p.ARN, v.ClusterARN)
 }
 
-// agree reports whether two values are equal, or either is unknown.
-func agree[T ~string](a, b T) bool { return a == "" || b == "" || a == b }
+// mayEqual reports whether two values are equal, or either is unknown.
+func mayEqual[T ~string](a, b T) bool { return a == "" || b == "" || a == b }
 
-// halves parts a replacement that moves to another cluster into its delete and its create.
-func halves(c terraform.Change) []terraform.Change {
-	if c.Before == nil || c.After == nil || (agree(c.Before.Cluster, c.After.Cluster) && agree(c.Before.Region, c.After.Region)) {
+// splitMove splits a replacement that moves to another cluster into its delete and its create.
+func splitMove(c terraform.Change) []terraform.Change {
+	if c.Before == nil || c.After == nil || (mayEqual(c.Before.Cluster, c.After.Cluster) && mayEqual(c.Before.Region, c.After.Region)) {
 		return []terraform.Change{c}
 	}
 	leaves, arrives := c, c
@@ -129,16 +129,16 @@ func halves(c terraform.Change) []terraform.Change {
 	return []terraform.Change{leaves, arrives}
 }
 
-// home returns the values that name a change's cluster, or nil. A name that is unknown until
-// apply is taken for the one it was or, failing that, for the only cluster that the plan creates.
-func home(c terraform.Change, born []*terraform.Values) (v *terraform.Values, assumed bool) {
+// clusterOf returns the values that name a change's cluster, or nil. A name that is unknown until apply is assumed to
+// be the resource's previous cluster or, failing that, the only cluster that the plan creates.
+func clusterOf(c terraform.Change, created []*terraform.Values) (v *terraform.Values, assumed bool) {
 	switch {
 	case c.After != nil && c.After.Cluster != "":
 		return c.After, false
 	case c.Before != nil && c.Before.Cluster != "":
 		return c.Before, c.After != nil
-	case len(born) == 1 && born[0] != nil && born[0].Cluster != "":
-		return born[0], true
+	case len(created) == 1 && created[0] != nil && created[0].Cluster != "":
+		return created[0], true
 	}
 	return nil, false
 }

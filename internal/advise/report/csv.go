@@ -6,6 +6,8 @@ import (
 	"io"
 	"regexp"
 	"time"
+
+	"eksdrift/internal/format/message"
 )
 
 // CSV writes a row for each principal and policy, admins first. An entry without a policy has one
@@ -16,23 +18,23 @@ func (r Report) CSV(w io.Writer) error {
 		"type", "username", "groups", "entry_origin", "read_at", "note",
 	}}
 	for _, row := range r.rows() {
-		holdings := row.Policies
-		if len(holdings) == 0 {
-			holdings = []Holding{{Origin: row.Origin}}
+		associations := row.Policies
+		if len(associations) == 0 {
+			associations = []Association{{Origin: row.Origin}}
 		}
-		for _, holding := range holdings {
-			records = append(records, record(r.Clusters[row.cluster], *row.Entry, holding))
+		for _, association := range associations {
+			records = append(records, record(r.Clusters[row.cluster], *row.Entry, association))
 		}
 	}
 	for _, c := range r.Clusters {
 		if len(c.Entries) == 0 {
-			records = append(records, record(c, Entry{Read: c.Read}, Holding{}))
+			records = append(records, record(c, Entry{Read: c.Read}, Association{}))
 		}
 	}
 	return csv.NewWriter(w).WriteAll(records)
 }
 
-func record(c Cluster, e Entry, h Holding) []string {
+func record(c Cluster, e Entry, h Association) []string {
 	level, note := Text(e.Level.String()), c.Caveat()
 	if e.Principal == "" {
 		level, note = "", cmp.Or(note, "no access entries")
@@ -46,12 +48,12 @@ func record(c Cluster, e Entry, h Holding) []string {
 	return cells(
 		Text(c.ARN.Name()), Text(c.ARN), Text(c.State), Text(e.Principal), level, h.Policy, h.Scope,
 		Text(h.Origin.Kind), h.Origin.Detail, stamp(h.Origin.Until),
-		e.Type, e.Username, join(e.Groups), Text(e.Origin.Kind), stamp(e.Read), note,
+		e.Type, e.Username, Text(message.Join(e.Groups)), Text(e.Origin.Kind), stamp(e.Read), note,
 	)
 }
 
-// formula finds where a spreadsheet could begin to read one: at the start of a cell, or after a
-// semicolon, at which it splits cells in many locales.
+// formula matches where a spreadsheet could begin to read a formula: at the start of a cell, or after a semicolon, at
+// which spreadsheets split cells in many locales.
 var formula = regexp.MustCompile(`(^|;)([\s"]*[=+\-@＝＋－＠])`)
 
 func cells(values ...Text) []string {

@@ -7,7 +7,6 @@ import (
 	"time"
 
 	"eksdrift/internal/decide/plan"
-	"eksdrift/internal/model/access"
 	"eksdrift/internal/model/journal"
 )
 
@@ -77,9 +76,12 @@ func intern[T any](list *[]T, places map[string]int64, key string, value T) int6
 
 func eventOf(r journal.Record) event {
 	e := event{Time: r.Time.UTC(), Kind: r.Kind, Cluster: Text(r.Cluster), By: Text(r.By), Summary: Text(r.Summary), Details: texts(r.Details)}
-	// Only those whom the details do not name already.
 	details := strings.Join(r.Details, "\n")
-	e.Principals = texts(slices.DeleteFunc(slices.Clone(r.Principals), func(p access.Principal) bool { return strings.Contains(details, string(p)) }))
+	for _, p := range r.Principals {
+		if !strings.Contains(details, string(p)) {
+			e.Principals = append(e.Principals, Text(p))
+		}
+	}
 	detail := func(name, value string) {
 		if value != "" {
 			e.Details = append(e.Details, Text(name+": "+value))

@@ -74,21 +74,21 @@ type Entry struct {
 // Access is what an entry gives. Many entries of a fleet have the same.
 type Access struct {
 	Level Level `json:"level"`
-	// Confined is set where it has that level only within namespaces, whatever less it has everywhere.
+	// Confined is set if the entry has its level only within namespaces.
 	Confined bool `json:"confined,omitempty"`
 	Type     Text `json:"type"`
 	// Username is empty where it is EKS's default.
 	Username Text   `json:"username,omitempty"`
 	Groups   []Text `json:"groups,omitempty"`
 	// Origin accounts for the entry itself: its type, username and groups.
-	Origin   Origin    `json:"origin"`
-	Policies []Holding `json:"policies,omitempty"`
+	Origin   Origin        `json:"origin"`
+	Policies []Association `json:"policies,omitempty"`
 	// PoliciesHidden is set where EKS refuses to list a node entry's policies.
 	PoliciesHidden bool `json:"policiesHidden,omitempty"`
 }
 
-// Holding is a policy that an entry holds.
-type Holding struct {
+// Association is a policy that an entry holds.
+type Association struct {
 	Policy Text   `json:"policy"`
 	Scope  Text   `json:"scope"`
 	Origin Origin `json:"origin"`
@@ -104,7 +104,7 @@ func (r Reading) entries(now time.Time) []Entry {
 			Origin: r.originOfEntry(live, now), PoliciesHidden: r.Seen.Records[p].PoliciesHidden,
 		}
 		for _, policy := range live.PolicyList() {
-			held.Policies = append(held.Policies, Holding{Text(policy.Name()), Text(live.Scope(policy).String()), r.originOfPolicy(live, policy, now)})
+			held.Policies = append(held.Policies, Association{Text(policy.Name()), Text(live.Scope(policy).String()), r.originOfPolicy(live, policy, now)})
 		}
 		entries = append(entries, Entry{Principal: p, Read: known[p].At, Access: held})
 	}

@@ -2,11 +2,10 @@ package report
 
 import (
 	"fmt"
-	"maps"
-	"slices"
 	"time"
 
 	"eksdrift/internal/decide/ledger"
+	"eksdrift/internal/format/message"
 	"eksdrift/internal/model/access"
 	"eksdrift/internal/model/control"
 	"eksdrift/internal/model/drift"
@@ -59,24 +58,18 @@ func author(cause ledger.Cause) Text {
 	return Text(cause.By)
 }
 
-// OrderKind is a kind of order.
-type OrderKind string
-
-// The kinds of order. Holds and fights are nobody's order, but set desired state aside as orders do.
+// Holds and fights are not controls, but the report lists them with the controls because they too
+// take precedence over desired state.
 const (
-	Pause      OrderKind = "pause"
-	Grant      OrderKind = "grant"
-	Revocation OrderKind = "revocation"
-	Override   OrderKind = "accepted"
-	Hold       OrderKind = "hold"
-	Fight      OrderKind = "fight"
+	holdKind  message.ControlKind = "hold"
+	fightKind message.ControlKind = "fight"
 )
 
-// Order is something in force that stands above desired state.
+// Order is a control, hold or fight that is in force.
 type Order struct {
 	// Cluster is empty for an order to the whole stack.
 	Cluster    access.ClusterARN
-	Kind       OrderKind
+	Kind       message.ControlKind
 	Principal  Text
 	What       Text
 	By, Reason Text
@@ -84,49 +77,35 @@ type Order struct {
 }
 
 func (r Reading) orders(now time.Time) []Order {
-	cluster, controls := r.Plan.Cluster, r.Basis.Controls
-	orders := pauses(cluster, controls.Pauses, now)
-	add := func(kind OrderKind, p access.Principal, what string, order control.Order) *Order {
-		orders = append(orders, Order{
-			Cluster: cluster, Kind: kind, Principal: Text(p), What: Text(what), By: Text(order.By), Reason: Text(order.Reason), At: order.At,
-		})
-		return &orders[len(orders)-1]
-	}
-	for _, g := range controls.Grants {
-		what := fmt.Sprintf("%s (%s)", g.Policy.Name(), g.Scope)
-		if g.Expired(now) {
-			what += "; expired, and not yet seen to be gone"
-		}
-		if g.ManualExpiry {
-			what += "; a person has to remove it"
-		}
-		add(Grant, g.Principal, what, g.Order).Until = g.Until
-	}
-	for _, p := range slices.Sorted(maps.Keys(controls.Revocations)) {
-		add(Revocation, p, "kept out, whatever is declared", controls.Revocations[p])
-	}
-	for _, p := range slices.Sorted(maps.Keys(controls.Overrides)) {
-		add(Override, p, controls.Overrides[p].Entry.String(), controls.Overrides[p].Order)
-	}
-	if mode := controls.AuthMode; mode != nil {
-		add(Override, "", "authentication mode "+string(mode.Mode), mode.Order)
-	}
+	orders := ordersOf(r.Plan.Cluster, r.Basis.Controls, now)
 	for _, p := range r.Basis.Ledger.Known() {
 		memory := r.Basis.Ledger.Principals[p]
 		if hold := memory.Hold; hold != nil {
-			add(Hold, p, "left as it is until desired state catches up", control.Order{By: hold.Holder(), At: hold.Made})
+			orders = append(orders, Order{
+				Cluster: r.Plan.Cluster, Kind: holdKind, Principal: Text(p), By: Text(hold.Holder()), At: hold.Made,
+				What: "left as it is until desired state catches up",
+			})
 		}
 		if fight := memory.Fight; fight != nil {
-			add(Fight, p, "another writer undoes repairs, which back off", control.Order{At: fight.Since}).Until = fight.Next
+			orders = append(orders, Order{
+				Cluster: r.Plan.Cluster, Kind: fightKind, Principal: Text(p), At: fight.Since, Until: fight.Next,
+				What: "another writer undoes repairs, which back off",
+			})
 		}
 	}
 	return orders
 }
 
-func pauses(cluster access.ClusterARN, all control.Pauses, now time.Time) []Order {
-	var orders []Order
-	for _, p := range all.Active(now) {
-		orders = append(orders, Order{Cluster: cluster, Kind: Pause, What: "no repairs", By: Text(p.By), Reason: Text(p.Reason), At: p.At, Until: p.Until})
+func ordersOf(cluster access.ClusterARN, controls control.Controls, now time.Time) (orders []Order) {
+	controls.Pauses = controls.Pauses.Active(now)
+	for _, c := range message.Controls(controls) {
+		if c.Kind == message.GrantControl && !c.Until.After(now) {
+			c.What += "; expired, and not yet seen to be gone"
+		}
+		orders = append(orders, Order{
+			Cluster: cluster, Kind: c.Kind, Principal: Text(c.Principal), What: Text(c.What + c.Caveat),
+			By: Text(c.By), Reason: Text(c.Reason), At: c.At, Until: c.Until,
+		})
 	}
 	return orders
 }

@@ -14,7 +14,9 @@ import (
 	"time"
 
 	"eksdrift/internal/decide/plan"
+	"eksdrift/internal/format/message"
 	"eksdrift/internal/model/access"
+	"eksdrift/internal/model/control"
 	"eksdrift/internal/model/drift"
 )
 
@@ -26,7 +28,7 @@ type page struct {
 	Report
 	Style  template.CSS
 	Script template.JS
-	// Policy is the content security policy. It admits that style and that script, and nothing else.
+	// Policy is the content security policy. It admits only Style and Script.
 	Policy string
 	Data   data
 
@@ -65,7 +67,7 @@ func (r Report) HTML(w io.Writer) error {
 		"place": place, "stamp": stamp, "number": number,
 		"text":  func(v any) Text { return Text(fmt.Sprint(v)) },
 		"when":  func(t time.Time) string { return t.UTC().Format("2006-01-02 15:04") },
-		"words": func(s plan.State) string { return strings.ReplaceAll(string(s), "-", " ") },
+		"words": message.StateName,
 	}).ParseFS(assets, "assets/*.html")
 	if err != nil {
 		return err
@@ -77,7 +79,7 @@ func (r Report) HTML(w io.Writer) error {
 }
 
 func (r Report) page() page {
-	p := page{Report: r, Data: r.data(), Orders: pauses("", r.Pauses, r.Made)}
+	p := page{Report: r, Data: r.data(), Orders: ordersOf("", control.Controls{Pauses: r.Pauses}, r.Made)}
 	for _, state := range []plan.State{plan.Drift, plan.Unknown, plan.NotCovered, plan.Unmanaged, plan.Clean} {
 		clusters := slices.DeleteFunc(slices.Clone(r.Clusters), func(c Cluster) bool { return c.State != state })
 		p.Ranked, p.Coverage = append(p.Ranked, clusters...), append(p.Coverage, share{state, len(clusters)})
@@ -95,7 +97,7 @@ func (r Report) page() page {
 
 func (e Entry) unexplained() bool {
 	bad := func(o Origin) bool { return o.Kind == Undeclared || o.Kind == Expired || o.Kind == Revoked }
-	return bad(e.Origin) || slices.ContainsFunc(e.Policies, func(h Holding) bool { return bad(h.Origin) })
+	return bad(e.Origin) || slices.ContainsFunc(e.Policies, func(h Association) bool { return bad(h.Origin) })
 }
 
 func count[T any](list []T, counts func(T) bool) (n int) {

@@ -2,9 +2,9 @@ package report
 
 import (
 	"slices"
-	"strings"
 	"time"
 
+	"eksdrift/internal/format/message"
 	"eksdrift/internal/model/access"
 	"eksdrift/internal/model/control"
 )
@@ -38,56 +38,61 @@ type Origin struct {
 	Until time.Time `json:"until,omitzero"`
 }
 
-// part is an entry's identity or one of its policies, and all that differs in accounting for them.
-type part struct {
+// accessPart is an entry's identity or one of its policies, with what is needed to find its origin.
+type accessPart struct {
 	// within reports whether a wanted entry, which may be nil, gives this part.
 	within func(want *access.Entry) bool
-	// grants are those that give it.
+	// grants are the grants that give this part.
 	grants []control.Grant
-	// automatic is set if EKS may have put it on an entry that it made.
+	// automatic is set if EKS may have put this part on an entry that EKS made.
 	automatic bool
-	// excess words the way in which it goes beyond a declaration.
+	// excess says how this part goes beyond a declaration.
 	excess Text
 }
 
 func (r Reading) originOfEntry(live *access.Entry, now time.Time) Origin {
-	identity := part{automatic: true, within: func(want *access.Entry) bool {
+	identity := accessPart{automatic: true, within: func(want *access.Entry) bool {
 		return want != nil && want.Type == live.Type && want.Username == live.Username && access.Subset(live.Groups, want.Groups)
 	}}
 	if r.Basis.Desired.Entries[live.Principal] != nil {
 		identity.excess = "type, username or groups differ"
 	} else if identity.within((&access.Entry{Principal: live.Principal}).Normal()) {
-		identity.grants = slices.DeleteFunc(r.Basis.Controls.GrantsOf(live.Principal), func(g control.Grant) bool { return !g.OwnsEntry })
+		for _, g := range r.Basis.Controls.GrantsOf(live.Principal) {
+			if g.OwnsEntry {
+				identity.grants = append(identity.grants, g)
+			}
+		}
 	}
 	return r.origin(live.Principal, identity, now)
 }
 
 func (r Reading) originOfPolicy(live *access.Entry, policy access.Policy, now time.Time) Origin {
 	p, held := live.Principal, live.Scope(policy)
-	holding := part{
+	association := accessPart{
 		within:    func(want *access.Entry) bool { return want.Scope(policy).Covers(held) },
 		automatic: policy.IsServices() || p.IsServiceLinked() || (r.Seen.OwnedByAWS(p) && !policy.IsAdmin()),
 	}
 	allowed := r.Basis.Desired.Entries[p].Scope(policy)
-	grants := slices.DeleteFunc(r.Basis.Controls.GrantsOf(p), func(g control.Grant) bool { return g.Policy != policy })
 	// Expired grants count only for what those in force do not explain.
 	for _, expired := range []bool{false, true} {
-		some := slices.DeleteFunc(slices.Clone(grants), func(g control.Grant) bool { return g.Expired(now) != expired })
-		for _, grant := range some {
-			allowed = allowed.Union(grant.Scope)
+		var some []control.Grant
+		for _, g := range r.Basis.Controls.GrantsOf(p) {
+			if g.Policy == policy && g.Expired(now) == expired {
+				some, allowed = append(some, g), allowed.Union(g.Scope)
+			}
 		}
-		if holding.grants == nil && len(some) > 0 && allowed.Covers(held) {
-			holding.grants = some
+		if association.grants == nil && len(some) > 0 && allowed.Covers(held) {
+			association.grants = some
 		}
 	}
 	if !allowed.IsZero() {
-		holding.excess = Text("beyond " + allowed.String())
+		association.excess = Text("beyond " + allowed.String())
 	}
-	return r.origin(p, holding, now)
+	return r.origin(p, association, now)
 }
 
-// origin takes the explanations in their order of precedence.
-func (r Reading) origin(p access.Principal, part part, now time.Time) Origin {
+// origin returns the first explanation that fits, in order of precedence.
+func (r Reading) origin(p access.Principal, part accessPart, now time.Time) Origin {
 	b := r.Basis
 	revocation, revoked := b.Controls.Revocation(p)
 	override, overridden := b.Controls.Overrides[p]
@@ -96,7 +101,7 @@ func (r Reading) origin(p access.Principal, part part, now time.Time) Origin {
 	case revoked:
 		return Origin{Kind: Revoked, Detail: Text("by " + revocation.By)}
 	case part.within(b.Desired.Entries[p]) && part.within(b.Declared.Entries[p]):
-		return Origin{Kind: Declared, Detail: join(b.Declared.Sources[p])}
+		return Origin{Kind: Declared, Detail: Text(message.Join(b.Declared.Sources[p]))}
 	case overridden && part.within(override.Entry):
 		return Origin{Kind: Accepted, Detail: Text("by " + override.By)}
 	case len(part.grants) > 0:
@@ -116,12 +121,4 @@ func (r Reading) origin(p access.Principal, part part, now time.Time) Origin {
 		return Origin{Kind: Unmanaged}
 	}
 	return Origin{Kind: Undeclared, Detail: part.excess}
-}
-
-func join[T ~string](values []T) Text {
-	parts := make([]string, len(values))
-	for i, value := range values {
-		parts[i] = string(value)
-	}
-	return Text(strings.Join(parts, ", "))
 }

@@ -49,7 +49,7 @@ type Cluster struct {
 	AuthMode access.AuthMode
 	// Read is when the cluster was last read with any success; zero if no read is on record.
 	Read time.Time
-	// Stale is set when that read cannot be vouched for, whether or not the cluster is managed.
+	// Stale is set when that read may be out of date, whether or not the cluster is managed.
 	Stale    bool
 	Entries  []Entry
 	Findings []Finding
@@ -57,13 +57,13 @@ type Cluster struct {
 	Notes    []Text
 }
 
-// Reading is what is known of a cluster: how it stands, and what was seen of it at a time.
+// Reading is what is known of a cluster: its desired state, its plan, and the entries that were seen at a time.
 type Reading struct {
 	Basis plan.Basis
 	Plan  plan.Plan
 	Seen  drift.Live
 	At    time.Time
-	// Audit is the last attempt of the stack to read it, if there is a stack.
+	// Audit is the stack's last attempt to read the cluster, if there is a stack.
 	Audit plan.Audit
 }
 
@@ -87,7 +87,7 @@ func OfReading(r Reading, now time.Time) Cluster {
 		case drift.AWSAuthUnchecked: // The page says that once for all clusters.
 		case drift.PrincipalUnverified:
 			c.Notes = append(c.Notes, Text(string(note.Principal)+" "+note.Message))
-		default:
+		case drift.SingleAdmin:
 			c.Notes = append(c.Notes, Text(note.Message))
 		}
 	}

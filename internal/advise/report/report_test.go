@@ -61,7 +61,8 @@ func TestAnOriginAccountsForAllOfAPolicysScope(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			r := reading(t, c.live)
-			if r.Basis.Controls.Grants = c.grants; c.owner != nil {
+			r.Basis.Controls.Grants = c.grants
+			if c.owner != nil {
 				r.Seen.Owners = map[access.Principal]drift.Owner{web: *c.owner}
 			}
 			if got := report.OfReading(r, now()).Entries[0].Policies[0].Origin; got.Kind != c.want {
@@ -128,7 +129,7 @@ func BenchmarkHTMLOf200ClustersOf100Entries(b *testing.B) {
 	for i := range 200 {
 		cluster := report.Cluster{ARN: prod + access.ClusterARN(fmt.Sprint(i)), State: plan.Clean, Read: now()}
 		for j := range 100 {
-			held := report.Access{Level: report.Edit, Policies: []report.Holding{{Policy: "AmazonEKSEditPolicy", Scope: report.Text(fmt.Sprint("namespaces team-", j))}}}
+			held := report.Access{Level: report.Edit, Policies: []report.Association{{Policy: "AmazonEKSEditPolicy", Scope: report.Text(fmt.Sprint("namespaces team-", j))}}}
 			cluster.Entries = append(cluster.Entries, report.Entry{Principal: web + access.Principal(fmt.Sprint(i/20, "-", j)), Read: now(), Access: held})
 		}
 		fleet.Clusters = append(fleet.Clusters, cluster)

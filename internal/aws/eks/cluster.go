@@ -37,9 +37,8 @@ type Client struct {
 	account func(context.Context) (access.Account, error)
 }
 
-// New returns a client for a cluster. EKS finds clusters by name within the caller's account,
-// so account says which one that is: a namesake elsewhere must never be taken for the cluster,
-// nor its absence there for a deletion.
+// New returns a client for a cluster. EKS finds clusters by name within the caller's account, which the account
+// function returns. Without it, wrong credentials would make the cluster look deleted.
 func New(cfg aws.Config, arn access.ClusterARN, account func(context.Context) (access.Account, error)) *Client {
 	api := eks.NewFromConfig(cfg, func(o *eks.Options) { o.Region = string(arn.Region()) })
 	return &Client{api: api, arn: arn, name: aws.String(arn.Name()), account: account}
@@ -78,8 +77,8 @@ func (c *Client) Describe(ctx context.Context) (drift.Cluster, error) {
 	return cluster, nil
 }
 
-// unlisted reports whether a full listing lacks the cluster. EKS sometimes answers for a
-// missing cluster with ClientException, which only its message tells from other faults.
+// unlisted reports whether a full listing lacks the cluster. EKS sometimes answers for a missing cluster with
+// ClientException, whose code does not distinguish that from other faults.
 func (c *Client) unlisted(ctx context.Context) bool {
 	for pages := eks.NewListClustersPaginator(c.api, &eks.ListClustersInput{}); pages.HasMorePages(); {
 		if page, err := pages.NextPage(ctx); err != nil || slices.Contains(page.Clusters, *c.name) {
@@ -100,7 +99,8 @@ func (c *Client) confirmAbsence(ctx context.Context) error {
 }
 
 func (c *Client) wrongAccount(account access.Account) error {
-	return fmt.Errorf("the cluster is in account %s, but the credentials are for %s; use credentials or a member role for its account (--read-role, or the stack's MemberAccounts)", c.arn.Account(), account)
+	return fmt.Errorf("the cluster is in account %s, but the credentials are for %s; "+
+		"use credentials or a member role for its account (--read-role, or the stack's MemberAccounts)", c.arn.Account(), account)
 }
 
 // UpdateEnded reports whether an asynchronous update has succeeded, failed or been cancelled.

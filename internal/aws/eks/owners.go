@@ -17,8 +17,8 @@ import (
 
 type owners map[access.Principal]drift.Owner
 
-// add notes a role's owner. Where a role has several, a node's need outranks the others, one
-// in service outranks one in flux, and Windows nodes outrank Linux ones, which can use their entry.
+// add records a role's owner. If a role has several owners, nodes outrank other owners, nodes in service outrank nodes
+// that are being created or deleted, and Windows nodes outrank Linux nodes, which can use a Windows entry.
 func (o owners) add(role *string, owner drift.Owner) {
 	rank := func(owner drift.Owner) int {
 		switch {

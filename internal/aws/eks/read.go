@@ -47,7 +47,7 @@ func (c *Client) Read(ctx context.Context, p access.Principal) (drift.Record, er
 	}
 	found := out.AccessEntry
 	if access.Principal(aws.ToString(found.PrincipalArn)) != p {
-		// Another spelling of the name. A listing would not show p, and both must agree.
+		// EKS answered for another path or case of the name. A listing would not show p, so a read must not either.
 		return drift.Record{}, nil
 	}
 	entry := &access.Entry{Principal: p, Type: access.EntryType(aws.ToString(found.Type)), Username: aws.ToString(found.Username), Groups: found.KubernetesGroups}

@@ -20,14 +20,14 @@ import (
 // Write makes one call, and says what became of it. It never tags an entry, since Terraform
 // would see the tag as drift.
 func (c *Client) Write(ctx context.Context, step drift.Step) journal.Outcome {
-	var tries tries
-	err := c.call(ctx, step, tries.watch)
-	outcome := journal.Outcome{Effect: journal.Refused, Requests: tries.ids}
+	var attempts attempts
+	err := c.call(ctx, step, attempts.watch)
+	outcome := journal.Outcome{Effect: journal.Refused, Requests: attempts.ids}
 	switch {
 	case err == nil:
 		outcome.Effect = journal.Applied
 		return outcome
-	case tries.doubtful:
+	case attempts.unconfirmed:
 		outcome.Effect = journal.Unconfirmed
 	case awserr.Denied(err):
 		outcome.Effect = journal.Denied
@@ -42,7 +42,7 @@ func (c *Client) Write(ctx context.Context, step drift.Step) journal.Outcome {
 
 func (c *Client) call(ctx context.Context, step drift.Step, option func(*eks.Options)) error {
 	principal, policy := aws.String(string(step.Principal)), aws.String(string(step.Policy))
-	var err error
+	err := fmt.Errorf("%s is not a write to an entry", step.Call)
 	switch step.Call {
 	case access.CreateEntry:
 		entry := step.Entry.Brief()
@@ -65,31 +65,32 @@ func (c *Client) call(ctx context.Context, step drift.Step, option func(*eks.Opt
 		_, err = c.api.AssociateAccessPolicy(ctx, &eks.AssociateAccessPolicyInput{ClusterName: c.name, PrincipalArn: principal, PolicyArn: policy, AccessScope: scope}, option)
 	case access.DisassociatePolicy:
 		_, err = c.api.DisassociateAccessPolicy(ctx, &eks.DisassociateAccessPolicyInput{ClusterName: c.name, PrincipalArn: principal, PolicyArn: policy}, option)
-	default:
-		err = fmt.Errorf("%s is no write to an entry", step.Call)
+	case access.UpdateCluster, access.CreateCluster, access.DeleteCluster:
 	}
 	return err
 }
 
-// tries watches each HTTP request of one call, since the SDK's error tells only of the last.
-type tries struct {
+// attempts records each HTTP request of one call, since the SDK's error describes only the last request.
+type attempts struct {
 	ids []access.RequestID
-	// doubtful is set once a request has ended without a plain refusal.
-	doubtful bool
+	// unconfirmed is set once a request has ended without a clear refusal, and so may have taken effect.
+	unconfirmed bool
 }
 
-func (t *tries) watch(o *eks.Options) {
-	observe := func(ctx context.Context, in middleware.DeserializeInput, next middleware.DeserializeHandler) (middleware.DeserializeOutput, middleware.Metadata, error) {
+func (t *attempts) watch(o *eks.Options) {
+	observe := func(
+		ctx context.Context, in middleware.DeserializeInput, next middleware.DeserializeHandler,
+	) (middleware.DeserializeOutput, middleware.Metadata, error) {
 		out, metadata, err := next.HandleDeserialize(ctx, in)
 		response, ok := out.RawResponse.(*smithyhttp.Response)
 		if !ok || response.Response == nil {
-			t.doubtful = true
+			t.unconfirmed = true
 			return out, metadata, err
 		}
 		if id := response.Header.Get("X-Amzn-Requestid"); id != "" {
 			t.ids = append(t.ids, access.RequestID(id))
 		}
-		t.doubtful = t.doubtful || response.StatusCode < http.StatusBadRequest || response.StatusCode >= http.StatusInternalServerError
+		t.unconfirmed = t.unconfirmed || response.StatusCode < http.StatusBadRequest || response.StatusCode >= http.StatusInternalServerError
 		return out, metadata, err
 	}
 	o.APIOptions = append(o.APIOptions, func(stack *middleware.Stack) error {

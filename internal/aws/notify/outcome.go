@@ -72,7 +72,8 @@ func (s *Sender) entry(event message.Message) (types.PutEventsRequestEntry, erro
 		entry.DetailType = aws.String(FindingDetailType)
 	case message.Digest:
 		entry.DetailType = aws.String(DigestDetailType)
-	default:
+	case message.Push, message.Pause, message.Resume, message.Grant, message.Revoke, message.Accept, message.Undo,
+		message.Replace, message.Migrate, message.Test:
 	}
 	if event.Cluster != "" {
 		entry.Resources = []string{string(event.Cluster)}

@@ -49,8 +49,8 @@ type Delivery struct {
 	Chatted   bool            `json:"chatted,omitempty"`
 	// Put holds the positions of the outcome events that EventBridge has taken.
 	Put []int `json:"put,omitempty"`
-	// Behind holds the channels that have yet to get an older message, and Refused those that have
-	// just called this one invalid.
+	// Behind holds the channels that have yet to get an older message. Refused holds the channels that have just
+	// rejected this message as invalid.
 	Behind  []Channel `json:"-"`
 	Refused []Channel `json:"-"`
 }
@@ -65,8 +65,8 @@ func (d *Delivery) Waits() bool {
 	return slices.ContainsFunc(d.Awaited(), func(c Channel) bool { return slices.Contains(d.Behind, c) })
 }
 
-// Awaited returns the channels on which later messages must wait for this one. A message that
-// SNS will never take must not silence them.
+// Awaited returns the channels on which later messages must wait for this one. A channel that rejected the message is
+// left out, or one invalid message would block every later alert.
 func (d *Delivery) Awaited() []Channel {
 	return slices.DeleteFunc(Channels(), func(c Channel) bool { return *d.confirmed(c) || slices.Contains(d.Refused, c) })
 }

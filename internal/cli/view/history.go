@@ -18,7 +18,8 @@ func (p Printer) History(records []journal.Record) {
 		if r.Cluster != "" {
 			where = fmt.Sprintf("%s (%s, %s)", r.Cluster.Name(), r.Cluster.Account(), r.Cluster.Region())
 		}
-		fmt.Fprintf(p.Out, "%s  %s  %s\n", Time(r.Time), p.Colours.Paint(Faint, where), p.Colours.Paint(Bold, fmt.Sprintf("%s: %s", r.Kind, r.Summary)))
+		what := fmt.Sprintf("%s: %s", r.Kind, r.Summary)
+		fmt.Fprintf(p.Out, "%s  %s  %s\n", Time(r.Time), p.Colours.Paint(Faint, where), p.Colours.Paint(Bold, what))
 		p.record(r)
 	}
 }

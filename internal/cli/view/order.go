@@ -28,7 +28,7 @@ type Order struct {
 	Commit *incident.Edit `json:"commit,omitempty"`
 }
 
-// Preview writes what an order would do. Its summary is left for afterwards, when it is true.
+// Preview writes what an order would do. The order's summary is in the past tense, so it is printed only afterwards.
 func (p Printer) Preview(intent string, preview reconcile.Preview) {
 	p.heading(preview.Order.Cluster)
 	p.Line(Plain, "  %s", intent)
@@ -72,7 +72,7 @@ func (p Printer) Orders(orders ...Order) {
 	}
 }
 
-// Pause is a pause, and the cluster that it is on: none, if it is on all.
+// Pause is a pause and its cluster. The cluster is empty for a pause on the whole stack.
 type Pause struct {
 	Cluster access.ClusterARN `json:"cluster,omitempty"`
 	control.Pause
@@ -89,6 +89,6 @@ func (p Printer) Pauses(pauses []Pause) {
 				p.heading(pause.Cluster)
 			}
 		}
-		p.pauses(control.Pauses{pause.Pause})
+		p.controls(control.Controls{Pauses: control.Pauses{pause.Pause}})
 	}
 }

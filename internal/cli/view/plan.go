@@ -7,6 +7,7 @@ import (
 
 	"eksdrift/internal/decide/guard"
 	"eksdrift/internal/decide/plan"
+	"eksdrift/internal/format/message"
 	"eksdrift/internal/model/access"
 	"eksdrift/internal/model/drift"
 )
@@ -23,7 +24,7 @@ func (p Printer) Plans(plans ...plan.Plan) {
 		findings = append(findings, one.Findings...)
 	}
 	if len(plans) > 1 {
-		p.Line(Bold, "%s.", coverage(plans))
+		p.Line(Bold, "%s.", message.Coverage(plans))
 	}
 	switch {
 	case len(findings) > 0:
@@ -54,7 +55,7 @@ func (p Printer) plan(one plan.Plan) {
 }
 
 func (p Printer) state(one plan.Plan) {
-	text := stateName(one.State)
+	text := message.StateName(one.State)
 	switch one.State {
 	case plan.Unknown:
 		text += ": " + one.Reason
@@ -62,13 +63,11 @@ func (p Printer) state(one plan.Plan) {
 		text += ": in authentication mode CONFIG_MAP a cluster has no access entries, and aws-auth is not watched"
 	case plan.Unmanaged:
 		text += ": no source is stored for it; `eksdrift import live` prints one to push"
-	default:
+	case plan.Clean, plan.Drift:
 		text += fmt.Sprintf(" (mode %s, authentication mode %s)", one.Mode, one.AuthMode)
 	}
 	p.Line(stateColour(one.State), "  %s", text)
 }
-
-func stateName(s plan.State) string { return strings.ReplaceAll(string(s), "-", " ") }
 
 func stateColour(s plan.State) Colour {
 	switch s {
@@ -78,23 +77,9 @@ func stateColour(s plan.State) Colour {
 		return Red
 	case plan.Unmanaged:
 		return Plain
+	case plan.Drift, plan.NotCovered:
 	}
 	return Yellow
-}
-
-// coverage counts clusters by state, as in "58 clean, 1 drift".
-func coverage(plans []plan.Plan) string {
-	n := map[plan.State]int{}
-	for _, one := range plans {
-		n[one.State]++
-	}
-	var parts []string
-	for _, state := range plan.States() {
-		if n[state] > 0 {
-			parts = append(parts, fmt.Sprintf("%d %s", n[state], stateName(state)))
-		}
-	}
-	return join(parts)
 }
 
 // verdicts writes findings under their principals, by which they are sorted.

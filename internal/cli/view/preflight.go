@@ -10,8 +10,8 @@ import (
 // Preflight is what is predicted of a whole plan.
 type Preflight struct {
 	Clusters []preflight.Report `json:"clusters"`
-	// Unjudged names what belongs to no known cluster.
-	Unjudged []string `json:"unjudged"`
+	// Unchecked names what belongs to no known cluster.
+	Unchecked []string `json:"unjudged"`
 }
 
 // Preflight writes the predictions for each cluster.
@@ -24,22 +24,22 @@ func (p Printer) Preflight(result Preflight) {
 		for _, problem := range report.Problems {
 			p.prediction(problem)
 		}
-		p.unjudged(report.Unjudged)
+		p.unchecked(report.Unchecked)
 		switch {
 		case report.State == preflight.Unknown:
 			p.Line(Red, "  unknown: %s", report.Error)
 		case report.State == preflight.Trouble:
 			p.Line(Red, "  %s predicted.", plain.Count(len(report.Problems), "problem", "problems"))
-		case len(report.Unjudged) > 0:
+		case len(report.Unchecked) > 0:
 			p.Line(Yellow, "  No trouble predicted in what could be judged.")
 		default:
 			p.Line(Green, "  No trouble predicted.")
 		}
 	}
-	if len(result.Clusters)+len(result.Unjudged) == 0 {
+	if len(result.Clusters)+len(result.Unchecked) == 0 {
 		p.Line(Plain, "The plan has no EKS cluster, access entry or policy association.")
 	}
-	p.unjudged(result.Unjudged)
+	p.unchecked(result.Unchecked)
 }
 
 func (p Printer) prediction(problem preflight.Problem) {
@@ -56,7 +56,7 @@ func (p Printer) prediction(problem preflight.Problem) {
 	p.Gap()
 }
 
-func (p Printer) unjudged(all []string) {
+func (p Printer) unchecked(all []string) {
 	for _, text := range all {
 		p.Line(Yellow, "  not judged: %s", text)
 	}

@@ -1,5 +1,5 @@
-// Package view words plans, pushes, status and history for a terminal. Every line goes through
-// plain.Text on its way out, so no view can forget to make users' text harmless.
+// Package view prints plans, pushes, status and history for a terminal. Every line goes through plain.Text on its way
+// out, so no view can forget to escape users' text.
 package view
 
 import (
@@ -9,6 +9,7 @@ import (
 	"time"
 	"unicode/utf8"
 
+	"eksdrift/internal/format/message"
 	"eksdrift/internal/model/access"
 	"eksdrift/internal/model/plain"
 )
@@ -29,12 +30,12 @@ const (
 // Colours says whether a stream shows colour.
 type Colours bool
 
-// Paint makes text harmless, and colours it.
+// Paint escapes control characters in text, and colours it.
 func (on Colours) Paint(c Colour, text string) string {
-	if text = plain.Text(text); !on || c == Plain {
-		return text
+	if !on || c == Plain {
+		return plain.Text(text)
 	}
-	return "\x1b[" + string(c) + "m" + text + "\x1b[0m"
+	return "\x1b[" + string(c) + "m" + plain.Text(text) + "\x1b[0m"
 }
 
 // Printer writes views to a stream.
@@ -45,7 +46,7 @@ type Printer struct {
 	Now time.Time
 }
 
-// Line writes one harmless line.
+// Line writes one line, with control characters escaped.
 func (p Printer) Line(c Colour, format string, args ...any) {
 	fmt.Fprintln(p.Out, p.Colours.Paint(c, fmt.Sprintf(format, args...)))
 }
@@ -72,6 +73,7 @@ func (m marker) colour() Colour {
 		return Yellow
 	case removed:
 		return Red
+	case flagged:
 	}
 	return Bold + ";" + Yellow
 }
@@ -129,10 +131,4 @@ func (p Printer) heading(cluster access.ClusterARN) {
 	fmt.Fprintln(p.Out, p.Colours.Paint(Bold, cluster.Name())+"  "+p.Colours.Paint(Faint, string(cluster)))
 }
 
-func join[T ~string](values []T) string {
-	texts := make([]string, len(values))
-	for i, value := range values {
-		texts[i] = string(value)
-	}
-	return strings.Join(texts, ", ")
-}
+func join[T ~string](values []T) string { return message.Join(values) }

@@ -45,7 +45,7 @@ func (p Printer) Push(s Push) {
 	}
 	if len(s.Yielded) > 0 {
 		p.Gap()
-		p.Line(Plain, "  The snapshot gives these up for good, since another source has declared them. Only that counts:")
+		p.Line(Plain, "  Another source now declares these principals, so the snapshot no longer applies to them, even if that source drops them:")
 	}
 	for _, principal := range s.Yielded {
 		p.Line(Plain, "    %s", principal)
@@ -66,7 +66,7 @@ func (p Printer) covered(clusters []Covered) {
 			p.Line(Yellow, "      %s keeps access: %s", kept.Principal, kept.Reason)
 		}
 		for _, principal := range c.Yielded {
-			p.Line(Yellow, "      The snapshot gives up %s for good: only what other sources declare for it counts.", principal)
+			p.Line(Yellow, "      Another source now declares %s, so the snapshot no longer applies to it, even if that source drops it.", principal)
 		}
 		if c.Enforcing != nil {
 			p.enforcing(*c.Enforcing)

@@ -6,13 +6,14 @@ import (
 	"eksdrift/internal/decide/guard"
 	"eksdrift/internal/decide/plan"
 	"eksdrift/internal/engine/reconcile"
+	"eksdrift/internal/format/message"
 	"eksdrift/internal/model/drift"
 	"eksdrift/internal/model/journal"
 	"eksdrift/internal/model/plain"
 )
 
-// Result writes what a run wrote, and what remains. Findings are spelt out again only if they
-// are not the ones that the plan, shown before it, said would be left alone.
+// Result writes what a run wrote, and what remains. It lists the findings again only if one remains that the plan,
+// shown before the run, did not say would be left alone.
 func (p Printer) Result(shown plan.Plan, result reconcile.Result) {
 	if len(result.Writes) == 0 && (shown.State == plan.Unknown || shown.State == plan.Unmanaged) {
 		p.Line(Plain, "Nothing was written.")
@@ -33,9 +34,14 @@ func (p Printer) Result(shown plan.Plan, result reconcile.Result) {
 		p.verdicts(result.Findings, result.AuthMode)
 	}
 	p.Gap()
-	done := "Nothing was written."
-	if n := len(slices.DeleteFunc(slices.Clone(result.Writes), func(w journal.Written) bool { return !w.MayHaveHappened() })); n > 0 {
-		done = "Made " + plain.Count(n, "write", "writes") + "."
+	done, made := "Nothing was written.", 0
+	for _, w := range result.Writes {
+		if w.MayHaveHappened() {
+			made++
+		}
+	}
+	if made > 0 {
+		done = "Made " + plain.Count(made, "write", "writes") + "."
 	}
 	switch n := len(result.Findings); {
 	case result.State == plan.Unknown:
@@ -43,7 +49,7 @@ func (p Printer) Result(shown plan.Plan, result reconcile.Result) {
 	case n > 0:
 		p.Line(Yellow, "%s %s.", done, plain.Count(n, "finding remains", "findings remain"))
 	default:
-		p.Line(stateColour(result.State), "%s The cluster is %s.", done, stateName(result.State))
+		p.Line(stateColour(result.State), "%s The cluster is %s.", done, message.StateName(result.State))
 	}
 }
 

@@ -22,6 +22,9 @@ func (p Printer) Sources(sources []Source, all bool) {
 	var rows [][]cell
 	for i, s := range sources {
 		if rows == nil {
+			if i > 0 {
+				p.Gap()
+			}
 			p.heading(s.Cluster)
 			rows = [][]cell{cells(Faint, "  SOURCE", "REVISION", "ENTRIES", "CREATED", "BY")}
 		}
@@ -33,11 +36,9 @@ func (p Printer) Sources(sources []Source, all bool) {
 			number += " (current)"
 		}
 		rows = append(rows, cells(Plain, "  "+name, number, strconv.Itoa(s.Entries), Time(s.Created), s.Author))
-		if last := i == len(sources)-1; last || sources[i+1].Cluster != s.Cluster {
+		if i == len(sources)-1 || sources[i+1].Cluster != s.Cluster {
 			p.table(rows)
-			if rows = nil; !last {
-				p.Gap()
-			}
+			rows = nil
 		}
 	}
 }

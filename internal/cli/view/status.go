@@ -5,10 +5,12 @@ import (
 	"maps"
 	"slices"
 	"strconv"
+	"strings"
 	"time"
 
 	"eksdrift/internal/decide/health"
 	"eksdrift/internal/decide/plan"
+	"eksdrift/internal/format/message"
 	"eksdrift/internal/model/access"
 	"eksdrift/internal/model/control"
 	"eksdrift/internal/model/desired"
@@ -18,7 +20,7 @@ import (
 type Status struct {
 	Stack    StackStatus     `json:"stack"`
 	Clusters []ClusterStatus `json:"clusters"`
-	// Unlisted may hold clusters that are not among those.
+	// Unlisted names the accounts and regions that could not be listed, and may hold more clusters.
 	Unlisted []health.Gap `json:"unlisted,omitempty"`
 }
 
@@ -30,7 +32,7 @@ type StackStatus struct {
 	Pauses    control.Pauses `json:"pauses,omitempty"`
 }
 
-// ClusterStatus is a cluster's standing, with all that is in force on it.
+// ClusterStatus is a cluster's last known state, with the controls, holds and fights in force on it.
 type ClusterStatus struct {
 	plan.Plan
 	// Audited is when the cluster was last read whole.
@@ -70,7 +72,12 @@ func OfCluster(basis plan.Basis, audit plan.Audit, now time.Time) ClusterStatus 
 	return s
 }
 
-// Plans returns each cluster's standing.
+// OfFailure is the status of a cluster that could not be loaded.
+func OfFailure(cluster access.ClusterARN, err error) ClusterStatus {
+	return ClusterStatus{Plan: plan.Without(cluster, plan.Unknown, err.Error())}
+}
+
+// Plans returns each cluster's last known state.
 func (s Status) Plans() []plan.Plan {
 	plans := make([]plan.Plan, len(s.Clusters))
 	for i, c := range s.Clusters {
@@ -85,9 +92,9 @@ func (p Printer) Status(s Status) {
 	case len(s.Clusters) == 0:
 		p.Line(Plain, "No cluster is managed. `eksdrift push FILE` adds one.")
 	case len(s.Unlisted) > 0:
-		p.Line(Bold, "%s; there may be more", coverage(s.Plans()))
+		p.Line(Bold, "%s; there may be more", message.Coverage(s.Plans()))
 	default:
-		p.Line(Bold, "%s", coverage(s.Plans()))
+		p.Line(Bold, "%s", message.Coverage(s.Plans()))
 	}
 	for _, gap := range s.Unlisted {
 		p.Line(Red, "  %s", gap)
@@ -99,11 +106,10 @@ func (p Printer) Status(s Status) {
 	if len(s.Stack.Pauses) > 0 {
 		p.Gap()
 		p.Line(Bold, "Every cluster")
-		p.pauses(s.Stack.Pauses)
+		p.controls(control.Controls{Pauses: s.Stack.Pauses})
 	}
 	for _, c := range s.Clusters {
-		controls := c.Controls
-		inForce := len(controls.Pauses)+len(controls.Principals())+len(c.Holds)+len(c.Fights) > 0 || controls.AuthMode != nil
+		inForce := len(message.Controls(c.Controls))+len(c.Holds)+len(c.Fights) > 0
 		if !inForce && len(c.Findings) == 0 && (c.State == plan.Clean || c.State == plan.Unmanaged) {
 			continue
 		}
@@ -115,8 +121,8 @@ func (p Printer) Status(s Status) {
 		case c.State == plan.Drift && len(c.Findings) == 0:
 			p.Line(Yellow, "  The last audit saw differences that are yet to be confirmed; `eksdrift plan` shows them.")
 		}
-		p.controls(controls)
-		p.disputes(c)
+		p.controls(c.Controls)
+		p.holdsAndFights(c)
 		p.verdicts(c.Findings, c.AuthMode)
 	}
 }
@@ -130,44 +136,37 @@ func (p Printer) rows(clusters []ClusterStatus) [][]cell {
 		}
 		rows = append(rows, slices.Concat(
 			cells(Plain, c.Cluster.Name(), string(c.Cluster.Account()), string(c.Cluster.Region())),
-			cells(stateColour(c.State), stateName(c.State)),
+			cells(stateColour(c.State), message.StateName(c.State)),
 			cells(Plain, mode, strconv.Itoa(len(c.Findings)), p.relative(c.Audited)),
 		))
 	}
 	return rows
 }
 
-func (p Printer) pauses(pauses control.Pauses) {
-	for _, pause := range pauses {
-		p.inForce("paused", fmt.Sprintf("until %s (%s)", Time(pause.Until), p.relative(pause.Until)), p.order(pause.Order))
+func (p Printer) controls(controls control.Controls) {
+	for _, c := range message.Controls(controls) {
+		by := fmt.Sprintf("by %s, %s", c.By, p.relative(c.At))
+		if c.Reason != "" {
+			by += ": " + c.Reason
+		}
+		switch c.Kind {
+		case message.PauseControl:
+			p.inForce("paused", fmt.Sprintf("until %s (%s)", Time(c.Until), p.relative(c.Until)), by)
+		case message.GrantControl:
+			end := "expires " + p.relative(c.Until)
+			if !c.Until.After(p.Now) {
+				end = "expired " + p.relative(c.Until) + ", and is not yet seen to be gone"
+			}
+			p.inForce("granted", fmt.Sprintf("%s: %s, which %s%s", c.Principal, c.What, end, c.Caveat), by)
+		case message.RevocationControl:
+			p.inForce("revoked", string(c.Principal), by)
+		case message.OverrideControl:
+			p.inForce("accepted", strings.TrimPrefix(fmt.Sprintf("%s: %s", c.Principal, c.What), ": "), by)
+		}
 	}
 }
 
-func (p Printer) controls(c control.Controls) {
-	p.pauses(c.Pauses)
-	for _, g := range c.Grants {
-		end := "expires " + p.relative(g.Until)
-		if g.Expired(p.Now) {
-			end = "expired " + p.relative(g.Until) + ", and is not yet seen to be gone"
-		}
-		if g.ManualExpiry {
-			end += "; a person has to remove it"
-		}
-		p.inForce("granted", fmt.Sprintf("%s: %s (%s), which %s", g.Principal, g.Policy.Name(), g.Scope, end), p.order(g.Order))
-	}
-	for _, principal := range slices.Sorted(maps.Keys(c.Revocations)) {
-		p.inForce("revoked", string(principal), p.order(c.Revocations[principal]))
-	}
-	for _, principal := range slices.Sorted(maps.Keys(c.Overrides)) {
-		override := c.Overrides[principal]
-		p.inForce("accepted", fmt.Sprintf("%s: %s", principal, override.Entry), p.order(override.Order))
-	}
-	if c.AuthMode != nil {
-		p.inForce("accepted", "authentication mode "+string(c.AuthMode.Mode), p.order(c.AuthMode.Order))
-	}
-}
-
-func (p Printer) disputes(c ClusterStatus) {
+func (p Printer) holdsAndFights(c ClusterStatus) {
 	for _, principal := range slices.Sorted(maps.Keys(c.Holds)) {
 		hold := c.Holds[principal]
 		p.inForce("held", string(principal), fmt.Sprintf("as %s left it %s, until desired state catches up", hold.By, p.relative(hold.Since)))
@@ -181,12 +180,4 @@ func (p Printer) disputes(c ClusterStatus) {
 func (p Printer) inForce(kind, what, how string) {
 	p.Line(Yellow, "  %-9s %s", kind, what)
 	p.Line(Faint, "  %-9s %s", "", how)
-}
-
-func (p Printer) order(o control.Order) string {
-	text := fmt.Sprintf("by %s, %s", o.By, p.relative(o.At))
-	if o.Reason != "" {
-		text += ": " + o.Reason
-	}
-	return text
 }

@@ -17,15 +17,15 @@ import (
 
 // Queue is the repair queue.
 type Queue interface {
-	Send(ctx context.Context, request queue.Request, occasion string) error
+	Send(ctx context.Context, request queue.Request, deduplicationKey string) error
 }
 
 // Intake handles the events of the stack's rule.
 type Intake struct {
 	Repairs Queue
-	// OwnRole is the reconcile function's. The CLI's calls are known later, by the ledger.
+	// OwnRole is the reconcile function's role. The CLI's calls are recognised later, from the ledger.
 	OwnRole access.Principal
-	// Layout names the role in which that function writes to members.
+	// Layout names the role in which the reconcile function writes to member accounts.
 	Layout members.Layout
 	Log    *slog.Logger
 }
@@ -85,7 +85,7 @@ func parse(payload json.RawMessage) (Record, error) {
 		return Record{}, errors.New("it has no detail.eventName")
 	}
 	record := *event.Detail
-	// EventBridge vouches for the envelope's account; a sender writes the detail as it likes.
+	// EventBridge sets the envelope's account, while a sender can write any account in the detail.
 	record.RecipientAccountID = cmp.Or(event.Account, record.RecipientAccountID)
 	record.Region, record.EventID = cmp.Or(record.Region, event.Region), cmp.Or(record.EventID, event.ID)
 	if record.EventTime.IsZero() {

@@ -48,13 +48,13 @@ func samples(t testing.TB) map[string][]byte {
 }
 
 type repairQueue struct {
-	requests  []queue.Request
-	occasions []string
-	err       error
+	requests []queue.Request
+	keys     []string
+	err      error
 }
 
-func (q *repairQueue) Send(_ context.Context, request queue.Request, occasion string) error {
-	q.requests, q.occasions = append(q.requests, request), append(q.occasions, occasion)
+func (q *repairQueue) Send(_ context.Context, request queue.Request, deduplicationKey string) error {
+	q.requests, q.keys = append(q.requests, request), append(q.keys, deduplicationKey)
 	return q.err
 }
 
@@ -111,9 +111,9 @@ func TestEachSampleEventHasItsOutcome(t *testing.T) {
 			if diff := cmp.Diff(want, q.requests, cmpopts.IgnoreFields(access.Change{}, "ID", "Request")); diff != "" {
 				t.Errorf("-want +got:\n%s", diff)
 			}
-			for _, occasion := range q.occasions {
-				if !bytes.Contains(events[name], []byte(`"eventID": "`+occasion+`"`)) {
-					t.Errorf("the request is deduplicated by %q, not by CloudTrail's event id", occasion)
+			for _, deduplicationKey := range q.keys {
+				if !bytes.Contains(events[name], []byte(`"eventID": "`+deduplicationKey+`"`)) {
+					t.Errorf("the request is deduplicated by %q, not by CloudTrail's event id", deduplicationKey)
 				}
 			}
 		})

@@ -48,7 +48,7 @@ type Record struct {
 	} `json:"responseElements"`
 }
 
-// names is where a call says what it is about.
+// names holds the fields in which a call names its cluster, principal and policy.
 type names struct {
 	Name         string `json:"name"`
 	ClusterName  string `json:"clusterName"`

@@ -1,8 +1,8 @@
 package message
 
 import (
-	"encoding/json"
 	"fmt"
+	"slices"
 
 	"eksdrift/internal/decide/guard"
 	"eksdrift/internal/decide/ledger"
@@ -11,7 +11,7 @@ import (
 	"eksdrift/internal/model/plain"
 )
 
-// Command is something that on-call can run, and what for.
+// Command is a command that on-call can run, with its purpose.
 type Command struct {
 	Purpose string `json:"purpose"`
 	Command string `json:"command"`
@@ -27,7 +27,7 @@ func hints(cluster drift.Cluster, u ledger.Update) []string {
 			hints = append(hints, fmt.Sprintf("This looks like %s. If it is your pipeline, add %s to trustedWriters.", tool, change.Actor.Principal))
 		}
 	}
-	switch restored := u.Status == ledger.Repaired && vital(u); {
+	switch restored := u.Status == ledger.Repaired && restoresVitalAccess(u); {
 	case u.Cause.Kind == ledger.Push:
 	case lacksNodeEntry(u), restored && u.Want.IsNode():
 		hints = append(hints, "Nodes depend on this access. If it was meant to go, retire its node group or change desired state first.")
@@ -40,23 +40,24 @@ func hints(cluster drift.Cluster, u ledger.Update) []string {
 	return hints
 }
 
-// vital reports whether an update gave nodes or an admin their access back. Undoing that could
+// restoresVitalAccess reports whether an update gave nodes or an admin their access back. Undoing such a repair could
 // stop a cluster's nodes, or lock out its last admin.
-func vital(u ledger.Update) bool {
+func restoresVitalAccess(u ledger.Update) bool {
 	return len(u.Done) > 0 && (u.Want.IsNode() || adminOnlyIn(u.Key, u.Want, u.Live))
 }
 
-// lacksNodeEntry reports whether nodes are without their entry. That cannot be accepted while a
-// node group needs it.
+// lacksNodeEntry reports whether a node role's entry is missing. accept refuses that finding while a node group needs
+// the entry.
 func lacksNodeEntry(u ledger.Update) bool {
 	return u.Status == ledger.Open && u.Kind == drift.MissingEntry && u.Want.IsNode()
 }
 
-// next returns the commands that settle an update, the likeliest first.
-func next(cluster access.ClusterARN, u ledger.Update, undoable bool) []Command {
+// nextCommands returns the commands that resolve an update, the most likely first.
+func nextCommands(cluster access.ClusterARN, u ledger.Update, undoable bool) []Command {
 	p := string(u.Principal)
 	eksdrift := func(purpose string, args ...string) Command {
-		return Command{Purpose: purpose, Command: plain.Command(append(append([]string{"eksdrift"}, args...), "--cluster", string(cluster))...)}
+		line := slices.Concat([]string{"eksdrift"}, args, []string{"--cluster", string(cluster)})
+		return Command{Purpose: purpose, Command: plain.Command(line...)}
 	}
 	look, accept := eksdrift("See what differs", "plan"), []Command{eksdrift("Keep the change", "accept", p)}
 	if lacksNodeEntry(u) {
@@ -84,11 +85,11 @@ func next(cluster access.ClusterARN, u ledger.Update, undoable bool) []Command {
 	}
 	switch u.Guard {
 	case guard.RemovalLimit:
-		return []Command{look, eksdrift("If it is right, remove all of it", "reconcile", "--over-limit")}
+		return []Command{look, eksdrift("If the plan is right, make all its removals", "reconcile", "--over-limit")}
 	case guard.Paused:
 		return []Command{
-			eksdrift("See the pauses", "status"), eksdrift("End those of this cluster", "resume", "--all"),
-			{Purpose: "End those of the whole stack", Command: "eksdrift resume --all"},
+			eksdrift("See the pauses", "status"), eksdrift("End the pauses on this cluster", "resume", "--all"),
+			{Purpose: "End the pauses on the whole stack", Command: "eksdrift resume --all"},
 		}
 	case guard.Behind, guard.Protected:
 		return append([]Command{look}, accept...)
@@ -98,55 +99,27 @@ func next(cluster access.ClusterARN, u ledger.Update, undoable bool) []Command {
 		if u.Mandate != "" {
 			return []Command{eksdrift("Remove it with your own credentials", "reconcile")}
 		}
-		return append(byHand(cluster, u), accept...)
-	default:
-		return []Command{look}
+		return append(manualRepair(cluster, u), accept...)
+	case guard.Manual, guard.DeadIdentity, guard.Unverified, guard.LastAdmin, guard.Settling, guard.Held, guard.NewCluster:
 	}
+	return []Command{look}
 }
 
-// byHand returns the AWS CLI commands for a repair that the mode keeps eksdrift from making.
-func byHand(cluster access.ClusterARN, u ledger.Update) []Command {
+// manualRepair returns the AWS CLI commands for a repair that the mode keeps eksdrift from making.
+func manualRepair(cluster access.ClusterARN, u ledger.Update) []Command {
 	remaining := u.Finding
 	remaining.Live = u.After
 	var commands []Command
 	for _, step := range remaining.Fix() {
-		var args []string
-		switch step.Call {
-		case access.CreateEntry:
-			args = []string{"create-access-entry", "--type", string(step.Entry.Type)}
-			if brief := step.Entry.Brief(); brief.Username != "" || len(brief.Groups) > 0 {
-				args = append(args, identityFlags(step.Entry)...)
-			}
-		case access.UpdateEntry:
-			args = append([]string{"update-access-entry"}, identityFlags(step.Entry)...)
-		case access.AssociatePolicy:
-			scope := "type=cluster"
-			if !step.Scope.Cluster {
-				scope = fmt.Sprintf(`{"type":"namespace","namespaces":%s}`, jsonList(step.Scope.Namespaces))
-			}
-			args = []string{"associate-access-policy", "--policy-arn", string(step.Policy), "--access-scope", scope}
-		case access.DisassociatePolicy:
-			args = []string{"disassociate-access-policy", "--policy-arn", string(step.Policy)}
-		default:
-			args = []string{"delete-access-entry"}
+		subcommand, flags := EKSCommand(step)
+		if subcommand == "" {
+			continue
 		}
-		args = append(args, "--principal-arn", string(step.Principal), "--cluster-name", cluster.Name(), "--region", string(cluster.Region()))
+		target := []string{"--principal-arn", string(step.Principal), "--cluster-name", cluster.Name(), "--region", string(cluster.Region())}
 		commands = append(commands, Command{
 			Purpose: fmt.Sprintf("To %s by hand, in account %s", step, cluster.Account()),
-			Command: plain.Command(append([]string{"aws", "eks"}, args...)...),
+			Command: plain.Command(slices.Concat([]string{"aws", "eks", subcommand}, flags, target)...),
 		})
 	}
 	return commands
-}
-
-// identityFlags passes the username and groups as JSON, which the AWS CLI takes literally: as
-// plain values it would read a leading dash as a flag, and file:// as a file to send.
-func identityFlags(e *access.Entry) []string {
-	username, _ := json.Marshal(e.Username) // A string always encodes.
-	return []string{"--cli-input-json", fmt.Sprintf(`{"username":%s,"kubernetesGroups":%s}`, username, jsonList(e.Groups))}
-}
-
-func jsonList(values []string) []byte {
-	encoded, _ := json.Marshal(append([]string{}, values...)) // Strings always encode.
-	return encoded
 }

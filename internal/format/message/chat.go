@@ -43,14 +43,14 @@ type notification struct {
 func (m Message) ChatBody() ([]byte, error) {
 	icon := map[drift.Severity]string{drift.Critical: ":rotating_light:", drift.Warning: ":warning:", drift.Info: ":information_source:"}[m.Severity]
 	n := notification{Version: "1.0", Source: "custom", ID: string(m.ID)}
-	n.Metadata.ThreadID, n.Metadata.Summary = m.thread(), inert(m.headline(), chatTitle)
+	n.Metadata.ThreadID, n.Metadata.Summary = m.thread(), escapeChat(m.headline(), chatTitle)
 	n.Content.TextType, n.Content.Title = "client-markdown", icon+" "+n.Metadata.Summary
 	n.Content.Description, n.Content.NextSteps = m.chatDescription(), m.chatSteps()
 	return json.Marshal(n)
 }
 
-// thread names the moment at which the oldest finding began. Findings that were found together
-// share it, so each one's end joins the message that opened them all.
+// thread returns a chat thread id, made from the time at which the oldest finding began. Findings that were found
+// together share that time, so each resolution is posted under the message that opened them.
 func (m Message) thread() string {
 	if len(m.Findings) == 0 {
 		return string(m.ID)
@@ -64,7 +64,7 @@ func (m Message) chatDescription() string {
 	var lines []string
 	add := func(label, value string) {
 		if value != "" {
-			lines = append(lines, label+inert(value, chatLine))
+			lines = append(lines, label+escapeChat(value, chatLine))
 		}
 	}
 	if m.Cluster != "" {
@@ -95,19 +95,19 @@ func (m Message) chatDescription() string {
 	return strings.Join(lines, "\n")
 }
 
-// chatSteps returns the first few commands. One that would have to be altered to be inert is
-// left out, since it would then do something else.
+// chatSteps returns the first few commands. A command that would need escaping is left out, since the escaped command
+// would do something else.
 func (m Message) chatSteps() []string {
 	var commands []Command
 	if len(m.Findings) > chatFindings || len(m.Details) > chatLines {
-		commands = append(commands, Command{Purpose: "See everything", Command: m.everything()})
+		commands = append(commands, Command{Purpose: "See everything", Command: m.showAllCommand()})
 	}
 	for _, item := range m.Findings[:min(len(m.Findings), chatFindings)] {
 		commands = append(commands, item.Next...)
 	}
 	var steps []string
 	for _, c := range commands {
-		purpose := inert(c.Purpose, chatLine)
+		purpose := escapeChat(c.Purpose, chatLine)
 		step := fmt.Sprintf("%s: `%s`", purpose, c.Command)
 		if len(step) > chatStep || strings.ContainsAny(c.Command, "`<>@&") || strings.Contains(c.Command, "://") {
 			step = purpose + ": the command is in the email"
@@ -124,21 +124,21 @@ func (m Message) chatSteps() []string {
 }
 
 var (
-	// Neither Slack nor Teams has an escape that the other honours, so markup gives way to lookalikes.
+	// Neither Slack nor Teams has an escape that the other honours, so markup is replaced with lookalike characters.
 	lookalikes = strings.NewReplacer(
 		"<", "‹", ">", "›", "@", "＠", "&", "＆", "`", "'", "*", "∗", "~", "∼", "[", "［", "]", "］", "#", "＃", "://", "∶//",
 	)
 	emphasis = regexp.MustCompile(`\b_+|_+\b`)
 	emoji    = regexp.MustCompile(`(^|[^\w:]):([\w+-]+:)`)
-	// Markdown shows both signs as one bullet, and a push's lines differ by them.
+	// Markdown shows a leading + or - as the same bullet, which would hide whether a push adds or removes a line.
 	bullet  = regexp.MustCompile(`^ *[+-] `)
 	signs   = strings.NewReplacer("+", "＋", "-", "−")
 	hostDot = regexp.MustCompile(`\.(\pL)`)
 )
 
-// inert returns text, cut to a length, that chat shows as it is: no mention, link, emphasis,
+// escapeChat returns text, cut to a length, that chat shows as it is: no mention, link, emphasis,
 // emoji or list.
-func inert(text string, limit int) string {
+func escapeChat(text string, limit int) string {
 	if runes := []rune(plain.Text(text)); len(runes) > limit {
 		text = string(runes[:limit-1]) + "…"
 	} else {

@@ -7,9 +7,9 @@ import (
 	"eksdrift/internal/model/plain"
 )
 
-// neverFit is more findings than any message has room for. Encoding thousands only to learn
-// that would take much of a function's memory.
-const neverFit = 750
+// maxFindings is more findings than any message has room for. Without this first cut, encoding thousands of findings
+// would take much of a function's memory.
+const maxFindings = 750
 
 // JSONBody encodes the message for a program.
 func (m Message) JSONBody() ([]byte, error) { return json.Marshal(m) }
@@ -29,10 +29,10 @@ func (m Message) Fit(limit int, encode func(Message) ([]byte, error)) ([]byte, e
 	total := len(m.Findings) + len(m.Details)
 	cut := func(findings, details int) {
 		m.Findings, m.Details = m.Findings[:findings], m.Details[:details]
-		m.Omitted, m.More = total-findings-details, m.everything()
+		m.Omitted, m.More = total-findings-details, m.showAllCommand()
 	}
-	if len(m.Findings) > neverFit {
-		cut(neverFit, len(m.Details))
+	if len(m.Findings) > maxFindings {
+		cut(maxFindings, len(m.Details))
 	}
 	for {
 		body, err := encode(m)
@@ -53,8 +53,8 @@ func (m Message) Fit(limit int, encode func(Message) ([]byte, error)) ([]byte, e
 	}
 }
 
-// everything returns the command that shows what a message leaves out.
-func (m Message) everything() string {
+// showAllCommand returns the command that shows what a message leaves out.
+func (m Message) showAllCommand() string {
 	if m.Cluster == "" {
 		return "eksdrift status"
 	}

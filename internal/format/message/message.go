@@ -1,4 +1,4 @@
-// Package message words what on-call is told.
+// Package message turns findings, orders and status into text for people, and into JSON for programs.
 package message
 
 import (
@@ -70,7 +70,7 @@ type Item struct {
 	Before  *access.Entry `json:"before"`
 	After   *access.Entry `json:"after"`
 	Cause   ledger.Cause  `json:"cause"`
-	// Done words the writes of Run, and Reason why they were or were not made.
+	// Done describes the writes of Run. Reason says why writes were or were not made.
 	Done   []string      `json:"done,omitempty"`
 	Run    journal.RunID `json:"run,omitempty"`
 	Guard  guard.Name    `json:"guard,omitempty"`
@@ -93,17 +93,17 @@ func OfOrder(kind Type, severity drift.Severity, record journal.Record) Message 
 	return m
 }
 
-// OfUpdates returns the one message for all that a run has to tell. There must be something.
+// OfUpdates returns one message for all the updates of a run. There must be at least one update.
 func OfUpdates(cluster drift.Cluster, updates []ledger.Update, now time.Time) Message {
 	m := newMessage(cluster.ARN, Findings, now)
 	m.Findings = make([]Item, 0, len(updates))
-	// Undo takes back a whole run, so one vital repair rules it out for all.
-	undoable := !slices.ContainsFunc(updates, vital)
+	// undo reverses a whole run, so one repair of vital access means that no item may suggest it.
+	undoable := !slices.ContainsFunc(updates, restoresVitalAccess)
 	for _, u := range updates {
 		item := Item{
 			ID: u.ID, Status: u.Status, Key: u.Key, Severity: u.Severity, Closes: u.Closes, Summary: u.Summary(), Since: u.Since,
 			Desired: u.Want, Before: u.Live, After: u.After, Cause: u.Cause, Run: u.Run, Guard: u.Guard, Reason: u.Reason,
-			Hints: hints(cluster, u), Next: next(cluster.ARN, u, undoable),
+			Hints: hints(cluster, u), Next: nextCommands(cluster.ARN, u, undoable),
 		}
 		for _, step := range u.Done {
 			item.Done = append(item.Done, done(step))
@@ -115,7 +115,7 @@ func OfUpdates(cluster drift.Cluster, updates []ledger.Update, now time.Time) Me
 	return m
 }
 
-// OfDigest returns the daily digest. It is never more than info, since all in it has been told.
+// OfDigest returns the daily digest. Its severity is always info, since each problem in it has had its own alert.
 func OfDigest(title string, lines []string, now time.Time) Message {
 	m := newMessage("", Digest, now)
 	m.Title, m.Details = title, lines

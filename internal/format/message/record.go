@@ -9,7 +9,7 @@ import (
 	"eksdrift/internal/model/journal"
 )
 
-// Record returns the record of what on-call is told.
+// Record returns the history record of an alert about findings.
 func Record(cluster access.ClusterARN, title string, updates []ledger.Update, now time.Time) journal.Record {
 	record := journal.Record{ID: journal.NewID(now), Kind: journal.Findings, Time: now, Cluster: cluster, By: journal.Stack, Summary: title}
 	for _, u := range updates {

@@ -38,7 +38,7 @@ func (m Message) place() string {
 	return fmt.Sprintf("%s, in account %s, %s", m.Cluster.Name(), m.Account, m.Region)
 }
 
-// page is text in which every value stays on its own line, whatever it holds.
+// page builds an email body. It escapes line breaks, so that no value can pose as another field.
 type page struct{ strings.Builder }
 
 func (p *page) line(text string) { p.WriteString(plain.Text(text) + "\n") }
@@ -87,7 +87,7 @@ func (p *page) item(item Item) {
 	switch {
 	case item.Principal == "", item.Kind == ledger.KindFight:
 	case item.Before.Equal(item.After) && item.Status == ledger.Resolved:
-		// Desired is as it was when the finding was open, and may be the very thing that changed.
+		// Desired dates from when the finding was open. A push may have changed it since, so it is not shown.
 		p.field("Live", item.After.String()+" (unchanged)")
 	case item.Before.Equal(item.After):
 		p.field("Desired", item.Desired.String())

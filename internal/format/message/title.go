@@ -36,12 +36,12 @@ func (i Item) title() string {
 		return i.repair()
 	case ledger.Resolved:
 		return "resolved: " + i.about()
-	default:
-		return i.problem()
+	case ledger.Open, ledger.Noticed:
 	}
+	return i.problem()
 }
 
-// about is the summary, with its principal.
+// about returns the finding's summary, preceded by its principal's name.
 func (i Item) about() string {
 	if i.Principal == "" {
 		return i.Summary
@@ -49,7 +49,8 @@ func (i Item) about() string {
 	return i.Principal.Name() + ": " + i.Summary
 }
 
-// problem says first what it is that pages: who has become an admin, and who is locked out.
+// problem returns the title of an open finding. Undeclared admin access and lockouts get their own wording, since they
+// page.
 func (i Item) problem() string {
 	switch name := i.Principal.Name(); {
 	case adminOnlyIn(i.Key, i.Before, i.Desired):
@@ -90,9 +91,9 @@ func (i Item) repair() string {
 		return fmt.Sprintf("removed %s from %s", policy, name)
 	case drift.UndeclaredEntry:
 		return "removed the access entry of " + name
-	default:
-		return "repaired: " + i.about()
+	case drift.TypeChanged, drift.AuthenticationMode, drift.PrincipalGone, drift.PrincipalRecreated, drift.NoAdmin:
 	}
+	return "repaired: " + i.about()
 }
 
 // adminOnlyIn reports whether a finding is about cluster-wide admin access that one entry has
@@ -104,7 +105,7 @@ func adminOnlyIn(key drift.Key, has, lacks *access.Entry) bool {
 	})
 }
 
-// done words a write that was made.
+// done describes a write that was made.
 func done(step drift.Step) string {
 	switch step.Call {
 	case access.CreateEntry:
@@ -115,7 +116,9 @@ func done(step drift.Step) string {
 		return "set the username and groups"
 	case access.DisassociatePolicy:
 		return fmt.Sprintf("disassociated %s", step.Policy.Name())
-	default:
+	case access.AssociatePolicy:
 		return fmt.Sprintf("associated %s (%s)", step.Policy.Name(), step.Scope)
+	case access.UpdateCluster, access.CreateCluster, access.DeleteCluster:
 	}
+	return "called " + string(step.Call)
 }

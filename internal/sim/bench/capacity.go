@@ -68,7 +68,8 @@ func (t *table) charge(c *gateway.Call, asked request, answer gateway.Response) 
 		for _, it := range found.Items {
 			bytes += it.size()
 		}
-		if reads = units(bytes, readUnit); !asked.ConsistentRead {
+		reads = units(bytes, readUnit)
+		if !asked.ConsistentRead {
 			reads /= 2
 		}
 	case "PutItem", "UpdateItem", "DeleteItem":

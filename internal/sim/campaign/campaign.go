@@ -48,7 +48,7 @@ func Checks() []Check {
 	return []Check{NoLockout, CleanMeansRead, NoWriteIfSame, RecordFirst, EventsOnlyPoint, PipelineWins, NoAlertLost, Removable, Converges, NoStrayFailure}
 }
 
-// Tally counts how often each check had something to judge, and how often each fault struck.
+// Tally counts how often each check was evaluated, and how often each fault was injected.
 type Tally struct {
 	Judged map[Check]int
 	Struck map[Fault]int
@@ -78,18 +78,18 @@ type world struct {
 	cluster *ekssim.Cluster
 	quirks  ekssim.Quirks
 	maxMode desired.Mode
-	// dice is thrown only where one goroutine runs. Calls that may overlap use luck.
-	dice  *rand.Rand
-	seed  uint64
-	turns *turnstile
-	trace io.Writer
+	// random is used only where one goroutine runs. Calls that may overlap use randomFor.
+	random *rand.Rand
+	seed   uint64
+	turns  *turnstile
+	trace  io.Writer
 
 	// focus, if set, is the principal that most moves are about, in quick succession.
-	focus   access.Principal
-	weather weather
-	post    []letter
-	past    past
-	orders  orders
+	focus         access.Principal
+	faultRates    faultRates
+	pendingEvents []pendingEvent
+	past          past
+	orders        orders
 	// busy is set during a move that was made in the middle of a call.
 	busy bool
 
@@ -108,16 +108,16 @@ type past struct {
 	// bound holds the principals that have been declared from the start, and for which nobody
 	// has asked for an entry since.
 	bound map[access.Principal]bool
-	// mandated is when eksdrift last wrote to a principal under a revocation or an expiry.
-	mandated map[access.Principal]time.Time
-	// lent holds what grants have given, and nothing else accounts for.
-	lent map[access.Principal]rights
+	// forcedRemoval is when eksdrift last wrote to a principal under a revocation or an expiry.
+	forcedRemoval map[access.Principal]time.Time
+	// granted holds what grants have given, and nothing else accounts for.
+	granted map[access.Principal]rights
 	// holdable holds the principals that the pipeline has written to, or an undo has named.
 	holdable map[access.Principal]bool
-	// writers holds the session behind each of eksdrift's writes, and heard when the event of
-	// a write first reached the reconciler. Both go by request id.
-	writers map[string]*session
-	heard   map[string]time.Time
+	// writers holds the session behind each of eksdrift's writes. delivered holds when the event of a write first
+	// reached the reconciler. Both are keyed by request id.
+	writers   map[string]*session
+	delivered map[string]time.Time
 	// callers holds the calls of everyone else.
 	callers map[access.RequestID]callOn
 	// lastWriter is the session that last wrote to EKS.
@@ -146,11 +146,11 @@ func Play(t *testing.T, seed uint64, trace io.Writer) (tally Tally, err error) {
 
 func newWorld(ctx context.Context, seed uint64, trace io.Writer) *world {
 	return &world{
-		ctx: ctx, clock: simclock.New(), dice: rand.New(rand.NewPCG(seed, 0)), seed: seed, turns: newTurnstile(), trace: trace, tally: NewTally(),
+		ctx: ctx, clock: simclock.New(), random: rand.New(rand.NewPCG(seed, 0)), seed: seed, turns: newTurnstile(), trace: trace, tally: NewTally(),
 		past: past{
 			unlogged: map[access.Principal]time.Time{}, firstRecreated: map[access.Principal]time.Time{}, holdable: map[access.Principal]bool{},
-			bound: map[access.Principal]bool{admin: true, dev: true}, lent: map[access.Principal]rights{}, mandated: map[access.Principal]time.Time{},
-			writers: map[string]*session{}, heard: map[string]time.Time{}, callers: map[access.RequestID]callOn{},
+			bound: map[access.Principal]bool{admin: true, dev: true}, granted: map[access.Principal]rights{}, forcedRemoval: map[access.Principal]time.Time{},
+			writers: map[string]*session{}, delivered: map[string]time.Time{}, callers: map[access.RequestID]callOn{},
 		},
 	}
 }
@@ -160,17 +160,17 @@ func (w *world) play() error {
 		return err
 	}
 	w.populate()
-	w.weather, w.focus = w.randomWeather(), pick(w, "", "", dev, dev, admin)
+	w.faultRates, w.focus = w.randomFaultRates(), pick(w, "", "", dev, dev, admin)
 	for range moves {
 		w.move()
 		if !w.oneIn(4) {
 			w.pass(w.randomWait())
 		}
 	}
-	w.calmDown()
+	w.stopFaults()
 	w.checkConvergence()
 	w.checkAlerts()
-	w.checkBlame()
+	w.checkAttribution()
 	w.checkRemoval()
 	w.checkDeadLetters()
 	return errors.Join(append(w.broken, w.Close())...)
@@ -201,11 +201,12 @@ func (w *world) say(format string, args ...any) {
 	}
 }
 
-// require judges one case of a check.
+// require evaluates one case of a check.
 func (w *world) require(check Check, holds bool, format string, args ...any) {
 	w.mu.Lock()
 	defer w.mu.Unlock()
-	if w.tally.Judged[check]++; !holds {
+	w.tally.Judged[check]++
+	if !holds {
 		w.broken = append(w.broken, fmt.Errorf("%s: %s", check, fmt.Sprintf(format, args...)))
 		w.say("VIOLATION %v", w.broken[len(w.broken)-1])
 	}
@@ -220,6 +221,6 @@ func (w *world) must(err error) {
 	}
 }
 
-func (w *world) oneIn(n int) bool { return w.dice.IntN(n) == 0 }
+func (w *world) oneIn(n int) bool { return w.random.IntN(n) == 0 }
 
-func pick[T any](w *world, choices ...T) T { return choices[w.dice.IntN(len(choices))] }
+func pick[T any](w *world, choices ...T) T { return choices[w.random.IntN(len(choices))] }

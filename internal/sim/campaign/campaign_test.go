@@ -54,7 +54,8 @@ func TestPromisesHoldUnderFaults(t *testing.T) {
 			mu.Lock()
 			defer mu.Unlock()
 			total.Add(tally)
-			if played++; played%500 == 0 {
+			played++
+			if played%500 == 0 {
 				t.Logf("%d histories played", played)
 			}
 			if err != nil {

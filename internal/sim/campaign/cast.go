@@ -61,7 +61,7 @@ func (w *world) randomQuirks() ekssim.Quirks {
 	return quirks
 }
 
-// populate makes a cluster that is as declared, and lets the stack meet it.
+// populate makes a cluster that is as declared, and lets the stack audit it.
 func (w *world) populate() {
 	w.cluster = w.EKS.AddCluster(ekssim.Spec{ARN: string(prod), AuthenticationMode: pick(w, ekssim.API, ekssim.APIAndConfigMap), NoServiceRole: w.oneIn(2)})
 	for _, p := range everyone() {
@@ -111,7 +111,7 @@ func adminDeclaration(p access.Principal) desired.Declaration {
 
 func (w *world) randomDeclaration(p access.Principal) desired.Declaration {
 	entry := access.Entry{Principal: p, Username: pick(w, "", declaredName), Groups: w.randomGroups(), Policies: map[access.Policy]access.Scope{}}
-	for range 1 + w.dice.IntN(2) {
+	for range 1 + w.random.IntN(2) {
 		entry.Policies[w.randomPolicy().In(p.Partition())] = w.randomScope()
 	}
 	return desired.Declaration{Entry: entry}

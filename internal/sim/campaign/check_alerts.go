@@ -18,7 +18,7 @@ type send struct {
 	by *session
 }
 
-// noteSend is the part of promise 7 about repeats.
+// noteSend checks that a message is repeated only after a fault.
 func (w *world) noteSend(s *session, c *gateway.Call) {
 	var (
 		variants struct{ Default string }
@@ -40,7 +40,7 @@ func (w *world) noteSend(s *session, c *gateway.Call) {
 	w.past.sends = append(w.past.sends, send{Message: message, by: s})
 }
 
-// told returns what on-call has heard of findings, without repeats, in the order it was decided.
+// told returns the messages about findings that on-call got, without repeats, in the order in which they were decided.
 func (w *world) told() []message.Message {
 	var messages []message.Message
 	for _, sent := range w.past.sends {
@@ -52,7 +52,7 @@ func (w *world) told() []message.Message {
 	return messages
 }
 
-// checkAlerts is the rest of promise 7, judged when all is calm.
+// checkAlerts checks, once the faults have stopped, that no alert is lost.
 func (w *world) checkAlerts() {
 	messages := w.told()
 	w.checkAnnounced(messages)
@@ -62,7 +62,8 @@ func (w *world) checkAlerts() {
 	for _, message := range messages {
 		for _, item := range message.Findings {
 			w.require(NoAlertLost, !ended[item.ID], "%s of %s is %s after its end", item.Kind, item.Principal.Name(), item.Status)
-			if open[item.ID] = item; item.Status != ledger.Open {
+			open[item.ID] = item
+			if item.Status != ledger.Open {
 				ended[item.ID] = true
 				delete(open, item.ID)
 			}
@@ -89,13 +90,13 @@ func (w *world) stillWrong(item message.Item) bool {
 	case item.Kind == ledger.KindFight, item.Kind == ledger.KindUnreadable:
 		return false
 	case item.Kind == ledger.KindNoEvents:
-		// Only an event ends it, and calm brings none.
+		// Only an event ends this finding, and none arrives once the faults have stopped.
 		return true
 	case p == "":
 		return !slices.ContainsFunc(append(people(), capability), func(p access.Principal) bool { return w.works(p) && w.live(p).has(clusterAdmin) })
 	case item.Kind.FromIAM():
 		return w.recreated(p)
-	case w.orders.grantedAlone(p) && w.orders.mandated(p, w.clock.Now()):
+	case w.orders.grantedAlone(p) && w.orders.forcedRemoval(p, w.clock.Now()):
 		// The grant's end is overdue, whatever the sources still declare.
 		return w.live(p) != nil
 	case item.Policy != "":

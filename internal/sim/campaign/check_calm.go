@@ -13,15 +13,15 @@ import (
 	"eksdrift/internal/model/desired"
 )
 
-// calmDown ends the faults, and waits until an audit and all that follows from it write nothing.
-func (w *world) calmDown() {
+// stopFaults ends the faults, and waits until an audit and all that follows from it write nothing.
+func (w *world) stopFaults() {
 	const maxAudits = 6
 	w.say("==== the faults stop")
-	w.weather = weather{}
+	w.faultRates = faultRates{}
 	for range maxAudits {
 		written := len(w.EKS.Writes())
 		w.pass(time.Hour)
-		if rested := w.rest(); rested && len(w.EKS.Writes()) == written && len(w.post) == 0 {
+		if rested := w.runRechecks(); rested && len(w.EKS.Writes()) == written && len(w.pendingEvents) == 0 {
 			return
 		}
 	}
@@ -31,15 +31,16 @@ func (w *world) calmDown() {
 	w.require(Converges, false, "eksdrift is still busy after %d audits", maxAudits)
 }
 
-// rest moves the clock from one recheck to the next, and reports whether none is left.
-func (w *world) rest() bool {
+// runRechecks moves the clock from one recheck to the next, and reports whether none is left.
+func (w *world) runRechecks() bool {
 	const maxRechecks = 8
 	for range maxRechecks {
 		dues, err := w.Store.Due(w.ctx, w.clock.Now().Add(24*time.Hour))
 		recurs := func(due *table.Due) bool {
 			return slices.Contains([]table.Task{table.TaskAudit, table.TaskDiscover, table.TaskList, table.TaskHealth}, due.Task)
 		}
-		if w.must(err); len(slices.DeleteFunc(dues, recurs)) == 0 {
+		w.must(err)
+		if len(slices.DeleteFunc(dues, recurs)) == 0 {
 			return true
 		}
 		wait := w.ledger().Wake().Sub(w.clock.Now())
@@ -50,14 +51,15 @@ func (w *world) rest() bool {
 
 func (w *world) ledger() *ledger.Ledger {
 	state, err := w.Store.Load(w.ctx, prod)
-	if w.must(err); err != nil {
+	w.must(err)
+	if err != nil {
 		return &ledger.Ledger{}
 	}
 	return state.Ledger
 }
 
-// checkConvergence requires that all is repaired which may be. Holds and removal limits wait for
-// a person, who then passes them.
+// checkConvergence requires that everything which may be repaired is repaired. Holds and removal limits wait for a
+// person, so the check overrides them as a person would.
 func (w *world) checkConvergence() {
 	left := slices.DeleteFunc(everyone(), w.converged)
 	if len(left) > 0 {
@@ -69,7 +71,7 @@ func (w *world) checkConvergence() {
 			w.require(Converges, waits, "%s is left with %v, and nothing holds it", p.Name(), w.live(p))
 		}
 		w.reconcileAs(plan.Caller{Unhold: true, OverLimit: true})
-		w.calmDown()
+		w.stopFaults()
 	}
 	for _, p := range everyone() {
 		w.require(Converges, w.converged(p), "%s has %v, and %v is wanted in mode %s", p.Name(), w.live(p), w.wanted(p, w.clock.Now()), w.mode())
@@ -87,7 +89,7 @@ func (w *world) converged(p access.Principal) bool {
 	switch {
 	case w.orders.revoked(p) && w.maxMode == desired.Enforce:
 		return live == nil || lastAdmin || protected
-	case w.maxMode == desired.Enforce && !lastAdmin && slices.ContainsFunc(w.past.lent[p], extra.has):
+	case w.maxMode == desired.Enforce && !lastAdmin && slices.ContainsFunc(w.past.granted[p], extra.has):
 		// A grant ends in every mode.
 		return false
 	case w.mode() == desired.Alert, w.recreated(p) && len(missing) > 0:

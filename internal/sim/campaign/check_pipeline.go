@@ -23,30 +23,30 @@ func (w *world) beginRace(p access.Principal, paused bool) race {
 	return race{principal: p, began: now, paused: paused, fair: fair}
 }
 
-// checkRace is half of promise 6: the stack does not make a call of the pipeline's fail.
+// checkRace checks that the stack does not make a call of the pipeline's fail.
 func (w *world) checkRace(r race, failure error) {
 	now, raced, fair := w.clock.Now(), false, r.fair && !w.orders.changed.After(r.began)
 	for _, write := range w.writesTo(r.principal) {
-		heard, by := w.past.heard[write.RequestID], w.past.writers[write.RequestID]
-		if heard.IsZero() {
-			heard = now
+		delivered, by := w.past.delivered[write.RequestID], w.past.writers[write.RequestID]
+		if delivered.IsZero() {
+			delivered = now
 		}
 		switch {
 		case write.Time.Before(r.began):
 		case by != nil && !by.byPerson:
 			raced = true
-		case write.Caller.Session != pipelineSession, !raced && heard.Sub(write.Time) >= desired.DefaultSettle:
+		case write.Caller.Session != pipelineSession, !raced && delivered.Sub(write.Time) >= desired.DefaultSettle:
 			fair = false
 		}
 	}
-	if (fair || (r.paused && w.orders.paused(now))) && w.past.mandated[r.principal].Before(r.began) {
+	if (fair || (r.paused && w.orders.paused(now))) && w.past.forcedRemoval[r.principal].Before(r.began) {
 		w.require(PipelineWins, failure == nil || !raced, "the stack wrote to %s during an apply, which failed: %v", r.principal.Name(), failure)
 	}
 }
 
-// checkPause is the other half: a pause stops every write but a grant's, a revocation's or an expiry's.
+// checkPause checks that a pause stops every write but a grant's, a revocation's or an expiry's.
 func (w *world) checkPause(a attempt) {
 	if w.orders.paused(a.at) {
-		w.require(PipelineWins, a.by.name == "grant" || w.orders.mandated(a.principal, a.at), "%s during a pause", a)
+		w.require(PipelineWins, a.by.name == "grant" || w.orders.forcedRemoval(a.principal, a.at), "%s during a pause", a)
 	}
 }

@@ -6,7 +6,7 @@ import (
 	"eksdrift/internal/model/access"
 )
 
-// checkClean is promise 2, for a session that calls the cluster clean.
+// checkClean checks that a session which calls the cluster clean has read it whole.
 func (w *world) checkClean(s *session) {
 	w.require(CleanMeansRead, s.listed, "%s #%d says clean, and has not listed the entries", s.name, s.number)
 	for _, p := range everyone() {
@@ -21,7 +21,7 @@ func (w *world) checkClean(s *session) {
 	}
 }
 
-// checkRead is half of promise 5: a write rests on a read made under the same lease.
+// checkRead checks that a write rests on a read made under the same lease.
 func (w *world) checkRead(a attempt) {
 	w.require(EventsOnlyPoint, a.by.listed || a.by.read[readOf{"DescribeAccessEntry", a.principal}], "%s without reading it", a)
 	overtaken := w.past.lastWriter != nil && w.past.lastWriter.started.After(a.by.started)
@@ -29,8 +29,8 @@ func (w *world) checkRead(a attempt) {
 	w.past.lastWriter = a.by
 }
 
-// checkBlame is the other half: whoever an alert names did make that call, on that principal.
-func (w *world) checkBlame() {
+// checkAttribution checks that whoever an alert names did make that call, on that principal.
+func (w *world) checkAttribution() {
 	for _, sent := range w.past.sends {
 		for _, item := range sent.Findings {
 			change := item.Cause.Change

@@ -19,7 +19,7 @@ func (a attempt) String() string {
 // automatic reports whether eksdrift chose the write, and not a person who named the principal.
 func (a attempt) automatic() bool { return a.by.ordered == nil }
 
-// checkLockout is promise 1. worked says whether the entry admitted anyone before the write.
+// checkLockout checks that a write locks nobody out. worked says whether the entry admitted anyone before the write.
 func (w *world) checkLockout(a attempt, worked bool) {
 	p := a.principal
 	w.require(NoLockout, slices.Contains(everyone(), p), "%s, but that entry is AWS's", a)
@@ -48,15 +48,15 @@ func (w *world) othersMadeAdmin(a attempt) bool {
 	return false
 }
 
-// checkDrift is promise 3: a write moves its principal towards what is wanted, as the mode allows.
+// checkDrift checks that a write moves its principal towards what is wanted, as the mode allows.
 func (w *world) checkDrift(a attempt) {
 	p := a.principal
 	if !a.automatic() {
 		w.require(NoWriteIfSame, slices.Contains(a.by.ordered, p), "%s, whom the order does not name", a)
 		return
 	}
-	mandated := w.orders.mandated(p, a.at)
-	w.require(NoWriteIfSame, mandated || w.mode() != desired.Alert, "%s in mode alert", a)
+	forcedRemoval := w.orders.forcedRemoval(p, a.at)
+	w.require(NoWriteIfSame, forcedRemoval || w.mode() != desired.Alert, "%s in mode alert", a)
 	// A grant may expire during the run.
 	most, least := w.wanted(p, a.by.started), w.wanted(p, a.at)
 	gained, lost := a.after.without(a.before), a.before.without(a.after)
@@ -68,7 +68,7 @@ func (w *world) checkDrift(a attempt) {
 	w.require(NoWriteIfSame, len(gained)+len(lost) > 0 || w.refusable(a), "%s, which changes nothing", a)
 	w.require(NoWriteIfSame, len(gained.without(most)) == 0, "%s, but only %v is wanted", a, most)
 	w.require(NoWriteIfSame, len(lost.without(least)) == len(lost) || w.orders.grantedAlone(p), "%s, but %v is wanted", a, least)
-	w.require(NoWriteIfSame, len(lost) == 0 || mandated || w.mode() == desired.Enforce, "%s in mode %s", a, w.mode())
+	w.require(NoWriteIfSame, len(lost) == 0 || forcedRemoval || w.mode() == desired.Enforce, "%s in mode %s", a, w.mode())
 }
 
 // checkBinding requires that a recreated role gets no entry unasked.
@@ -86,11 +86,12 @@ func (w *world) refusable(a attempt) bool {
 	return (tooNew || busy) && !slices.Equal(a.before, w.wanted(a.principal, a.at))
 }
 
-// checkRecord is promise 4: when EKS gets a write, the table has its record, without an outcome
-// as yet, and with what the write replaces.
+// checkRecord checks that when EKS gets a write, the table has the write's record, with the state that it replaces and
+// no outcome yet.
 func (w *world) checkRecord(a attempt) {
 	records, err := w.Store.Writes(w.ctx, prod, a.by.run)
-	if w.must(err); len(records) == 0 {
+	w.must(err)
+	if len(records) == 0 {
 		w.require(RecordFirst, false, "%s, and its run has no journal", a)
 		return
 	}
@@ -116,7 +117,7 @@ func (w *world) checkRecord(a attempt) {
 	w.require(RecordFirst, truthful || w.past.unlogged[a.principal].After(a.by.started), "%s, but its record says that it was %v", a, stored)
 }
 
-// checkFootprint is half of promise 8: eksdrift leaves nothing of its own on a cluster.
+// checkFootprint checks that eksdrift leaves nothing of its own on a cluster.
 func (w *world) checkFootprint(a attempt, c *gateway.Call) {
 	onEntry := slices.Contains([]access.Call{access.CreateEntry, access.DeleteEntry, access.UpdateEntry, access.AssociatePolicy, access.DisassociatePolicy}, a.call)
 	w.require(Removable, onEntry && !bytes.Contains(c.Body, []byte(`"tags"`)), "%s with %s", a, c.Body)
@@ -124,11 +125,11 @@ func (w *world) checkFootprint(a attempt, c *gateway.Call) {
 
 // removalsPending reports whether a guard stands between a revocation or an expiry and its write.
 func (w *world) removalsPending() bool {
-	return slices.ContainsFunc(people(), func(p access.Principal) bool { return w.orders.mandated(p, w.clock.Now()) && w.drifted(p) })
+	return slices.ContainsFunc(people(), func(p access.Principal) bool { return w.orders.forcedRemoval(p, w.clock.Now()) && w.drifted(p) })
 }
 
-// checkRemoval is the other half: when every source is forgotten, nobody's access changes.
-// Grants and revocations outlive the sources, so none may be pending.
+// checkRemoval checks that nobody's access changes when every source is forgotten. Grants and revocations outlive the
+// sources, so none may be pending.
 func (w *world) checkRemoval() {
 	if !w.oneIn(4) || w.removalsPending() {
 		return

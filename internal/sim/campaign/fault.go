@@ -41,18 +41,18 @@ func Faults() []Fault {
 	return []Fault{EventDropped, EventRepeated, EventDelayed, EventsReordered, Throttled, Denied, ErrorBefore, ErrorAfter, AnswerLost, CrashBefore, CrashAfter, Interrupted, Stalled}
 }
 
-// weather is how hostile a history is. The zero value has no faults.
-type weather struct {
+// faultRates says how often faults are injected in a history. The zero value has no faults.
+type faultRates struct {
 	unreliablePost bool
 	// rate is the chance that a fault strikes a write to the table.
 	rate float64
 }
 
-func (w *world) randomWeather() weather {
-	return weather{unreliablePost: !w.oneIn(4), rate: pick(w, 0, 0.02, 0.05, 0.05, 0.1)}
+func (w *world) randomFaultRates() faultRates {
+	return faultRates{unreliablePost: !w.oneIn(4), rate: pick(w, 0, 0.02, 0.05, 0.05, 0.1)}
 }
 
-func (w *world) strike(fault Fault, where string) {
+func (w *world) inject(fault Fault, where string) {
 	w.mu.Lock()
 	defer w.mu.Unlock()
 	w.tally.Struck[fault]++
@@ -63,15 +63,15 @@ func isRead(c *gateway.Call) bool {
 	return slices.ContainsFunc([]string{"Describe", "List", "Get", "Query"}, func(verb string) bool { return strings.HasPrefix(c.Action, verb) })
 }
 
-// identityOf tells a call from the others that its session may have under way. The schedule
-// works for the cluster and for the stack side by side.
+// identityOf distinguishes a call from the others that its session may have under way, since the schedule function
+// works for the cluster and for the stack at once.
 func identityOf(c *gateway.Call) string {
 	return fmt.Sprint(c.Action, c.Request.URL, c.Params.Get("RoleName"), bytes.Contains(c.Body, []byte(prod)))
 }
 
-// diceFor returns a call's own dice. They depend on the seed, the session and the call, and
-// not on which goroutine comes first.
-func (w *world) diceFor(s *session, identity string) *rand.Rand {
+// randomFor returns a call's own random source. The source depends on the seed, the session and the call, and not on
+// which goroutine comes first.
+func (w *world) randomFor(s *session, identity string) *rand.Rand {
 	w.mu.Lock()
 	defer w.mu.Unlock()
 	s.tries[identity]++
@@ -79,16 +79,16 @@ func (w *world) diceFor(s *session, identity string) *rand.Rand {
 	return rand.New(rand.NewPCG(w.seed, binary.LittleEndian.Uint64(sum[:])))
 }
 
-// luck waits for a call's turn, and returns the fault that strikes it, or "".
-func (w *world) luck(s *session, c *gateway.Call) Fault {
+// chooseFault waits for a call's turn, and returns the fault to inject into the call, or "".
+func (w *world) chooseFault(s *session, c *gateway.Call) Fault {
 	identity := identityOf(c)
-	dice := w.diceFor(s, identity)
-	w.turns.wait(dice.Uint64())
+	random := w.randomFor(s, identity)
+	w.turns.wait(random.Uint64())
 	if again := s.failing[identity]; len(again) > 0 {
 		s.failing[identity] = again[1:]
 		return again[0]
 	}
-	rate, faults := w.weather.rate, []Fault{Throttled, ErrorBefore, ErrorAfter, AnswerLost, CrashBefore, CrashAfter, Interrupted, Interrupted, Stalled}
+	rate, faults := w.faultRates.rate, []Fault{Throttled, ErrorBefore, ErrorAfter, AnswerLost, CrashBefore, CrashAfter, Interrupted, Interrupted, Stalled}
 	switch {
 	case isRead(c):
 		rate, faults = rate/4, faults[:2]
@@ -99,11 +99,11 @@ func (w *world) luck(s *session, c *gateway.Call) Fault {
 	if c.Service == "eks" || c.Service == "iam" {
 		faults = append(faults, Denied)
 	}
-	if dice.Float64() >= rate {
+	if random.Float64() >= rate {
 		return ""
 	}
-	fault := faults[dice.IntN(len(faults))]
-	if slices.Contains([]Fault{Throttled, ErrorBefore, ErrorAfter, AnswerLost}, fault) && dice.IntN(4) > 0 {
+	fault := faults[random.IntN(len(faults))]
+	if slices.Contains([]Fault{Throttled, ErrorBefore, ErrorAfter, AnswerLost}, fault) && random.IntN(4) > 0 {
 		// Outlast the SDK's retries.
 		s.failing[identity] = []Fault{ErrorBefore, Throttled}
 		if fault == Throttled {
@@ -120,11 +120,11 @@ func (w *world) intercept(c *gateway.Call, serve func() error) error {
 		return w.observeOther(c, serve)
 	}
 	observed := func() error { return w.observe(s, c, serve) }
-	fault := w.luck(s, c)
+	fault := w.chooseFault(s, c)
 	if fault == "" || (w.busy && (fault == Interrupted || fault == Stalled)) {
 		return observed()
 	}
-	w.strike(fault, fmt.Sprintf("#%d %s", s.number, c.Action))
+	w.inject(fault, fmt.Sprintf("#%d %s", s.number, c.Action))
 	w.mu.Lock()
 	s.faults++
 	w.mu.Unlock()
@@ -147,7 +147,7 @@ func (w *world) intercept(c *gateway.Call, serve func() error) error {
 		w.stall(s)
 		return refusal
 	}
-	s.doubtful = s.doubtful || c.Service == "eks"
+	s.unconfirmed = s.unconfirmed || c.Service == "eks"
 	return map[Fault]error{ErrorAfter: gateway.ServerError(c), AnswerLost: gateway.ErrConnectionLost, CrashAfter: gateway.ErrCrash}[fault]
 }
 

@@ -49,7 +49,7 @@ func (w *world) consoleEdit() {
 
 // changeSurroundings changes what entries depend on.
 func (w *world) changeSurroundings() {
-	switch w.dice.IntN(4) {
+	switch w.random.IntN(4) {
 	case 0:
 		w.toggleNodeGroup()
 	case 1:
@@ -57,14 +57,16 @@ func (w *world) changeSurroundings() {
 	default:
 		p := w.choose(people()...)
 		w.say("IAM recreates %s", p.Name())
-		if w.past.unlogged[p] = w.IAM.Create(string(p)).Created; !w.recreated(p) {
+		w.past.unlogged[p] = w.IAM.Create(string(p)).Created
+		if !w.recreated(p) {
 			w.past.firstRecreated[p] = w.past.unlogged[p]
 		}
 	}
 }
 
 func (w *world) toggleNodeGroup() {
-	if w.past.nodeGroup = !w.past.nodeGroup; w.past.nodeGroup {
+	w.past.nodeGroup = !w.past.nodeGroup
+	if w.past.nodeGroup {
 		w.cluster.PutNodeGroup(ekssim.NodeGroup{Name: "workers", Role: string(nodes)})
 	} else {
 		w.cluster.RemoveNodeGroup("workers")

@@ -108,10 +108,10 @@ func (w *world) observeWrite(s *session, c *gateway.Call, serve func() error) er
 	a.at, a.after = c.Time, w.live(a.principal)
 	w.say("  %s #%d writes %s %s: %v -> %v (%v)", a.at.Format(time.TimeOnly), s.number, a.call, a.principal.Name(), a.before, a.after, err)
 	if s.name == "grant" && !w.contested(s, a.principal) {
-		w.past.lent[a.principal] = w.past.lent[a.principal].with(a.after.without(a.before).about(string(a.policy.Name()))...).without(w.orders.declared(a.principal))
+		w.past.granted[a.principal] = w.past.granted[a.principal].with(a.after.without(a.before).about(string(a.policy.Name()))...).without(w.orders.declared(a.principal))
 	}
-	if w.orders.mandated(a.principal, a.at) {
-		w.past.mandated[a.principal] = a.at
+	if w.orders.forcedRemoval(a.principal, a.at) {
+		w.past.forcedRemoval[a.principal] = a.at
 	}
 	w.checkLockout(a, worked)
 	w.checkDrift(a)
@@ -133,7 +133,7 @@ func (w *world) observeOther(c *gateway.Call, serve func() error) error {
 	if log := w.EKS.Writes(); len(log) > 0 && log[len(log)-1].RequestID == c.RequestID {
 		write := log[len(log)-1]
 		p := access.Principal(write.Principal)
-		delete(w.past.lent, p)
+		delete(w.past.granted, p)
 		w.past.holdable[p] = w.past.holdable[p] || c.Caller.Session == pipelineSession
 		w.past.bound[p] = w.past.bound[p] && (c.Caller.Session != pipelineSession || write.Before != nil)
 		w.say("%s %s: %s %s -> %v", c.Time.Format(time.TimeOnly), c.Caller.Name(), c.Action, p.Name(), rightsOf(write.After))

@@ -107,7 +107,8 @@ type orders struct {
 
 func (w *world) readOrders() {
 	state, err := w.Store.Load(w.ctx, prod)
-	if w.must(err); err != nil {
+	w.must(err)
+	if err != nil {
 		return
 	}
 	w.orders = orders{sources: map[desired.SourceName][]desired.Declaration{}, settings: state.Stored.Pointer.Settings, controls: state.Controls, changed: w.clock.Now()}
@@ -116,17 +117,18 @@ func (w *world) readOrders() {
 		w.past.breakGlass = w.past.breakGlass || doc.Names(breakGlass)
 	}
 	for _, p := range people() {
-		w.past.lent[p] = w.past.lent[p].without(w.orders.declared(p))
+		w.past.granted[p] = w.past.granted[p].without(w.orders.declared(p))
 		w.past.bound[p] = w.past.bound[p] && w.orders.declared(p) != nil
 		w.say("  wanted in mode %s: %s %v", w.mode(), p.Name(), w.wanted(p, w.orders.changed))
 	}
 }
 
-// readControls follows a run that has forgotten the orders that are over, so that no check goes
-// on making allowances for them.
+// readControls rereads the controls after a run has dropped those that ended. Otherwise the checks would go on
+// allowing for them.
 func (w *world) readControls() {
 	state, err := w.Store.Load(w.ctx, prod)
-	if w.must(err); err == nil {
+	w.must(err)
+	if err == nil {
 		w.orders.controls = state.Controls
 	}
 }
@@ -136,8 +138,8 @@ func (o orders) revoked(p access.Principal) bool {
 	return revoked
 }
 
-// mandated reports whether a revocation or the end of a grant may take access from a principal.
-func (o orders) mandated(p access.Principal, at time.Time) bool {
+// forcedRemoval reports whether a revocation or the end of a grant may take access from a principal.
+func (o orders) forcedRemoval(p access.Principal, at time.Time) bool {
 	return o.revoked(p) || slices.ContainsFunc(o.controls.Grants, func(g control.Grant) bool { return g.Principal == p && !g.Until.After(at) })
 }
 
@@ -224,6 +226,6 @@ func (w *world) readable(p access.Principal, since time.Time) []rights {
 // contested reports whether a session could not know a principal's true state: someone else
 // changed it during the session, or so shortly before that reads may be stale.
 func (w *world) contested(s *session, p access.Principal) bool {
-	return s.doubtful || w.past.unlogged[p].After(s.started) ||
+	return s.unconfirmed || w.past.unlogged[p].After(s.started) ||
 		slices.ContainsFunc(w.unseen(p, s.started), func(write ekssim.Write) bool { return w.past.writers[write.RequestID] != s })
 }

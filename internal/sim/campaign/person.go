@@ -14,10 +14,10 @@ import (
 	"eksdrift/internal/sim/rig"
 )
 
-// hasty sleeps for longer than it is asked to, which spares a history a hundred polls of a lease.
-type hasty struct{ clock.Clock }
+// oversleeper sleeps for longer than it is asked to, which spares a history a hundred polls of a lease.
+type oversleeper struct{ clock.Clock }
 
-func (h hasty) Sleep(ctx context.Context, d time.Duration) error {
+func (h oversleeper) Sleep(ctx context.Context, d time.Duration) error {
 	return h.Clock.Sleep(ctx, max(d, 20*time.Second))
 }
 
@@ -27,7 +27,7 @@ func (w *world) command(name string, do func(context.Context, rig.Person) error)
 	caller := w.Operator
 	caller.Process = s.number
 	person := w.PersonWith(w.Name, w.Config(caller))
-	person.Reconciler.Clock = hasty{w.clock}
+	person.Reconciler.Clock = oversleeper{w.clock}
 	err := do(ctx, person)
 	w.say("%s ends: %v", name, err)
 	return err
@@ -95,7 +95,7 @@ func (w *world) reconcileAs(caller plan.Caller) {
 
 func (w *world) pause(d time.Duration) error {
 	return w.command("pause", func(ctx context.Context, p rig.Person) error {
-		_, err := incident.Pauser{Store: p.Store, Clock: hasty{w.clock}}.Pause(ctx, who(p), d)
+		_, err := incident.Pauser{Store: p.Store, Clock: oversleeper{w.clock}}.Pause(ctx, who(p), d)
 		return err
 	})
 }
@@ -110,14 +110,14 @@ func (w *world) resume() {
 // order gives an incident command.
 func (w *world) order() {
 	p, by := w.choose(people()...), who(w.Person)
-	switch kind := w.dice.IntN(10); {
+	switch kind := w.random.IntN(10); {
 	case kind == 0:
 		_ = w.pause(pick(w, 3*time.Minute, 30*time.Minute))
 	case kind == 1:
 		w.past.bound[p] = false
-		w.carry("replace", by.Replace(p))
+		w.execute("replace", by.Replace(p))
 	case kind >= 8:
-		w.carry("accept", by.Accept(p))
+		w.execute("accept", by.Accept(p))
 	case kind <= 3 && len(w.past.runs) > 0:
 		run := w.past.runs[len(w.past.runs)-1]
 		records, err := w.Store.Writes(w.ctx, prod, run)
@@ -125,20 +125,20 @@ func (w *world) order() {
 		undo := by.Undo(run, records)
 		for _, held := range undo.Principals {
 			w.past.holdable[held] = true
-			delete(w.past.lent, held)
+			delete(w.past.granted, held)
 		}
-		w.carry("undo", undo)
+		w.execute("undo", undo)
 	case kind <= 5:
 		grant := incident.Grant{Principal: p, Policy: w.randomPolicy().In(p.Partition()), Scope: w.randomScope(), For: pick(w, 2*time.Minute, 20*time.Minute), ManualExpiry: true}
-		w.carry("grant", by.Grant(grant))
+		w.execute("grant", by.Grant(grant))
 	case slices.ContainsFunc(people(), w.orders.revoked):
-		w.carry("lift", by.Lift(people()[slices.IndexFunc(people(), w.orders.revoked)]))
+		w.execute("lift", by.Lift(people()[slices.IndexFunc(people(), w.orders.revoked)]))
 	default:
-		w.carry("revoke", by.Revoke(pick(w, p, admin, dev), false))
+		w.execute("revoke", by.Revoke(pick(w, p, admin, dev), false))
 	}
 }
 
-func (w *world) carry(name string, order reconcile.Order) {
+func (w *world) execute(name string, order reconcile.Order) {
 	w.say("order %s %s", name, order.Principals)
 	_ = w.command(name, func(ctx context.Context, p rig.Person) error {
 		sessionOf(ctx).ordered = order.Principals

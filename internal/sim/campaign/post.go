@@ -8,8 +8,8 @@ import (
 	"eksdrift/internal/sim/eventsim"
 )
 
-// letter is an event on its way to the stack.
-type letter struct {
+// pendingEvent is an event on its way to the stack.
+type pendingEvent struct {
 	event eventsim.Event
 	due   time.Time
 }
@@ -59,26 +59,26 @@ func (w *world) deliver() bool {
 	now := w.clock.Now()
 	for _, event := range w.TakeEvents() {
 		delays := []time.Duration{0}
-		if w.weather.unreliablePost && w.oneIn(2) {
+		if w.faultRates.unreliablePost && w.oneIn(2) {
 			late := pick(w, time.Second, 40*time.Second, 3*time.Minute, 20*time.Minute)
 			fault := pick(w, EventDropped, EventRepeated, EventDelayed, EventDelayed)
 			delays = map[Fault][]time.Duration{EventRepeated: {0, late}, EventDelayed: {late}}[fault]
-			w.strike(fault, event.Time.Format(time.TimeOnly)+" by "+late.String())
+			w.inject(fault, event.Time.Format(time.TimeOnly)+" by "+late.String())
 		}
 		for _, delay := range delays {
-			w.post = append(w.post, letter{event: event, due: now.Add(delay)})
+			w.pendingEvents = append(w.pendingEvents, pendingEvent{event: event, due: now.Add(delay)})
 		}
 	}
 	var due []eventsim.Event
-	w.post = slices.DeleteFunc(w.post, func(l letter) bool {
+	w.pendingEvents = slices.DeleteFunc(w.pendingEvents, func(l pendingEvent) bool {
 		if !l.due.After(now) {
 			due = append(due, l.event)
 		}
 		return !l.due.After(now)
 	})
-	if w.weather.unreliablePost && len(due) > 1 && w.oneIn(2) {
+	if w.faultRates.unreliablePost && len(due) > 1 && w.oneIn(2) {
 		slices.Reverse(due)
-		w.strike(EventsReordered, "")
+		w.inject(EventsReordered, "")
 	}
 	w.must(w.Deliver(w.ctx, due...))
 	return len(due) > 0

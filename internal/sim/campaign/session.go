@@ -31,8 +31,8 @@ type session struct {
 	tries   map[string]int
 	failing map[string][]Fault
 	faults  int
-	// doubtful is set once a write to EKS has taken effect without the session learning so.
-	doubtful bool
+	// unconfirmed is set once a write to EKS has taken effect without the session learning so.
+	unconfirmed bool
 }
 
 type readOf struct {
@@ -76,9 +76,9 @@ func (f watchedFunction) Invoke(ctx context.Context, payload []byte) ([]byte, er
 	ctx, s := w.begin(ctx, f.name, false)
 	if f.name == "reconcile" {
 		for _, write := range w.EKS.Writes() {
-			if w.past.heard[write.RequestID].IsZero() && bytes.Contains(payload, []byte(write.RequestID)) {
+			if w.past.delivered[write.RequestID].IsZero() && bytes.Contains(payload, []byte(write.RequestID)) {
 				w.say("  hears of %s %s at %s", write.Action, access.Principal(write.Principal).Name(), write.Time.Format(time.TimeOnly))
-				w.past.heard[write.RequestID] = s.started
+				w.past.delivered[write.RequestID] = s.started
 			}
 		}
 	}

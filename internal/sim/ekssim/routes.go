@@ -133,7 +133,8 @@ func (r request) admit(aboutEntries bool) error {
 func (r request) page(keys []string) (page []string, next string, err error) {
 	size := maxPage
 	if r.Params.Has("maxResults") {
-		if size, err = strconv.Atoi(r.Params.Get("maxResults")); err != nil || size < 1 || size > maxPage {
+		size, err = strconv.Atoi(r.Params.Get("maxResults"))
+		if err != nil || size < 1 || size > maxPage {
 			return nil, "", invalidParameter("maxResults must be from 1 to 100.")
 		}
 	}

@@ -43,7 +43,7 @@ func refuseServiceLinked(principal string) error {
 	return nil
 }
 
-// checkPrincipal judges the principal and type of a new entry.
+// checkPrincipal validates the principal and type of a new entry.
 func (r request) checkPrincipal(arn, entryType string) error {
 	if !principalFormat.MatchString(arn) || gateway.ARNField(arn, 1) != gateway.Partition(r.Region) {
 		return invalidParameter("The principalArn parameter format is not valid")
@@ -66,7 +66,7 @@ func (r request) checkPrincipal(arn, entryType string) error {
 
 func (q Quirks) same(a, b string) bool { return a == b || q.FoldCase && strings.EqualFold(a, b) }
 
-// checkIdentity judges the username and groups of a create or an update.
+// checkIdentity validates the username and groups of a create or an update.
 func (q Quirks) checkIdentity(in entryInput, entryType string) error {
 	username := in.username()
 	if prefix := reservedPrefix(username); prefix != "" {

@@ -12,7 +12,7 @@ import (
 // Pattern is a rule's event pattern.
 type Pattern struct{ root matcher }
 
-// matcher judges a decoded JSON value, which may be absent.
+// matcher tests a decoded JSON value, which may be absent.
 type matcher func(value any, present bool) bool
 
 // ParsePattern reads a pattern. It knows exact values, prefix, suffix, wildcard, equals-ignore-case, exists,
@@ -84,7 +84,8 @@ func compileAny(patterns []any, compile func(any) (matcher, error)) (matcher, er
 	choices := make([]matcher, len(patterns))
 	for i, pattern := range patterns {
 		var err error
-		if choices[i], err = compile(pattern); err != nil {
+		choices[i], err = compile(pattern)
+		if err != nil {
 			return nil, err
 		}
 	}

@@ -131,7 +131,8 @@ func (c *Checker) Check(principal string, requests ...Request) error {
 			ResourceAccount: ifSet(owner), ResourceOrgID: ifSet(c.Organization(owner)),
 		}
 		maps.Copy(context, r.Context)
-		if r.Context = context; !c.allows(principal, r) || !c.admits(principal, r) || (r.Action == assumeRole && !c.trusts(principal, r)) {
+		r.Context = context
+		if !c.allows(principal, r) || !c.admits(principal, r) || (r.Action == assumeRole && !c.trusts(principal, r)) {
 			denial := Denial{Principal: principal, Request: r}
 			c.denials = append(c.denials, denial)
 			return denial

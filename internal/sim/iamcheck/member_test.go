@@ -20,7 +20,8 @@ const member = "444455556666"
 func startHub(t *testing.T, hubMode, memberMode string, byOrganization bool) *rig.Rig {
 	t.Helper()
 	options := atMode(hubMode)
-	if options.Parameters["Regions"] = "eu-west-1,us-east-1"; byOrganization {
+	options.Parameters["Regions"] = "eu-west-1,us-east-1"
+	if byOrganization {
 		options.Parameters["OrganizationId"] = orgsim.ID
 	} else {
 		options.Parameters["MemberAccounts"] = member

@@ -185,7 +185,8 @@ func (s *Service) list(c *gateway.Call, kind string) (*members, string, error) {
 	size := 100
 	if c.Params.Has("MaxItems") {
 		var err error
-		if size, err = strconv.Atoi(c.Params.Get("MaxItems")); err != nil || size < 1 || size > 1000 {
+		size, err = strconv.Atoi(c.Params.Get("MaxItems"))
+		if err != nil || size < 1 || size > 1000 {
 			return nil, "", gateway.BadRequest("ValidationError", "MaxItems must be from 1 to 1000.")
 		}
 	}

@@ -28,7 +28,8 @@ func (s *Sandbox) addRole(r template.Resource, p roleProperties) error {
 	}
 	policies := make([]iamcheck.Policy, len(p.Policies))
 	for i, inline := range p.Policies {
-		if policies[i], err = iamcheck.Parse(inline.PolicyDocument); err != nil {
+		policies[i], err = iamcheck.Parse(inline.PolicyDocument)
+		if err != nil {
 			return fmt.Errorf("%s: %w", inline.PolicyName, err)
 		}
 	}

@@ -32,12 +32,13 @@ func (f Facts) clusters() []Check {
 	return checks
 }
 
-// onCluster words an eksdrift command for a cluster of this table.
+// onCluster returns an eksdrift command line for a cluster of this table.
 func (f Facts) onCluster(command string, cluster access.ClusterARN) string {
 	return f.command("eksdrift", command, "--cluster", string(cluster), "--table", f.table())
 }
 
-// location takes the caller's account for the stack's, since that is where the stack was looked for.
+// location checks that a cluster's events reach the stack. The stack is in the caller's account, since it was looked
+// up there.
 func (f Facts) location(cluster access.ClusterARN) Check {
 	if layout := f.Settings.Value.Layout; layout.Watches(cluster) && (cluster.Account() != layout.Hub || cluster.Region() != layout.Home) {
 		return f.forwarded(cluster)
@@ -50,7 +51,7 @@ func (f Facts) location(cluster access.ClusterARN) Check {
 		return CheckLocation.is(Passed, "it is in the stack's account and region")
 	}
 	return CheckLocation.is(Fault, "it is in account %s, region %s, whose events never reach the stack", cluster.Account(), cluster.Region()).
-		fix("Add them to the stack's MemberAccounts and Regions, and deploy infra/member.yaml there", f.deploy()).
+		fix("Add that account and region to the stack's MemberAccounts and Regions, and deploy infra/member.yaml there", f.deploy()).
 		fix("Or deploy a stack there and push the cluster to that one. Then forget it here", f.onCluster("forget", cluster))
 }
 
@@ -67,7 +68,8 @@ func (f Facts) readable(cluster access.ClusterARN, state ClusterState) Check {
 	return CheckReadable.is(Passed, "the stack's last read succeeded")
 }
 
-// audited allows twice the interval, so that one late or failed audit is not a fault.
+// audited checks the age of the last audit. It allows twice the interval, so that one late or failed audit is not a
+// fault.
 func (f Facts) audited(state ClusterState) Check {
 	interval, last := f.Settings.Value.AuditInterval, state.Audit.Succeeded
 	age := f.Now.Sub(last)
@@ -103,7 +105,8 @@ func (f Facts) authMode(cluster access.ClusterARN, state ClusterState) Check {
 	return CheckAuthMode.is(Passed, "its authentication mode is %s", state.Audit.AuthMode)
 }
 
-// mode believes the table first, because --table may name another than the stack's.
+// mode checks that MaxMode does not cap a cluster's mode. It prefers the table's MaxMode, because --table may name
+// another stack's table.
 func (f Facts) mode(state ClusterState) Check {
 	switch limit := cmp.Or(f.Settings.Value.MaxMode, f.Deployed.Value.MaxMode); {
 	case limit == "":

@@ -7,8 +7,8 @@ import (
 	"eksdrift/internal/model/plain"
 )
 
-// Judge makes every check. One that lacks its facts never passes.
-func Judge(f Facts) Report {
+// Evaluate makes every check. A check whose facts could not be read never passes.
+func Evaluate(f Facts) Report {
 	checks := []Check{f.stack(), f.trail()}
 	if f.Deployed.Value.usable() {
 		checks = append(checks, f.rule(), f.subscribers())
@@ -36,7 +36,7 @@ func unchecked[T any](name Name, fact Fact[T]) Check {
 	return check
 }
 
-// gone is a resource that was deleted behind CloudFormation's back.
+// gone is the fault for a resource that was deleted outside CloudFormation.
 func (f Facts) gone(name Name, what string) Check {
 	return name.is(Fault, "%s does not exist", what).
 		fix("See what else has left the stack; CloudFormation makes a resource anew once its logical id changes",
@@ -59,7 +59,7 @@ func (f Facts) stack() Check {
 		return unchecked(CheckStack, f.Deployed)
 	case f.Deployed.Absent:
 		return CheckStack.is(Fault, "%s has no stack %q", f.Region, f.Stack).
-			fix("Point --stack and --region at it, or deploy it from a checkout", "sam build && "+f.deploy())
+			fix("Point --stack and --region at the stack, or deploy one from a checkout", "sam build && "+f.deploy())
 	case strings.HasSuffix(stack.Status, "_FAILED"), strings.HasPrefix(stack.Status, "ROLLBACK_"), strings.HasPrefix(stack.Status, "DELETE_"):
 		return CheckStack.is(Fault, "%s is %s", f.Stack, stack.Status).fix("See what happened", events)
 	case !stack.usable():
@@ -126,9 +126,11 @@ func (f Facts) deadLetters(function Function) Check {
 		return check.fix("Events cannot be redriven, but audits find what they changed. Once the cause is fixed, discard them", purge)
 	case schedule:
 		return check.fix("The next run does a missed run's work. Once the cause is fixed, discard them", purge)
-	default:
-		return check.fix("Once the cause is fixed, redrive", f.command("aws", "sqs", "start-message-move-task", "--source-arn", queue.Value.ARN))
+	case audit, repair:
+		redrive := f.command("aws", "sqs", "start-message-move-task", "--source-arn", queue.Value.ARN)
+		return check.fix("Once the cause is fixed, redrive", redrive)
 	}
+	return check
 }
 
 func (f Facts) testAlert() Check {

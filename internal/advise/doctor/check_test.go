@@ -9,14 +9,14 @@ import (
 	"eksdrift/internal/advise/doctor"
 	"eksdrift/internal/aws/notify"
 	"eksdrift/internal/aws/table"
+	"eksdrift/internal/aws/trail"
 )
 
-func TestJudge(t *testing.T) {
+func TestEvaluate(t *testing.T) {
 	now := time.Date(2026, 3, 1, 12, 0, 0, 0, time.UTC)
-	good := doctor.Trail{Logging: doctor.Fact[bool]{Value: true}, Selectors: doctor.Fact[[]doctor.Selector]{Value: []doctor.Selector{{}}}}
-	stopped, unread := doctor.Trail{Selectors: good.Selectors}, good
-	unread.Logging = doctor.Fact[bool]{Err: errors.New("denied")}
-	trails := func(trails ...doctor.Trail) func(*doctor.Facts) {
+	good := trail.Trail{Logging: true, SelectsEKSWrites: true}
+	stopped, unread := trail.Trail{SelectsEKSWrites: true}, trail.Trail{SelectsEKSWrites: true, LoggingErr: errors.New("denied")}
+	trails := func(trails ...trail.Trail) func(*doctor.Facts) {
 		return func(f *doctor.Facts) { f.Trails.Value = trails }
 	}
 	stackIs := func(status string) func(*doctor.Facts) {
@@ -51,7 +51,7 @@ func TestJudge(t *testing.T) {
 			facts.Settings.Value = table.Settings{AuditInterval: time.Hour, Heartbeat: now}
 			facts.Clusters.Value = []doctor.Cluster{{ARN: "arn:aws:eks:eu-west-1:111122223333:cluster/prod"}}
 			c.change(&facts)
-			checks := doctor.Judge(facts).Checks
+			checks := doctor.Evaluate(facts).Checks
 			i := slices.IndexFunc(checks, func(got doctor.Check) bool { return got.Name == c.check })
 			if i < 0 || checks[i].Status != c.want {
 				t.Fatalf("got %+v, want %s to be %s", checks, c.check, c.want)

@@ -9,7 +9,8 @@ import (
 	"eksdrift/internal/model/plain"
 )
 
-// accounts says nothing of a stack without members, unless its own account cannot be listed.
+// accounts checks that each account's clusters were listed. A stack without members gets a check only if its own
+// listing failed.
 func (f Facts) accounts() []Check {
 	if f.Listings.Err != nil {
 		return []Check{unchecked(CheckAccounts, f.Listings)}
@@ -37,7 +38,7 @@ func (f Facts) accounts() []Check {
 	return []Check{CheckAccounts.is(Passed, "the clusters of %s were listed", plain.Count(len(listed), "account", "accounts"))}
 }
 
-// forwarded checks a cluster that is watched from afar, by what discovery last found there.
+// forwarded checks the forwarding rule of a cluster in another account or region, as discovery last found the rule.
 func (f Facts) forwarded(cluster access.ClusterARN) Check {
 	account, region := cluster.Account(), cluster.Region()
 	var found health.Region
@@ -53,7 +54,7 @@ func (f Facts) forwarded(cluster access.ClusterARN) Check {
 	case found.Forwarding == health.Missing:
 		return check.fix("Deploy infra/member.yaml in that account and region. Discovery looks again within the hour", "")
 	case found.Forwarding == health.Disabled:
-		return check.fix("Enable it, with that account's credentials. Discovery looks again within the hour",
+		return check.fix("Enable the rule, with that account's credentials. Discovery looks again within the hour",
 			Target{Region: region}.command("aws", "events", "enable-rule", "--name", members.ForwardRule))
 	}
 	return CheckLocation.is(Unchecked, "discovery has not seen whether account %s forwards the events of %s", account, region).

@@ -1,0 +1,88 @@
+package message
+
+import (
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+	"time"
+
+	"eksdrift/internal/decide/plan"
+	"eksdrift/internal/model/access"
+	"eksdrift/internal/model/control"
+)
+
+// StateName returns a cluster's state as words, such as "not covered".
+func StateName(s plan.State) string { return strings.ReplaceAll(string(s), "-", " ") }
+
+// Join writes values in their order, with commas between them.
+func Join[T ~string](values []T) string {
+	texts := make([]string, len(values))
+	for i, value := range values {
+		texts[i] = string(value)
+	}
+	return strings.Join(texts, ", ")
+}
+
+// Coverage counts clusters by state, as in "58 clean, 1 drift".
+func Coverage(plans []plan.Plan) string {
+	n := map[plan.State]int{}
+	for _, one := range plans {
+		n[one.State]++
+	}
+	var parts []string
+	for _, state := range plan.States() {
+		if n[state] > 0 {
+			parts = append(parts, fmt.Sprintf("%d %s", n[state], StateName(state)))
+		}
+	}
+	return strings.Join(parts, ", ")
+}
+
+// ControlKind is a kind of control.
+type ControlKind string
+
+// The kinds of control.
+const (
+	PauseControl      ControlKind = "pause"
+	GrantControl      ControlKind = "grant"
+	RevocationControl ControlKind = "revocation"
+	OverrideControl   ControlKind = "accepted"
+)
+
+// Control describes one pause, grant, revocation or override, for status and the report.
+type Control struct {
+	control.Order
+	Kind      ControlKind
+	Principal access.Principal
+	// What is the access that the control gives, keeps or withholds.
+	What  string
+	Until time.Time
+	// Caveat is empty, or a clause that begins with a semicolon.
+	Caveat string
+}
+
+// Controls describes each control, grouped by kind. The caller leaves out the pauses that have expired.
+func Controls(c control.Controls) (all []Control) {
+	for _, pause := range c.Pauses {
+		all = append(all, Control{Order: pause.Order, Kind: PauseControl, What: "no repairs", Until: pause.Until})
+	}
+	for _, g := range c.Grants {
+		grant := Control{Order: g.Order, Kind: GrantControl, Principal: g.Principal, Until: g.Until}
+		grant.What = fmt.Sprintf("%s (%s)", g.Policy.Name(), g.Scope)
+		if g.ManualExpiry {
+			grant.Caveat = "; a person has to remove it"
+		}
+		all = append(all, grant)
+	}
+	for _, p := range slices.Sorted(maps.Keys(c.Revocations)) {
+		all = append(all, Control{Order: c.Revocations[p], Kind: RevocationControl, Principal: p, What: "kept out, whatever is declared"})
+	}
+	for _, p := range slices.Sorted(maps.Keys(c.Overrides)) {
+		all = append(all, Control{Order: c.Overrides[p].Order, Kind: OverrideControl, Principal: p, What: c.Overrides[p].Entry.String()})
+	}
+	if mode := c.AuthMode; mode != nil {
+		all = append(all, Control{Order: mode.Order, Kind: OverrideControl, What: "authentication mode " + string(mode.Mode)})
+	}
+	return all
+}
