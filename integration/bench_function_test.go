@@ -105,7 +105,8 @@ func (r *scorecard) memory(t *testing.T) {
 	peaks := func(state string) {
 		for _, function := range [][2]string{{"audit", auditor}, {"reconcile", reconciler}} {
 			peak := peakMiB(t, function[1])
-			r.add(fmt.Sprintf("`%s` on %d entries, %s: memory", function[0], access.MaxEntries, state), fmt.Sprintf("%.0f MiB", peak), "under 64 MiB", peak < 64)
+			r.add(fmt.Sprintf("`%s` on %d entries, %s: memory", function[0], access.MaxEntries, state),
+				fmt.Sprintf("%.0f MiB", peak), "under 64 MiB", peak < 64)
 		}
 	}
 	peaks("clean")
@@ -126,7 +127,8 @@ func (r *scorecard) coldStart(t *testing.T) {
 	const starts = 15
 	f := bench.New(t, bench.Size{Listening: true})
 	empty := filepath.Join(t.TempDir(), "bootstrap")
-	developer(t, "go", "CGO_ENABLED=0").run(t, "build", "-trimpath", "-ldflags", "-s -w", "-tags", "lambda.norpc", "-o", empty, "./integration/testdata/empty")
+	developer(t, "go", "CGO_ENABLED=0").run(t, "build", "-trimpath", "-ldflags", "-s -w", "-tags", "lambda.norpc",
+		"-o", empty, "./integration/testdata/empty")
 	programs, took := []string{buildFunction(t, "ReconcileFunction"), empty}, make([][]time.Duration, 2)
 	for range starts {
 		for i, bootstrap := range programs {
@@ -135,7 +137,8 @@ func (r *scorecard) coldStart(t *testing.T) {
 		}
 	}
 	ours, theirs := percentile(took[0], 50), percentile(took[1], 50)
-	r.add("Cold start of `reconcile` ÷ an empty function's", fmt.Sprintf("%.2f× (%.1f ms, %.1f ms)", ratio(ours, theirs), ours.Seconds()*1000, theirs.Seconds()*1000),
+	r.add("Cold start of `reconcile` ÷ an empty function's",
+		fmt.Sprintf("%.2f× (%.1f ms, %.1f ms)", ratio(ours, theirs), ours.Seconds()*1000, theirs.Seconds()*1000),
 		"at most 1.5×", ratio(ours, theirs) <= 1.5)
 }
 

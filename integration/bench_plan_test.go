@@ -89,7 +89,8 @@ func writeTerraform(t *testing.T, tf program, entries []desired.Declaration) {
 		owned = append(owned, instance{e.Principal, map[string]string{"id": fmt.Sprintf("prod-0:%s", e.Principal)}})
 		associations = append(associations, instance{e.Principal, map[string]string{"id": fmt.Sprintf("prod-0#%s#%s", e.Principal, policy)}})
 	}
-	const resource = `{"mode": "managed", "type": %q, "name": "all", "provider": "provider[\"registry.terraform.io/hashicorp/aws\"]", "instances": %s}`
+	const resource = `{"mode": "managed", "type": %q, "name": "all", ` +
+		`"provider": "provider[\"registry.terraform.io/hashicorp/aws\"]", "instances": %s}`
 	tf.write(t, "main.tf", fleetConfig)
 	tf.write(t, "entries.json", encodeList(t, list))
 	tf.write(t, "terraform.tfstate", fmt.Sprintf(`{"version": 4, "serial": 1, "lineage": "bench", "resources": [`+resource+`, `+resource+`]}`,

@@ -24,7 +24,8 @@ func (r *scorecard) restore(t *testing.T) {
 		}
 		what, p99 := fmt.Sprintf("Restore one association, %d entries", entries), percentile(took, 99)
 		r.add(what+": EKS calls", fmt.Sprintf("%d, and %d to recheck later", calls, recheck), "at most 6", calls <= 6)
-		r.add(what+": p99", fmt.Sprintf("%.2f s (median %.2f s)", p99.Seconds(), percentile(took, 50).Seconds()), "under 0.5 s", p99 < time.Second/2)
+		r.add(what+": p99", fmt.Sprintf("%.2f s (median %.2f s)", p99.Seconds(), percentile(took, 50).Seconds()),
+			"under 0.5 s", p99 < time.Second/2)
 	}
 }
 
@@ -63,9 +64,12 @@ func (r *scorecard) fleet(t *testing.T) {
 	cpu[0] = median(func() time.Duration { return onboard(100, &calls[0]) })
 	cpu[1] = onboard(1000, &calls[1])
 	const what = "From 100 to 1000 clusters of 100 entries"
-	r.add(what+": calls", fmt.Sprintf("%.1f× (%d to %d)", ratio(calls[1], calls[0]), calls[0], calls[1]), "at most 11×", calls[1] <= 11*calls[0])
-	r.add(what+": CPU time", fmt.Sprintf("%.1f× (%.1f s to %.1f s)", ratio(cpu[1], cpu[0]), cpu[0].Seconds(), cpu[1].Seconds()), "at most 11×", cpu[1] <= 11*cpu[0])
-	r.add("Five `schedule` ticks over 1000 clusters", fmt.Sprintf("%d items read, %d due", ticks.Read, ticks.Queued), "only what is due", ticks.Read <= ticks.Queued)
+	r.add(what+": calls", fmt.Sprintf("%.1f× (%d to %d)", ratio(calls[1], calls[0]), calls[0], calls[1]),
+		"at most 11×", calls[1] <= 11*calls[0])
+	r.add(what+": CPU time", fmt.Sprintf("%.1f× (%.1f s to %.1f s)", ratio(cpu[1], cpu[0]), cpu[0].Seconds(), cpu[1].Seconds()),
+		"at most 11×", cpu[1] <= 11*cpu[0])
+	r.add("Five `schedule` ticks over 1000 clusters",
+		fmt.Sprintf("%d items read, %d due", ticks.Read, ticks.Queued), "only what is due", ticks.Read <= ticks.Queued)
 }
 
 func (r *scorecard) cost(t *testing.T) {

@@ -25,7 +25,8 @@ func startChromium(t *testing.T) context.Context {
 		t.Fatalf("%v; install Chromium, or set EKSDRIFT_CHROMIUM to it or to Chrome", err)
 	}
 	options := []chromedp.ExecAllocatorOption{chromedp.ExecPath(path), chromedp.StartTimeout(patience)}
-	for flag := range strings.FieldsSeq("headless disable-gpu disable-quic no-first-run disable-background-networking disable-component-update disable-sync") {
+	const flags = "headless disable-gpu disable-quic no-first-run disable-background-networking disable-component-update disable-sync"
+	for flag := range strings.FieldsSeq(flags) {
 		options = append(options, chromedp.Flag(flag, true))
 	}
 	// Chromium refuses to start as root with its sandbox on.
@@ -123,7 +124,8 @@ func (b tab) want(expression, want string) {
 // shows checks the visible text of the first element that fits a selector.
 func (b tab) shows(selector, want string) {
 	b.t.Helper()
-	if got := b.eval("[document.querySelector('" + selector + "')].find((e) => e.checkVisibility())?.innerText"); !strings.Contains(got, want) {
+	got := b.eval("[document.querySelector('" + selector + "')].find((e) => e.checkVisibility())?.innerText")
+	if !strings.Contains(got, want) {
 		b.t.Errorf("%s shows %.500q, want %q in it", selector, got, want)
 	}
 }

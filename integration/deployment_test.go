@@ -73,7 +73,8 @@ func deploy(t *testing.T, maxMode string) *deployment {
 	t.Helper()
 	m := startMoto(t)
 	d := &deployment{moto: m, sqs: sqs.NewFromConfig(m.config), events: eventbridge.NewFromConfig(m.config), functions: map[string]function{}}
-	d.outputs = m.createStack(t, sandbox.StackName, transform(t, inCheckout(t, "template.yaml")), map[string]string{"MaxMode": maxMode, "DigestHour": "off"})
+	d.outputs = m.createStack(t, sandbox.StackName, transform(t, inCheckout(t, "template.yaml")),
+		map[string]string{"MaxMode": maxMode, "DigestHour": "off"})
 	// The roles come first: an entry that is older than its role counts as dead.
 	d.createRole(t, admin)
 	d.createRole(t, webDev)
@@ -86,7 +87,9 @@ func deploy(t *testing.T, maxMode string) *deployment {
 
 func (d *deployment) createRole(t *testing.T, arn string) {
 	t.Helper()
-	_, err := iam.NewFromConfig(d.moto.config).CreateRole(t.Context(), &iam.CreateRoleInput{RoleName: new(gateway.LastSegment(arn)), AssumeRolePolicyDocument: new("{}")})
+	_, err := iam.NewFromConfig(d.moto.config).CreateRole(t.Context(), &iam.CreateRoleInput{
+		RoleName: new(gateway.LastSegment(arn)), AssumeRolePolicyDocument: new("{}"),
+	})
 	check(t, err)
 }
 
@@ -139,7 +142,8 @@ func (d *deployment) subscribe(t *testing.T) {
 	t.Helper()
 	d.alerts, d.outcomes = d.createQueue(t, "alerts"), d.createQueue(t, "outcomes")
 	_, err := sns.NewFromConfig(d.moto.config).Subscribe(t.Context(), &sns.SubscribeInput{
-		TopicArn: new(d.outputs["AlertTopicArn"]), Protocol: new("sqs"), Endpoint: d.alerts.arn(), Attributes: map[string]string{"RawMessageDelivery": "true"},
+		TopicArn: new(d.outputs["AlertTopicArn"]), Protocol: new("sqs"), Endpoint: d.alerts.arn(),
+		Attributes: map[string]string{"RawMessageDelivery": "true"},
 	})
 	check(t, err)
 	_, err = d.events.PutRule(t.Context(), &eventbridge.PutRuleInput{Name: new("outcomes"), EventPattern: new(`{"source": ["eksdrift"]}`)})
@@ -156,6 +160,8 @@ func (d *deployment) createQueue(t *testing.T, name string) queueName {
 
 func (d *deployment) route(t *testing.T, rule string, queue queueName) {
 	t.Helper()
-	_, err := d.events.PutTargets(t.Context(), &eventbridge.PutTargetsInput{Rule: &rule, Targets: []eventtypes.Target{{Id: new("queue"), Arn: queue.arn()}}})
+	_, err := d.events.PutTargets(t.Context(), &eventbridge.PutTargetsInput{
+		Rule: &rule, Targets: []eventtypes.Target{{Id: new("queue"), Arn: queue.arn()}},
+	})
 	check(t, err)
 }

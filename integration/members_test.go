@@ -60,7 +60,8 @@ func TestAHubWithMembersIsCreated(t *testing.T) {
 func TestTheMemberTemplateMakesBothRoles(t *testing.T) {
 	t.Parallel()
 	outputs := startMoto(t).createStack(t, "member", transform(t, inCheckout(t, "infra/member.yaml")), memberParameters())
-	if outputs["ReadRoleArn"] != roles+"eksdrift-read" || outputs["WriteRoleArn"] != roles+"eksdrift-write" || outputs["ForwardDeadLetterQueueUrl"] == "" {
+	if outputs["ReadRoleArn"] != roles+"eksdrift-read" || outputs["WriteRoleArn"] != roles+"eksdrift-write" ||
+		outputs["ForwardDeadLetterQueueUrl"] == "" {
 		t.Errorf("got the outputs %v", outputs)
 	}
 }
@@ -103,7 +104,9 @@ func declaredForMember(t *testing.T) map[string]any {
 	t.Helper()
 	parsed, err := template.Parse(eksdrift.MemberTemplate())
 	check(t, err)
-	stack, err := parsed.Resolve(template.Deployment{StackName: "member", Partition: "aws", Region: region, Account: account, Parameters: memberParameters()})
+	stack, err := parsed.Resolve(template.Deployment{
+		StackName: "member", Partition: "aws", Region: region, Account: account, Parameters: memberParameters(),
+	})
 	check(t, err)
 	declared := map[string]any{}
 	for _, r := range stack.Resources {

@@ -35,8 +35,11 @@ func startMoto(t *testing.T) moto {
 	endpoint := "http://" + address
 	return moto{
 		endpoint: endpoint,
-		config:   aws.Config{Region: region, BaseEndpoint: &endpoint, Credentials: credentials.NewStaticCredentialsProvider("test", "test", ""), HTTPClient: ownBody{}},
-		env:      []string{"AWS_ENDPOINT_URL=" + endpoint, "AWS_REGION=" + region, "AWS_ACCESS_KEY_ID=test", "AWS_SECRET_ACCESS_KEY=test"},
+		config: aws.Config{
+			Region: region, BaseEndpoint: &endpoint,
+			Credentials: credentials.NewStaticCredentialsProvider("test", "test", ""), HTTPClient: ownBody{},
+		},
+		env: []string{"AWS_ENDPOINT_URL=" + endpoint, "AWS_REGION=" + region, "AWS_ACCESS_KEY_ID=test", "AWS_SECRET_ACCESS_KEY=test"},
 	}
 }
 

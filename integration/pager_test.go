@@ -29,17 +29,22 @@ func TestTheDocumentedPagerFilterPassesCriticalAlertsAndTheirEnds(t *testing.T) 
 	topic, err := api.CreateTopic(t.Context(), &sns.CreateTopicInput{Name: new("pager")})
 	check(t, err)
 	_, err = api.Subscribe(t.Context(), &sns.SubscribeInput{
-		TopicArn: topic.TopicArn, Protocol: new("sqs"), Endpoint: pager.arn(), Attributes: map[string]string{"RawMessageDelivery": "true", "FilterPolicy": policy},
+		TopicArn: topic.TopicArn, Protocol: new("sqs"), Endpoint: pager.arn(),
+		Attributes: map[string]string{"RawMessageDelivery": "true", "FilterPolicy": policy},
 	})
 	check(t, err)
 
 	sender := notify.NewSender(m.config, notify.Topics{notify.Pager: *topic.TopicArn}, "")
 	for _, severity := range []drift.Severity{drift.Warning, drift.Critical} {
-		opening := ledger.Update{ID: ledger.ID(severity), Status: ledger.Open, Finding: drift.Finding{Key: drift.Key{Kind: drift.NoAdmin}, Severity: severity}}
+		opening := ledger.Update{
+			ID: ledger.ID(severity), Status: ledger.Open, Finding: drift.Finding{Key: drift.Key{Kind: drift.NoAdmin}, Severity: severity},
+		}
 		end := opening
 		end.Status, end.Severity, end.Closes = ledger.Resolved, drift.Info, severity
 		for _, update := range []ledger.Update{opening, end} {
-			check(t, sender.Publish(t.Context(), &notify.Delivery{Message: message.OfUpdates(drift.Cluster{ARN: prod}, []ledger.Update{update}, time.Now())}))
+			check(t, sender.Publish(t.Context(), &notify.Delivery{
+				Message: message.OfUpdates(drift.Cluster{ARN: prod}, []ledger.Update{update}, time.Now()),
+			}))
 		}
 	}
 	var got []string

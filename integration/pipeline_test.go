@@ -131,7 +131,9 @@ func TestTerraformAsATrustedWriterNeverSeesAConflict(t *testing.T) {
 	tf.run(t, "plan", "-detailed-exitcode")
 
 	// The other source's push was repaired meanwhile, so eksdrift was at work, and on nothing else.
-	for action, want := range map[string]int{"UpdateAccessEntry": 1, "CreateAccessEntry": 0, "AssociateAccessPolicy": 0, "DisassociateAccessPolicy": 0, "DeleteAccessEntry": 0} {
+	for action, want := range map[string]int{
+		"UpdateAccessEntry": 1, "CreateAccessEntry": 0, "AssociateAccessPolicy": 0, "DisassociateAccessPolicy": 0, "DeleteAccessEntry": 0,
+	} {
 		if got := r.Gateway.Count(gateway.Tally{Function: "reconcile", Action: action}); got != want {
 			t.Errorf("eksdrift called %s %d times, want %d", action, got, want)
 		}

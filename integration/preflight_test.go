@@ -115,7 +115,8 @@ func TestTerraformAdoptsWhatMigratePrintsWithoutAWrite(t *testing.T) {
 	writes := len(r.EKS.Writes())
 
 	preflight(t, r, tf, 0)
-	if out := tf.run(t, "apply", "tfplan"); !strings.Contains(out, "5 imported, 0 added, 0 changed, 0 destroyed") || len(r.EKS.Writes()) != writes {
-		t.Errorf("Terraform did more than import:\n%s", out)
+	applied := tf.run(t, "apply", "tfplan")
+	if !strings.Contains(applied, "5 imported, 0 added, 0 changed, 0 destroyed") || len(r.EKS.Writes()) != writes {
+		t.Errorf("Terraform did more than import:\n%s", applied)
 	}
 }

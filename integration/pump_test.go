@@ -87,7 +87,8 @@ func (d *deployment) take(t *testing.T, queue queueName, limit int32) []sqstypes
 	t.Helper()
 	url := new(d.moto.endpoint + "/" + account + "/" + string(queue))
 	received, err := d.sqs.ReceiveMessage(t.Context(), &sqs.ReceiveMessageInput{
-		QueueUrl: url, MaxNumberOfMessages: limit, MessageSystemAttributeNames: []sqstypes.MessageSystemAttributeName{sqstypes.MessageSystemAttributeNameAll},
+		QueueUrl: url, MaxNumberOfMessages: limit,
+		MessageSystemAttributeNames: []sqstypes.MessageSystemAttributeName{sqstypes.MessageSystemAttributeNameAll},
 	})
 	check(t, err)
 	for _, m := range received.Messages {

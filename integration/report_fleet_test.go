@@ -18,7 +18,7 @@ import (
 	"eksdrift/internal/model/journal"
 )
 
-// madeFleet returns the report of a made-up fleet, judged by the real planner. Of every 20 clusters
+// madeFleet returns the report of a made-up fleet, planned by the real planner. Of every 20 clusters
 // the first has drifted and the third is unknown; of every 50, one is unmanaged and one not covered.
 func madeFleet(t *testing.T, clusters, entries int) review.Report {
 	t.Helper()
@@ -36,11 +36,13 @@ func madeFleet(t *testing.T, clusters, entries int) review.Report {
 		web := holder(arn, "web-dev", "AmazonEKSEditPolicy", "web")
 		at := now.Add(-time.Duration(3+i) * time.Hour)
 		fleet.History = append(fleet.History, journal.OfChange(arn, access.Change{
-			ID: "6f1c2a9e-3b7d-4c55-9a10-d2e8b4f07c31", Time: at, Call: access.DisassociatePolicy, Principal: web.Principal, Policy: web.PolicyList()[0],
+			ID: "6f1c2a9e-3b7d-4c55-9a10-d2e8b4f07c31", Time: at, Call: access.DisassociatePolicy,
+			Principal: web.Principal, Policy: web.PolicyList()[0],
 			Actor: access.Actor{ARN: fmt.Sprintf("arn:aws:sts::%s:assumed-role/developer/console", arn.Account()), SourceIP: "203.0.113.7"},
 		}), journal.Record{
 			Kind: journal.Write, Time: at.Add(4 * time.Second), Cluster: arn, By: journal.Stack, Summary: "associate AmazonEKSEditPolicy",
-			Principals: []access.Principal{web.Principal}, Write: &journal.Written{Before: web.Bare(), After: web, Outcome: &journal.Outcome{Effect: journal.Applied}},
+			Principals: []access.Principal{web.Principal},
+			Write:      &journal.Written{Before: web.Bare(), After: web, Outcome: &journal.Outcome{Effect: journal.Applied}},
 		})
 	}
 	return fleet

@@ -77,7 +77,8 @@ func TestReportInChromium(t *testing.T) {
 		const markup = `</script><!--<script><img src=x onerror=alert(1)>"'`
 		fleet, hostile := madeFleet(t, 1, 5), review.Text(markup+"\u202e\x1b")
 		c := &fleet.Clusters[0]
-		c.Reason, c.Findings[0].Live, c.Orders[0].Reason, c.Entries[0].Username, fleet.History[0].By = hostile, hostile, hostile, hostile, string(hostile)
+		c.Reason, c.Findings[0].Live, c.Orders[0].Reason, c.Entries[0].Username = hostile, hostile, hostile, hostile
+		fleet.History[0].By = string(hostile)
 		page := openTab(browser, t, writePage(t, fleet))
 		for _, view := range []string{"overview", "findings", "orders", "access", "timeline"} {
 			page.visit(view)
@@ -100,7 +101,8 @@ func TestReportInChromium(t *testing.T) {
 		page.shows("#matrix-pages", "of 1,020")
 
 		page.press("/", "platform-admin")
-		page.eval("addEventListener('beforeprint', () => { window.printed = [" + listed + ", document.querySelectorAll('#events tbody tr').length] })")
+		page.eval("addEventListener('beforeprint', () => { window.printed = [" + listed +
+			", document.querySelectorAll('#events tbody tr').length] })")
 		_, err := chromedp.Run(page.ctx, chromedp.PrintToPDF(chromedp.PDFPageRanges("1")))
 		check(t, err)
 		page.want("window.printed", "196,400")
@@ -114,7 +116,9 @@ func TestReportInChromium(t *testing.T) {
 		page.do(chromedp.Reload())
 		text, err := chromedp.Run(page.ctx, chromedp.Evaluate[string]("document.body.innerText"))
 		check(t, err)
-		for _, want := range []string{"access entry is not declared", "checkout is down", "only cluster admins are listed", "role/platform-admin"} {
+		for _, want := range []string{
+			"access entry is not declared", "checkout is down", "only cluster admins are listed", "role/platform-admin",
+		} {
 			if !strings.Contains(text, want) {
 				t.Errorf("the page lacks %q:\n%s", want, text)
 			}

@@ -35,8 +35,10 @@ func terraform(t *testing.T, r *rig.Rig, caller gateway.Caller) program {
 func terraformWith(t *testing.T, env []string) program {
 	t.Helper()
 	tf := isolated(t, tool(t, "terraform/bin/terraform"), env...)
-	tf.env = append(tf.env, "TF_CLI_CONFIG_FILE="+filepath.Join(tf.dir, "terraformrc"), "CHECKPOINT_DISABLE=1", "TF_INPUT=0", "TF_CLI_ARGS=-no-color")
-	tf.write(t, "terraformrc", fmt.Sprintf("provider_installation {\n  filesystem_mirror {\n    path = %q\n  }\n}\n", tool(t, "terraform/plugins")))
+	tf.env = append(tf.env, "TF_CLI_CONFIG_FILE="+filepath.Join(tf.dir, "terraformrc"),
+		"CHECKPOINT_DISABLE=1", "TF_INPUT=0", "TF_CLI_ARGS=-no-color")
+	tf.write(t, "terraformrc", fmt.Sprintf("provider_installation {\n  filesystem_mirror {\n    path = %q\n  }\n}\n",
+		tool(t, "terraform/plugins")))
 	tf.write(t, "provider.tf", providerConfig)
 	tf.run(t, "init")
 	return tf

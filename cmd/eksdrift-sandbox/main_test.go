@@ -38,7 +38,8 @@ func TestTheDemoShowsEachAlertAsAnEmailAndLeavesAReport(t *testing.T) {
 	if got := strings.Count(out.String(), "┌─ [eksdrift "); got != 6 {
 		t.Errorf("got %d emails, want 6:\n%s", got, &out)
 	}
-	if page, err := os.ReadFile(report); !strings.Contains(string(page), "the access entry is not declared") || !strings.Contains(out.String(), report) {
+	page, err := os.ReadFile(report)
+	if !strings.Contains(string(page), "the access entry is not declared") || !strings.Contains(out.String(), report) {
 		t.Errorf("no report with the open finding was left and named: %v\n%s", err, &out)
 	}
 }
@@ -52,7 +53,8 @@ func TestTheDemoFailsWhenTheStackDoesNotDoItsJob(t *testing.T) {
 		},
 	} {
 		t.Run(name, func(t *testing.T) {
-			if err := runDemo(t.Context(), options, filepath.Join(t.TempDir(), "report.html"), io.Discard); err == nil || !strings.Contains(err.Error(), "should have been told") {
+			err := runDemo(t.Context(), options, filepath.Join(t.TempDir(), "report.html"), io.Discard)
+			if err == nil || !strings.Contains(err.Error(), "should have been told") {
 				t.Errorf("got %v, want a complaint about the alerts", err)
 			}
 		})
@@ -110,7 +112,8 @@ func TestARoleMadeByHandCanBeGivenAnEntry(t *testing.T) {
 	if _, err := roles.CreateRole(ctx, create); !awserr.Is(err, "EntityAlreadyExists") {
 		t.Errorf("a second role of that name: got %v", err)
 	}
-	if _, err := eks.NewFromConfig(cfg).CreateAccessEntry(ctx, &eks.CreateAccessEntryInput{ClusterName: new("prod"), PrincipalArn: role.Role.Arn}); err != nil {
+	input := &eks.CreateAccessEntryInput{ClusterName: new("prod"), PrincipalArn: role.Role.Arn}
+	if _, err := eks.NewFromConfig(cfg).CreateAccessEntry(ctx, input); err != nil {
 		t.Error(err)
 	}
 	if _, err := roles.DeleteRole(ctx, &iam.DeleteRoleInput{RoleName: new("data")}); err != nil {

@@ -39,7 +39,10 @@ func (d *demo) scenes() []scene {
 		title: "3. Someone makes an admin that nobody declared",
 		story: "The role contractor is made a cluster admin.",
 		act: func(ctx context.Context) error {
-			return errors.Join(console.Create(ctx, access.Entry{Principal: contractor}), console.Associate(ctx, contractor, access.ClusterAdminPolicy))
+			return errors.Join(
+				console.Create(ctx, access.Entry{Principal: contractor}),
+				console.Associate(ctx, contractor, access.ClusterAdminPolicy),
+			)
 		},
 		told: "open undeclared-entry", check: func() error { return d.expectKept(contractor) },
 	}, {

@@ -27,5 +27,7 @@ func seedProd(s *sandbox.Sandbox, authMode access.AuthMode) *ekssim.Cluster {
 
 // seedOnCall subscribes the mailbox whose alerts serve shows, as doctor expects of a deployment.
 func seedOnCall(s *sandbox.Sandbox) {
-	s.SNS.Subscribe(snssim.Subscription{Topic: s.Stack.Outputs["AlertTopicArn"], Protocol: "email", Endpoint: "oncall@example.com", Confirmed: true})
+	s.SNS.Subscribe(snssim.Subscription{
+		Topic: s.Stack.Outputs["AlertTopicArn"], Protocol: "email", Endpoint: "oncall@example.com", Confirmed: true,
+	})
 }

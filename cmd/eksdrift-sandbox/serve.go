@@ -101,6 +101,7 @@ func serve(ctx context.Context, flags serveFlags, stdout, stderr io.Writer) (err
 		hint = fmt.Sprintf(stackHint, r.RoleARN("web-dev"))
 	case sandbox.TableOnly:
 		env = append(env, "EKSDRIFT_TABLE="+r.Table)
+	case sandbox.NoStack:
 	}
 	if _, err := io.WriteString(stdout, exports(env)); err != nil {
 		return err

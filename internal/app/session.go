@@ -80,7 +80,8 @@ func (o Options) config(ctx context.Context) (aws.Config, error) {
 		return o.AWS.Copy(), nil
 	}
 	// Assuming a profile's role needs the region too, so it cannot just be set afterwards.
-	return config.LoadDefaultConfig(ctx, config.WithSharedConfigProfile(o.Profile), config.WithRegion(o.Region), config.WithDefaultRegion(o.DefaultRegion))
+	return config.LoadDefaultConfig(ctx, config.WithSharedConfigProfile(o.Profile),
+		config.WithRegion(o.Region), config.WithDefaultRegion(o.DefaultRegion))
 }
 
 // Person returns the caller's ARN, under which history records what they do.

@@ -25,17 +25,23 @@ func advice() []string {
 	var updates []ledger.Update
 	entry := (&access.Entry{Principal: advisedRole}).Normal()
 	for _, kind := range append(drift.Kinds(), ledger.KindFight, ledger.KindUnreadable, ledger.KindDeleted) {
-		f := drift.Finding{Key: drift.Key{Kind: kind, Principal: advisedRole}, Want: entry, Live: entry, WantMode: access.AuthAPIAndConfigMap, LiveMode: access.AuthAPI}
+		f := drift.Finding{
+			Key: drift.Key{Kind: kind, Principal: advisedRole}, Want: entry, Live: entry,
+			WantMode: access.AuthAPIAndConfigMap, LiveMode: access.AuthAPI,
+		}
 		for _, status := range []ledger.Status{ledger.Open, ledger.Repaired, ledger.Resolved, ledger.Noticed} {
 			for _, name := range append(guard.Names(), "") {
 				for _, mandate := range []guard.Mandate{"", guard.Revocation, guard.Expiry} {
-					updates = append(updates, ledger.Update{Finding: f, After: entry, Status: status, Guard: name, Mandate: mandate, Run: "20260131-094500-k3xq7a"})
+					updates = append(updates, ledger.Update{
+						Finding: f, After: entry, Status: status, Guard: name, Mandate: mandate, Run: "20260131-094500-k3xq7a",
+					})
 				}
 			}
 		}
 	}
 	var commands []string
-	for _, item := range message.OfUpdates(drift.Cluster{ARN: "arn:aws:eks:eu-west-1:111122223333:cluster/prod"}, updates, time.Time{}).Findings {
+	prod := drift.Cluster{ARN: "arn:aws:eks:eu-west-1:111122223333:cluster/prod"}
+	for _, item := range message.OfUpdates(prod, updates, time.Time{}).Findings {
 		for _, next := range item.Next {
 			if strings.HasPrefix(next.Command, "eksdrift ") {
 				commands = append(commands, next.Command)

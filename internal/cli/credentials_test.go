@@ -20,7 +20,8 @@ func TestWithoutCredentialsTheErrorSaysSoFirst(t *testing.T) {
 		}),
 	}
 	code, got := Run(t.Context(), env), stderr.String()
-	if code != exitError || !strings.HasPrefix(got, "error: there are no usable AWS credentials") || !strings.HasSuffix(got, "(the SSO session has expired)\n") {
+	if code != exitError || !strings.HasPrefix(got, "error: there are no usable AWS credentials") ||
+		!strings.HasSuffix(got, "(the SSO session has expired)\n") {
 		t.Errorf("got exit code %d and %q", code, got)
 	}
 }

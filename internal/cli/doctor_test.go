@@ -95,7 +95,9 @@ func (s script) rule(args []string) {
 
 // subscriber is `subscriber`: on-call's address is subscribed and confirmed.
 func (s script) subscriber([]string) {
-	s.SNS.Subscribe(snssim.Subscription{Topic: s.Stack.Outputs["AlertTopicArn"], Protocol: "email", Endpoint: "oncall@example.com", Confirmed: true})
+	s.SNS.Subscribe(snssim.Subscription{
+		Topic: s.Stack.Outputs["AlertTopicArn"], Protocol: "email", Endpoint: "oncall@example.com", Confirmed: true,
+	})
 }
 
 // deadLetter is `dead-letter Intake|Schedule|Audit|Repair...`.

@@ -103,7 +103,9 @@ func (o *explainOptions) explain(ctx context.Context, identity string) error {
 }
 
 // read reads one IAM name's entries, or every entry if only a username is known.
-func (o *explainOptions) read(ctx context.Context, fleet *app.Fleet, cluster access.ClusterARN, subject explain.Subject) (drift.Live, error) {
+func (o *explainOptions) read(
+	ctx context.Context, fleet *app.Fleet, cluster access.ClusterARN, subject explain.Subject,
+) (drift.Live, error) {
 	if subject.Principal == "" {
 		return o.in.readEntries(ctx, fleet, cluster)
 	}

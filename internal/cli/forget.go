@@ -54,5 +54,6 @@ func errNoSource(stored desired.Stored) error {
 	if !stored.Managed() {
 		return errUnmanaged(stored.Cluster)
 	}
-	return fmt.Errorf("%s has no source of its own, only baselines; `eksdrift sources` lists their patterns, which --cluster takes", stored.Cluster)
+	return fmt.Errorf("%s has no source of its own, only baselines; `eksdrift sources` lists their patterns, which --cluster takes",
+		stored.Cluster)
 }

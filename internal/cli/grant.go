@@ -82,7 +82,9 @@ func (o grantOptions) grant(ctx context.Context, p access.Principal) error {
 		return err
 	}
 	if o.end {
-		return o.run(ctx, c, request{intent: "End the grants of " + p.Name(), order: func(w incident.Who) reconcile.Order { return w.EndGrants(p) }})
+		return o.run(ctx, c, request{
+			intent: "End the grants of " + p.Name(), order: func(w incident.Who) reconcile.Order { return w.EndGrants(p) },
+		})
 	}
 	g := incident.Grant{Principal: p, Scope: access.ClusterScope(), For: time.Duration(o.length), ManualExpiry: o.manualExpiry}
 	g.Policy, err = access.ParsePolicy(o.policy, c.clusters[0].Partition())

@@ -123,7 +123,8 @@ func (f *fileImport) print(all []importer.Imported, skipped int) error {
 		one.Source = f.source.name
 		documents = append(documents, one.Document)
 		if one.AuthMode != "" {
-			fmt.Fprintf(&comment, "# To have the mode that the file declares for %s checked, add \"authenticationMode: %s\" to its settings.\n", one.Cluster.Name(), one.AuthMode)
+			fmt.Fprintf(&comment, "# To have the mode that the file declares for %s checked, add \"authenticationMode: %s\" to its settings.\n",
+				one.Cluster.Name(), one.AuthMode)
 		}
 	}
 	if skipped > 0 {

@@ -60,7 +60,8 @@ func (l *importLookups) locate(ctx context.Context, name string, region access.R
 	}
 	cluster, err := access.NewClusterARN(account, region, name)
 	if err == nil {
-		l.in.warn("%s was not seen in EKS, and is taken to be %s, in your credentials' account; give --cluster an ARN if it is elsewhere", name, cluster)
+		l.in.warn("%s was not seen in EKS, and is taken to be %s, in your credentials' account; give --cluster an ARN if it is elsewhere",
+			name, cluster)
 	}
 	return cluster, err
 }
@@ -88,7 +89,8 @@ func (l *importLookups) Spelling(ctx context.Context, p access.Principal) (arn a
 type offlineLocator struct{}
 
 func (offlineLocator) Locate(_ context.Context, name string, region access.Region) (access.ClusterARN, error) {
-	return "", fmt.Errorf("the file does not give the ARN of %s, and --offline cannot ask AWS; pass --cluster %s", name, clusterTemplate(name, region))
+	return "", fmt.Errorf("the file does not give the ARN of %s, and --offline cannot ask AWS; pass --cluster %s",
+		name, clusterTemplate(name, region))
 }
 
 func clusterTemplate(name string, region access.Region) string {

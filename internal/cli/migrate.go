@@ -185,7 +185,9 @@ func (o *migrateOptions) table(session *app.Session, cluster access.ClusterARN) 
 }
 
 // read reads the facts for a migration. store is nil if there is no table.
-func (o *migrateOptions) read(ctx context.Context, fleet *app.Fleet, store *table.Store, cluster access.ClusterARN) (facts migrate.Facts, err error) {
+func (o *migrateOptions) read(
+	ctx context.Context, fleet *app.Fleet, store *table.Store, cluster access.ClusterARN,
+) (facts migrate.Facts, err error) {
 	facts.Live, err = o.in.readEntries(ctx, fleet, cluster)
 	if err != nil {
 		return facts, err

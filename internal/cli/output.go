@@ -65,7 +65,8 @@ func (in *invocation) warnIfStopped(settings table.Settings) {
 	case settings.Heartbeat.IsZero():
 		in.warn("no stack has left a heartbeat in this table, %s; a new stack leaves one within a minute", effect)
 	case !settings.Alive(now):
-		in.warn("the stack's last heartbeat was %s ago, %s; `eksdrift doctor` looks for the cause", plain.Span(now.Sub(settings.Heartbeat)), effect)
+		in.warn("the stack's last heartbeat was %s ago, %s; `eksdrift doctor` looks for the cause",
+			plain.Span(now.Sub(settings.Heartbeat)), effect)
 	}
 }
 
@@ -86,5 +87,5 @@ func (in *invocation) printProblems(problems textfile.Problems) error {
 	return errReported
 }
 
-// orEmpty gives scripts an empty list, never null.
+// orEmpty returns an empty list in place of nil, which JSON would show as null.
 func orEmpty[T any](list []T) []T { return append([]T{}, list...) }

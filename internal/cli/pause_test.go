@@ -24,7 +24,9 @@ func TestAPipelinePausesAndResumesUnderTheCIPolicy(t *testing.T) {
 	t.Cleanup(func() { must(r.Close()) })
 	text, err := os.ReadFile("../../infra/ci-policy.json")
 	must(err)
-	values := map[string]string{"ACCOUNT": r.Account, "REGION": r.Region, "STACK": sandbox.StackName, "TABLE": r.Table, "CLUSTER_ACCOUNT": r.Account}
+	values := map[string]string{
+		"ACCOUNT": r.Account, "REGION": r.Region, "STACK": sandbox.StackName, "TABLE": r.Table, "CLUSTER_ACCOUNT": r.Account,
+	}
 	policy, err := iamcheck.Parse([]byte(os.Expand(string(text), func(name string) string { return values[name] })))
 	must(err)
 	ci, prod := r.Session("ci", "run-1"), r.ClusterARN("prod")

@@ -110,7 +110,9 @@ func (in *invocation) planFiles(ctx context.Context, name clusterName, files []s
 
 // clustersOfFiles returns the clusters to plan: every cluster that the files name, or only the one of --cluster. A
 // baseline that covers that cluster counts as naming it.
-func (in *invocation) clustersOfFiles(ctx context.Context, name clusterName, targets []access.ClusterARN) (*app.Session, []access.ClusterARN, error) {
+func (in *invocation) clustersOfFiles(
+	ctx context.Context, name clusterName, targets []access.ClusterARN,
+) (*app.Session, []access.ClusterARN, error) {
 	var clusters []access.ClusterARN
 	for _, c := range targets {
 		if !c.IsPattern() && (name == "" || string(name) == string(c) || string(name) == c.Name()) {
@@ -139,7 +141,9 @@ func (in *invocation) clustersOfFiles(ctx context.Context, name clusterName, tar
 }
 
 // planEach plans clusters under a progress bar. A cluster whose plan fails is unknown.
-func (in *invocation) planEach(fleet *app.Fleet, clusters []access.ClusterARN, look func(access.ClusterARN) (plan.Plan, error)) []plan.Plan {
+func (in *invocation) planEach(
+	fleet *app.Fleet, clusters []access.ClusterARN, look func(access.ClusterARN) (plan.Plan, error),
+) []plan.Plan {
 	bar := in.progress("Reading clusters")
 	if len(clusters) == 1 {
 		bar = in.progress("Reading entries")
@@ -179,5 +183,6 @@ func outcomeOf(name clusterName, plans ...plan.Plan) error {
 }
 
 func errUnmanaged(cluster access.ClusterARN) error {
-	return fmt.Errorf("%s is unmanaged: no source is stored for it; `eksdrift push` stores one, and `eksdrift rollback` brings one back", cluster)
+	return fmt.Errorf("%s is unmanaged: no source is stored for it; `eksdrift push` stores one, and `eksdrift rollback` brings one back",
+		cluster)
 }

@@ -118,7 +118,9 @@ func (in *invocation) checkParts(ctx context.Context, parts []preflight.Part, ta
 
 // clusterOfPart returns a part's cluster. It assumes the caller's account and region only if neither the plan nor
 // --cluster names them.
-func (in *invocation) clusterOfPart(part preflight.Part, target access.ClusterARN, account access.Account, region access.Region) (access.ClusterARN, error) {
+func (in *invocation) clusterOfPart(
+	part preflight.Part, target access.ClusterARN, account access.Account, region access.Region,
+) (access.ClusterARN, error) {
 	switch {
 	case part.ARN != "":
 		return part.ARN, nil
@@ -130,7 +132,8 @@ func (in *invocation) clusterOfPart(part preflight.Part, target access.ClusterAR
 	case len(part.Candidates) > 0:
 		return app.OneCluster(part.Name, part.Candidates)
 	}
-	in.warn("the plan does not give the account of %s, which is assumed to be yours, %s; give --cluster an ARN if it is in another", part.Name, account)
+	in.warn("the plan does not give the account of %s, which is assumed to be yours, %s; give --cluster an ARN if it is in another",
+		part.Name, account)
 	return access.NewClusterARN(account, cmp.Or(part.Region, region), part.Name)
 }
 
@@ -138,7 +141,8 @@ func (in *invocation) checkPart(ctx context.Context, fleet *app.Fleet, part pref
 	switch live, err := in.readEntries(ctx, fleet, facts.Cluster); {
 	case errors.Is(err, eks.ErrNotFound) && part.Creates():
 	case errors.Is(err, eks.ErrNotFound):
-		return preflight.Unread(facts.Cluster, errors.New("the cluster does not exist and the plan does not create it; check the credentials and --region"))
+		return preflight.Unread(facts.Cluster,
+			errors.New("the cluster does not exist and the plan does not create it; check the credentials and --region"))
 	case err != nil:
 		return preflight.Unread(facts.Cluster, err)
 	default:

@@ -45,7 +45,13 @@ func (in *invocation) pull(ctx context.Context, name clusterName, source desired
 		if name != "" && !state.Stored.Owned() {
 			return nil, errNoSource(state.Stored)
 		}
-		return slices.DeleteFunc(state.Stored.Current(), func(d desired.Document) bool { return source != "" && d.Source != source }), nil
+		var documents []desired.Document
+		for _, doc := range state.Stored.Current() {
+			if source == "" || doc.Source == source {
+				documents = append(documents, doc)
+			}
+		}
+		return documents, nil
 	})
 	switch documents := slices.Concat(byCluster...); {
 	case err != nil:

@@ -114,7 +114,8 @@ func (in *invocation) approve(ctx context.Context, c connection, shown plan.Plan
 	holds := state.Ledger.Holds()
 	for _, step := range steps {
 		if hold := holds[step.Principal]; hold != nil {
-			in.warn("%s is held as %s left it at %s, and this undoes that change; to keep it, push it instead", step.Principal, hold.Holder(), view.Time(hold.Made))
+			in.warn("%s is held as %s left it at %s, and this undoes that change; to keep it, push it instead",
+				step.Principal, hold.Holder(), view.Time(hold.Made))
 			delete(holds, step.Principal)
 		}
 	}

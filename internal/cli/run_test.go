@@ -15,7 +15,10 @@ import (
 // testEnv returns an Env with those variables, and what is written to its stdout and stderr.
 func testEnv(variables map[string]string) (Env, *strings.Builder) {
 	var out strings.Builder
-	return Env{Clock: clock.System{}, Stdin: strings.NewReader(""), Stdout: &out, Stderr: &out, Getenv: func(name string) string { return variables[name] }}, &out
+	return Env{
+		Clock: clock.System{}, Stdin: strings.NewReader(""), Stdout: &out, Stderr: &out,
+		Getenv: func(name string) string { return variables[name] },
+	}, &out
 }
 
 func TestExitCode(t *testing.T) {

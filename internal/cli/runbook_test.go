@@ -20,7 +20,8 @@ func TestTheRunbookHasASectionForEveryKindAndGuard(t *testing.T) {
 			t.Errorf("docs/runbook.md has no section for %s", name)
 		}
 	}
-	for _, kind := range append(drift.Kinds(), ledger.KindFight, ledger.KindUnreadable, ledger.KindUnlisted, ledger.KindDeleted, ledger.KindNoEvents) {
+	kinds := append(drift.Kinds(), ledger.KindFight, ledger.KindUnreadable, ledger.KindUnlisted, ledger.KindDeleted, ledger.KindNoEvents)
+	for _, kind := range kinds {
 		require(string(kind))
 	}
 	for _, name := range guard.Names() {

@@ -36,8 +36,13 @@ func TestOrdersAreShownAndStayText(t *testing.T) {
 	tx.Register()
 	tx.SaveLedger()
 	tx.SetControls(control.Controls{
-		Pauses:      control.Pauses{{Order: control.Order{By: "lapsed"}, Until: now.Add(-time.Hour)}, {Order: order, Until: now.Add(time.Hour)}},
-		Grants:      []control.Grant{{Order: order, Principal: role("guest"), Policy: access.AdminPolicy.In("aws"), Scope: access.ClusterScope(), Until: now.Add(3 * time.Hour)}},
+		Pauses: control.Pauses{{Order: control.Order{By: "lapsed"}, Until: now.Add(-time.Hour)}, {Order: order, Until: now.Add(time.Hour)}},
+		Grants: []control.Grant{
+			{
+				Order: order, Principal: role("guest"), Policy: access.AdminPolicy.In("aws"),
+				Scope: access.ClusterScope(), Until: now.Add(3 * time.Hour),
+			},
+		},
 		Revocations: map[access.Principal]control.Order{role("leaver"): order},
 		Overrides:   map[access.Principal]control.Override{role("kept"): {Order: order}},
 		AuthMode:    &control.ModeOverride{Order: order, Mode: access.AuthAPI},
@@ -50,7 +55,8 @@ func TestOrdersAreShownAndStayText(t *testing.T) {
 
 	for command, wanted := range map[string][]string{
 		"status": {
-			"Every cluster\n  paused    until 2026-03-02 14:00:00Z (in 5h)", "paused    until 2026-03-02 10:00:00Z", `by oncall, 0s ago: a\x1b[2J\nb\u202e`,
+			"Every cluster\n  paused    until 2026-03-02 14:00:00Z (in 5h)",
+			"paused    until 2026-03-02 10:00:00Z", `by oncall, 0s ago: a\x1b[2J\nb\u202e`,
 			"role/guest: AmazonEKSAdminPolicy (cluster), which expires in 3h", "revoked   " + r.RoleARN("leaver"),
 			"role/kept: no entry", "accepted  authentication mode API", "fight     " + r.RoleARN("fought"),
 		},

@@ -46,14 +46,14 @@ func (in *invocation) validate(files []string) error {
 			return err
 		}
 	}
-	// Scripts get empty lists, never null.
-	result := validation{Valid: !problems.Failed(), Documents: []validDocument{}, Problems: append(textfile.Problems{}, problems...)}
+	result := validation{Valid: !problems.Failed(), Documents: []validDocument{}, Problems: orEmpty(problems)}
 	for _, doc := range documents {
 		result.Documents = append(result.Documents, validDocument{Cluster: doc.Cluster, Source: doc.Source, Entries: len(doc.Entries)})
 	}
 	err := in.printResult(result, func(p view.Printer) {
 		for _, doc := range result.Documents {
-			fmt.Fprintf(p.Out, "%s %s, source %s: %s\n", p.Colours.Paint(view.Green, "valid"), doc.Cluster, doc.Source, plain.Count(doc.Entries, "entry", "entries"))
+			fmt.Fprintf(p.Out, "%s %s, source %s: %s\n", p.Colours.Paint(view.Green, "valid"),
+				doc.Cluster, doc.Source, plain.Count(doc.Entries, "entry", "entries"))
 		}
 	})
 	if err == nil && !result.Valid {

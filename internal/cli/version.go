@@ -34,5 +34,7 @@ func (in *invocation) version() buildVersion {
 	if info, ok := debug.ReadBuildInfo(); ok {
 		recorded = info.Main.Version
 	}
-	return buildVersion{Version: cmp.Or(in.env.Version, recorded, "(devel)"), Go: runtime.Version(), Platform: runtime.GOOS + "/" + runtime.GOARCH}
+	return buildVersion{
+		Version: cmp.Or(in.env.Version, recorded, "(devel)"), Go: runtime.Version(), Platform: runtime.GOOS + "/" + runtime.GOARCH,
+	}
 }

@@ -25,7 +25,8 @@ func (f Facts) accounts() []Check {
 		case gap.Account == "":
 			check = check.fix("Make the stack's account a delegated administrator of the organisation, or name the accounts in MemberAccounts", "")
 		case layout.IsMember(gap.Account):
-			check = check.fix("Deploy infra/member.yaml there with this stack's outputs. If it is there, look for an SCP or a region that is not enabled", "")
+			check = check.fix("Deploy infra/member.yaml there with this stack's outputs. "+
+				"If it is there, look for an SCP or a region that is not enabled", "")
 		default:
 			check = check.fix("Look for a policy, such as an SCP, that denies the stack's roles, or a region that is not enabled", "")
 		}

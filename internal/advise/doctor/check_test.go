@@ -41,13 +41,24 @@ func TestEvaluate(t *testing.T) {
 		{"a deleted rule is a fault", func(f *doctor.Facts) { f.RuleEnabled.Absent = true }, doctor.CheckRule, doctor.Fault},
 		{"an audit may be two intervals old", audited(2 * time.Hour), doctor.CheckAudit, doctor.Passed},
 		{"and no older", audited(2*time.Hour + time.Second), doctor.CheckAudit, doctor.Fault},
-		{"a first audit that never comes is a fault", func(f *doctor.Facts) { state(f).Pushed = now.Add(-3 * time.Hour) }, doctor.CheckAudit, doctor.Fault},
-		{"an unknown account is not the cluster's", func(f *doctor.Facts) { f.Account.Err = errors.New("timeout") }, doctor.CheckLocation, doctor.Unchecked},
-		{"a cluster that cannot be loaded is not left out", func(f *doctor.Facts) { f.Clusters.Value[0].State.Err = errors.New("newer format") }, doctor.CheckClusters, doctor.Unchecked},
+		{
+			"a first audit that never comes is a fault", func(f *doctor.Facts) { state(f).Pushed = now.Add(-3 * time.Hour) },
+			doctor.CheckAudit, doctor.Fault,
+		},
+		{
+			"an unknown account is not the cluster's", func(f *doctor.Facts) { f.Account.Err = errors.New("timeout") },
+			doctor.CheckLocation, doctor.Unchecked,
+		},
+		{
+			"a cluster that cannot be loaded is not left out",
+			func(f *doctor.Facts) { f.Clusters.Value[0].State.Err = errors.New("newer format") }, doctor.CheckClusters, doctor.Unchecked,
+		},
 	} {
 		t.Run(c.name, func(t *testing.T) {
 			facts := doctor.Facts{Target: doctor.Target{Region: "eu-west-1", Stack: "eksdrift"}, Now: now}
-			facts.Deployed.Value = doctor.Stack{Status: "CREATE_COMPLETE", Table: "table", Topics: notify.Topics{notify.Alerts: "topic"}, Rule: "rule"}
+			facts.Deployed.Value = doctor.Stack{
+				Status: "CREATE_COMPLETE", Table: "table", Topics: notify.Topics{notify.Alerts: "topic"}, Rule: "rule",
+			}
 			facts.Settings.Value = table.Settings{AuditInterval: time.Hour, Heartbeat: now}
 			facts.Clusters.Value = []doctor.Cluster{{ARN: "arn:aws:eks:eu-west-1:111122223333:cluster/prod"}}
 			c.change(&facts)

@@ -105,9 +105,9 @@ func (g Gatherer) sendTestAlert(ctx context.Context, topics notify.Topics, perso
 		return Fact[journal.ID]{Err: errors.New("none was sent, since no stack names a topic")}
 	}
 	now := g.Clock.Now()
-	message := message.OfOrder(message.Test, drift.Info, journal.Record{
+	alert := message.OfOrder(message.Test, drift.Info, journal.Record{
 		ID: journal.NewID(now), Time: now, By: person, Summary: "a test alert; nothing needs doing",
 		Details: []string{fmt.Sprintf("Alerts of stack %s in %s reach you.", g.Target.Stack, g.Target.Region)},
 	})
-	return factOf(message.ID, notify.NewSender(g.AWS, topics, "").Publish(ctx, &notify.Delivery{Message: message}))
+	return factOf(alert.ID, notify.NewSender(g.AWS, topics, "").Publish(ctx, &notify.Delivery{Message: alert}))
 }

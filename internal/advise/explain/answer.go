@@ -20,7 +20,7 @@ func (f Facts) answer(p access.Principal) Answer {
 		return a
 	case drift.Unverified:
 		a.Principal = f.entryARN(p)
-		a.Notes = append(a.Notes, fmt.Sprintf("IAM did not confirm the principal's path, or that the principal was not recreated: %s.", identity.Detail))
+		a.Notes = append(a.Notes, "IAM did not confirm the principal's path, or that it was not recreated: "+identity.Detail+".")
 	case drift.Present:
 		if other := f.entryARN(p); other != p {
 			a.Notes = append(a.Notes, fmt.Sprintf("The entry of %s admits nobody: IAM now has that name under another ARN.", other))
@@ -59,7 +59,8 @@ func (f Facts) byEntry(a Answer) Answer {
 			f.Live.Identities[p].Created.UTC().Format(time.RFC3339))
 		a.Fix = f.replace(entry, entry, "If the new principal should have this access, delete the entry and create it again.")
 	case implied != nil && !entry.IsNode():
-		a.Cause, a.Summary = WrongType, fmt.Sprintf("%s needs an entry of type %s, and this one is %s", f.Live.Owners[p].Name, implied.Type, entry.Type)
+		a.Cause = WrongType
+		a.Summary = fmt.Sprintf("%s needs an entry of type %s, and this one is %s", f.Live.Owners[p].Name, implied.Type, entry.Type)
 		a.Fix = f.replace(entry, implied, "A type cannot be changed, so delete the entry and create it again.")
 	case bare && (entry.Type == access.Standard || entry.Type == access.EC2):
 		a.Cause, a.Summary = NoPolicies, "its entry lets it sign in, but has no policy and no group, so requests are forbidden"
@@ -83,10 +84,11 @@ func (f Facts) byAWSAuth(a Answer) Answer {
 	case mapped && m.Admits(a.Principal):
 		return f.byMapping(a, m)
 	case mapped:
-		a.Cause, a.Summary = InertMapping, fmt.Sprintf("%s of aws-auth never matches: it needs a role without its path, and a user with it", m.Place.Name)
+		a.Cause, a.Summary = InertMapping, m.Place.Name+" of aws-auth never matches: it needs a role without its path, and a user with it"
 		a.Fix = &Fix{Advice: fmt.Sprintf("In aws-auth, write %s.", awsauth.Spelling(a.Principal))}
 		return a
-	case f.AWSAuth != nil && slices.ContainsFunc(f.AWSAuth.Accounts, func(listed awsauth.Account) bool { return listed.ID == a.Principal.Account() }):
+	case f.AWSAuth != nil &&
+		slices.ContainsFunc(f.AWSAuth.Accounts, func(listed awsauth.Account) bool { return listed.ID == a.Principal.Account() }):
 		a.Cause, a.Summary = NoGroups, "mapAccounts of aws-auth lets it sign in, but with no group, so requests are forbidden"
 		a.Fix = f.giveAccess(a.Principal)
 		return a
@@ -124,7 +126,8 @@ func (f Facts) notAdmitted(a Answer) Answer {
 	a.Notes = append(a.Notes, "IAM permissions, even AdministratorAccess, do not grant access to a cluster.")
 	a.Fix = f.giveAccess(a.Principal)
 	if a.Unsure && a.Fix.Declaration != "" {
-		a.Fix.Advice = "First check with --aws-auth FILE: a new entry masks the principal's mapping, even an admin's. If there is no mapping: " + a.Fix.Advice
+		a.Fix.Advice = "First check with --aws-auth FILE: a new entry masks the principal's mapping, even an admin's. " +
+			"If there is no mapping: " + a.Fix.Advice
 	}
 	return a
 }

@@ -46,7 +46,8 @@ func (f Facts) wanted(p access.Principal, live *access.Entry) (want *access.Entr
 		return implied, "Give the role the entry that " + f.Live.Owners[p].Name + " needs."
 	}
 	if live.IsNode() {
-		return live.WithScope(access.AutoNodePolicy.In(p.Partition()), access.ClusterScope()), "Give the role the policy that Auto Mode nodes need."
+		policy := access.AutoNodePolicy.In(p.Partition())
+		return live.WithScope(policy, access.ClusterScope()), "Give the role the policy that Auto Mode nodes need."
 	}
 	if m, mapped := f.mapping(p); mapped && m.Admits(p) && len(m.Groups) > 0 {
 		declared, err := m.Declaration()
@@ -68,7 +69,7 @@ func (f Facts) fix(advice string, want *access.Entry, steps []drift.Step) *Fix {
 	_ = statefile.RenderEntries(&declaration, desired.Declaration{Entry: *want.Brief()}) // A Builder does not fail.
 	fix := &Fix{Advice: advice, Declaration: declaration.String()}
 	for _, step := range steps {
-		if subcommand, flags := message.EKSCommand(step); subcommand != "" {
+		if subcommand, flags := message.EKSCommand(step, message.ShortFlags); subcommand != "" {
 			target := []string{"--cluster-name", f.Live.Cluster.ARN.Name(), "--principal-arn", string(step.Principal)}
 			fix.Commands = append(fix.Commands, f.eks(subcommand, append(target, flags...)...))
 		}

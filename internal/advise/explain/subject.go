@@ -29,8 +29,8 @@ func ParseSubject(text string) (Subject, error) {
 	if match := quotedUser.FindStringSubmatch(text); match != nil {
 		text = match[1]
 	} else if len(strings.Fields(text)) >= minMessageWords {
-		return Subject{}, errors.New("the message names no Kubernetes user; have whoever was refused run `eksdrift explain me`, or give their ARN; " +
-			`if this is a username, put it in "double quotes" inside the shell's own`)
+		return Subject{}, errors.New("the message names no Kubernetes user; have whoever was refused run `eksdrift explain me`, " +
+			`or give their ARN; if this is a username, put it in "double quotes" inside the shell's own`)
 	}
 	if text == "" {
 		return Subject{}, errors.New("the identity is empty; give an IAM ARN, an STS session ARN, a Kubernetes username or me")

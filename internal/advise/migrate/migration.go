@@ -73,7 +73,8 @@ func (m *Migration) replan(ctx context.Context) error {
 
 // Run shows the plan and takes the steps that are left, each once it is confirmed.
 func (m *Migration) Run(ctx context.Context) error {
-	for _, step := range []func(context.Context) error{m.awaitUpdate, m.ShowPlan, m.showBlockers, m.enableEntries, m.writeEntries, m.endAWSAuth} {
+	steps := []func(context.Context) error{m.awaitUpdate, m.ShowPlan, m.showBlockers, m.enableEntries, m.writeEntries, m.endAWSAuth}
+	for _, step := range steps {
 		if err := step(ctx); err != nil {
 			return err
 		}
@@ -134,8 +135,9 @@ func (m *Migration) writeEntries(ctx context.Context) error {
 		return err
 	}
 	if err := m.Recorder.WriteEntries(ctx, rows); err != nil {
+		err = fmt.Errorf("%w\nan entry that is half made masks its mapping, so run this again soon, within the hour", err)
 		// The plan must show what was written, for its import blocks.
-		return errors.Join(fmt.Errorf("%w\nan entry that is half made masks its mapping, so run this again soon, within the hour", err), m.replan(ctx))
+		return errors.Join(err, m.replan(ctx))
 	}
 	return m.await(ctx, "reads to show the entries", readLag, func() (bool, error) {
 		err := m.replan(ctx)

@@ -128,11 +128,13 @@ func Make(source Source, f Facts) Plan {
 			"%s admits all of account %s, which entries cannot; map its roles and users one by one, and remove it", account.Place.Name, account.ID))
 	}
 	if source.BrokenRows > 0 {
-		plan.Blockers = append(plan.Blockers, fmt.Sprintf("aws-auth has rows that cannot be read (%d); correct or remove them", source.BrokenRows))
+		plan.Blockers = append(plan.Blockers,
+			fmt.Sprintf("aws-auth has rows that cannot be read (%d); correct or remove them", source.BrokenRows))
 	}
 	// In mode CONFIG_MAP the creator's entry is yet to come.
 	if !hasAdmin && plan.AuthMode != access.AuthConfigMap {
-		plan.Blockers = append(plan.Blockers, fmt.Sprintf("no working admin would remain; give a role or user of this account %s at cluster scope", access.ClusterAdminPolicy))
+		plan.Blockers = append(plan.Blockers,
+			fmt.Sprintf("no working admin would remain; give a role or user of this account %s at cluster scope", access.ClusterAdminPolicy))
 	}
 	return plan
 }
@@ -144,7 +146,8 @@ func (f Facts) nodesWithoutEntry(rows []Row) (blockers []string) {
 		owner := f.Live.Owners[p]
 		seen := slices.ContainsFunc(rows, func(r Row) bool { return r.Principal == p && (r.Action == Blocked || r.After.IsNode()) })
 		if f.Live.Cluster.HasEntries() && owner.NodeType != "" && !owner.InFlux && !f.Live.Entry(p).IsNode() && !seen {
-			blockers = append(blockers, fmt.Sprintf("%s needs an entry of type %s for %s; `eksdrift explain` on that role prints it", owner.Name, owner.NodeType, p))
+			blockers = append(blockers, fmt.Sprintf("%s needs an entry of type %s for %s; `eksdrift explain` on that role prints it",
+				owner.Name, owner.NodeType, p))
 		}
 	}
 	return blockers
@@ -225,19 +228,22 @@ func (f Facts) actionForEntry(live, want *access.Entry) (action Action, reason s
 	case f.Live.Identities[p].Presence == drift.Unverified && p.Account() == f.Live.Cluster.ARN.Account():
 		return Blocked, "IAM could not confirm that it was not recreated since its entry was made: " + f.Live.Identities[p].Detail
 	case live.Type != wantType && (live.Type != access.EC2Windows || wantType != access.EC2Linux):
-		return Blocked, fmt.Sprintf("its entry has type %s, and the mapping needs %s; delete the entry, or remove the mapping", live.Type, wantType)
+		return Blocked, fmt.Sprintf("its entry has type %s, and the mapping needs %s; delete the entry, or remove the mapping",
+			live.Type, wantType)
 	case live.IsNode() && f.Live.Implied(p) != nil:
 		return LeaveToEKS, "EKS keeps its entry for " + f.Live.Owners[p].Name
 	case live.IsNode(), live.IsClusterAdmin():
 		return Adopt, ""
 	case want.Username != "" && want.Username != live.Username && !want.IsClusterAdmin():
-		return Blocked, fmt.Sprintf("its entry has the username %q, and RBAC may bind the mapping's, %q; change one of them", live.Username, want.Username)
+		return Blocked, fmt.Sprintf("its entry has the username %q, and RBAC may bind the mapping's, %q; change one of them",
+			live.Username, want.Username)
 	case live.Equal(extended(live, want)):
 		return Adopt, ""
 	case f.halfMade(live, want):
 		return Extend, ""
 	}
-	return Blocked, fmt.Sprintf("its entry masks a mapping that gives more (%s); add that to the entry if it is meant, or else remove the mapping", want)
+	return Blocked, fmt.Sprintf("its entry masks a mapping that gives more (%s); "+
+		"add that to the entry if it is meant, or else remove the mapping", want)
 }
 
 // resumeWithin is how long an entry without its policy is taken to be left by an interrupted run. An older entry may
@@ -259,5 +265,6 @@ func extended(live, want *access.Entry) *access.Entry {
 }
 
 func describe(m awsauth.Mapping) string {
-	return fmt.Sprintf("%s: username %s; groups %s", m.Place.Name, cmp.Or(m.Username, "(its ARN)"), cmp.Or(strings.Join(m.Groups, ", "), "(none)"))
+	return fmt.Sprintf("%s: username %s; groups %s",
+		m.Place.Name, cmp.Or(m.Username, "(its ARN)"), cmp.Or(strings.Join(m.Groups, ", "), "(none)"))
 }

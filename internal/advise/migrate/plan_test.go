@@ -34,11 +34,14 @@ func randomCluster(random *rand.Rand) (config awsauth.ConfigMap, live drift.Live
 		p := access.Principal(fmt.Sprint("arn:aws:iam::111122223333:role/team-", i))
 		config.Mappings = append(config.Mappings, awsauth.Mapping{
 			ARN: string(p), Username: pick(random, "", "", "ci"),
-			Groups: pick(random, nil, []string{"web"}, []string{"api", "web"}, []string{"system:masters"}, []string{"system:masters", "web"}, []string{"eks:reserved"}),
+			Groups: pick(random, nil, []string{"web"}, []string{"api", "web"}, []string{"system:masters"},
+				[]string{"system:masters", "web"}, []string{"eks:reserved"}),
 		})
 		live.Identities[p] = drift.Identity{Presence: drift.Present}
 		if random.IntN(2) == 0 {
-			entry := &access.Entry{Principal: p, Username: pick(random, "", "ci", "other"), Groups: pick(random, nil, []string{"web"}, []string{"ops"})}
+			entry := &access.Entry{
+				Principal: p, Username: pick(random, "", "ci", "other"), Groups: pick(random, nil, []string{"web"}, []string{"ops"}),
+			}
 			scope := pick(random, access.Scope{}, access.Namespaces("web"), access.ClusterScope())
 			live.Records[p] = drift.Record{Entry: entry.WithScope(access.ClusterAdminPolicy.In("aws"), scope)}
 		}
@@ -48,7 +51,8 @@ func randomCluster(random *rand.Rand) (config awsauth.ConfigMap, live drift.Live
 
 // keeps reports whether an entry gives all that a mapping did.
 func keeps(entry *access.Entry, m awsauth.Mapping) bool {
-	return entry.IsClusterAdmin() || (entry != nil && access.Subset(m.Groups, entry.Groups) && (m.Username == "" || m.Username == entry.Username))
+	return entry.IsClusterAdmin() ||
+		(entry != nil && access.Subset(m.Groups, entry.Groups) && (m.Username == "" || m.Username == entry.Username))
 }
 
 func TestAPlanTakesNothingAwayAndAllowsModeAPIOnlyWhenNobodyLosesAccess(t *testing.T) {

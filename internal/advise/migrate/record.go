@@ -46,7 +46,8 @@ func (r TableRecorder) WriteEntries(ctx context.Context, rows []Row) error {
 	r.Operator.ShowWrites(done.Writes)
 	if done.Run != "" {
 		r.Operator.Tell("Recorded as run %s, which `eksdrift undo` reverses.", done.Run)
-		r.Operator.Tell("Declare the entries and push. On a managed cluster they are held until then, and reported after %.0f minutes.", ledger.BehindAfter.Minutes())
+		r.Operator.Tell("Declare the entries and push. On a managed cluster they are held until then, and reported after %.0f minutes.",
+			ledger.BehindAfter.Minutes())
 	}
 	return err
 }
@@ -94,12 +95,15 @@ func (r TableRecorder) Hold(ctx context.Context, principals []access.Principal) 
 }
 
 func (r TableRecorder) hold(f reconcile.Facts, principals []access.Principal) reconcile.Decision {
-	decision := reconcile.Decision{Type: message.Migrate, Severity: drift.Warning, Summary: "held the entries that a migration from aws-auth adopts"}
+	decision := reconcile.Decision{
+		Type: message.Migrate, Severity: drift.Warning, Summary: "held the entries that a migration from aws-auth adopts",
+	}
 	for _, p := range principals {
 		memory := f.Ledger.Principals[p]
 		if f.Judges(p) && (memory == nil || memory.Hold == nil) && len(drift.Compare(drift.Want{Entry: f.Desired.Entries[p]}, f.Live, p)) > 0 {
 			f.Ledger.Hold(p, r.By, f.Now)
-			decision.Warnings = append(decision.Warnings, fmt.Sprintf("The entry of %s is not as declared, and is held until you declare it and push", p))
+			decision.Warnings = append(decision.Warnings,
+				fmt.Sprintf("The entry of %s is not as declared, and is held until you declare it and push", p))
 		}
 	}
 	return decision

@@ -14,8 +14,8 @@ func (p Plan) Terraform() string {
 	blocks := []string{comment("In the aws_eks_cluster, set authentication_mode = %q.", p.AuthMode) + hcl.KeepCreatorFlag +
 		comment("Leave out whatever a Terraform state has already.")}
 	if p.AuthMode == access.AuthConfigMap {
-		blocks[0] = comment("Set authentication_mode = %q in the aws_eks_cluster, and apply that alone.", access.AuthAPIAndConfigMap) + hcl.KeepCreatorFlag +
-			comment("EKS then makes some entries itself, so print this again for their import blocks.")
+		blocks[0] = comment("Set authentication_mode = %q in the aws_eks_cluster, and apply that alone.", access.AuthAPIAndConfigMap) +
+			hcl.KeepCreatorFlag + comment("EKS then makes some entries itself, so print this again for their import blocks.")
 	}
 	for _, row := range p.Rows {
 		switch row.Action {

@@ -25,17 +25,23 @@ func (ch *checker) associationProblem(c terraform.Change) (Problem, bool) {
 	case !writes(c):
 		lost := !ch.Live.Entry(v.Principal).Scope(v.Policy).IsZero() && ch.after[v.Principal].Scope(v.Policy).IsZero()
 		return Problem{
-			Kind: NoPolicy, Summary: fmt.Sprintf("%s is lost: the plan deletes its entry or another resource for it, and does not associate it again", v.Policy.Name()),
+			Kind: NoPolicy,
+			Summary: fmt.Sprintf("%s is lost: the plan deletes its entry or another resource for it, and does not associate it again",
+				v.Policy.Name()),
 			Fix: "Replace this resource in the same apply (-replace, or replace_triggered_by), or remove it along with its entry.",
 		}, lost
-	case c.CreatesBeforeDestroy() && c.Before != nil && mayEqual(v.Principal, c.Before.Principal) && mayEqual(v.Policy, c.Before.Policy) && !ch.part.Creates():
+	case c.CreatesBeforeDestroy() && c.Before != nil && mayEqual(v.Principal, c.Before.Principal) &&
+		mayEqual(v.Policy, c.Before.Policy) && !ch.part.Creates():
 		return Problem{
-			Kind: CreateBeforeDestroy, Summary: fmt.Sprintf("%s is associated again and then disassociated, so the principal is left without it", c.Before.Policy.Name()),
-			Fix: "Remove create_before_destroy from it and from what depends on it, or write its ARNs as literals.",
+			Kind:    CreateBeforeDestroy,
+			Summary: fmt.Sprintf("%s is associated again and then disassociated, so the principal is left without it", c.Before.Policy.Name()),
+			Fix:     "Remove create_before_destroy from it and from what depends on it, or write its ARNs as literals.",
 		}, !ch.entryReplacedInPlace(c.Before.Principal)
 	case deletes(c) && !c.CreatesBeforeDestroy() && ch.entryReplacedInPlace(c.Before.Principal):
 		return Problem{
-			Kind: NoPolicy, Summary: fmt.Sprintf("%s is disassociated first, and is not associated again once the entry's create has failed", c.Before.Policy.Name()),
+			Kind: NoPolicy,
+			Summary: fmt.Sprintf("%s is disassociated first, and is not associated again once the entry's create has failed",
+				c.Before.Policy.Name()),
 			Fix: "Fix the replacement of its entry before you apply.",
 		}, true
 	case v.Principal == "" || v.Policy == "":
@@ -44,8 +50,9 @@ func (ch *checker) associationProblem(c terraform.Change) (Problem, bool) {
 	}
 	if other, found := duplicateOf(c, ch.associations); found && creates(c) {
 		return Problem{
-			Kind: Duplicate, Summary: other.Address + " associates the same policy, so each overwrites the other's scope and destroying one removes both",
-			Fix: "Keep one, with all the namespaces.",
+			Kind:    Duplicate,
+			Summary: other.Address + " associates the same policy, so each overwrites the other's scope and destroying one removes both",
+			Fix:     "Keep one, with all the namespaces.",
 		}, true
 	}
 	if old, found := predecessor(c, ch.associations); found {
@@ -57,7 +64,9 @@ func (ch *checker) associationProblem(c terraform.Change) (Problem, bool) {
 // entryReplacedInPlace reports whether a principal's entry already has a create-before-destroy problem. The fix for
 // that problem covers the entry's associations too.
 func (ch *checker) entryReplacedInPlace(p access.Principal) bool {
-	return slices.ContainsFunc(ch.report.Problems, func(problem Problem) bool { return problem.Kind == CreateBeforeDestroy && problem.Principal == p })
+	return slices.ContainsFunc(ch.report.Problems, func(problem Problem) bool {
+		return problem.Kind == CreateBeforeDestroy && problem.Principal == p
+	})
 }
 
 // againstEntry checks that an association will have an entry that can take it.

@@ -92,9 +92,11 @@ func (ch *checker) checkModeStep(c terraform.Change) {
 			Fix: "Apply this in the aws_eks_cluster first.", Terraform: hcl.AuthMode(access.AuthAPIAndConfigMap),
 		})
 	case steps == 1 && to == access.AuthAPI:
-		ch.cannotCheck("%s: mode API ends every aws-auth mapping for good; `eksdrift migrate --print-only` shows who would lose access", c.Address)
+		ch.cannotCheck("%s: mode API ends every aws-auth mapping for good; `eksdrift migrate --print-only` shows who would lose access",
+			c.Address)
 	case steps == 1 && slices.ContainsFunc(ch.entries, creates):
-		ch.cannotCheck("%s: leaving CONFIG_MAP makes an entry for whoever created the cluster, which EKS does not name; if the plan has one too, apply the mode first", c.Address)
+		ch.cannotCheck("%s: leaving CONFIG_MAP makes an entry for whoever created the cluster, which EKS does not name; "+
+			"if the plan has one too, apply the mode first", c.Address)
 	}
 }
 
@@ -117,7 +119,8 @@ func (ch *checker) checkLockout() {
 func (ch *checker) lastAdmin() []Problem {
 	works := func(p access.Principal) bool {
 		rebound := slices.ContainsFunc(ch.entries, func(c terraform.Change) bool { return creates(c) && c.After.Principal == p })
-		return ch.after[p].IsClusterAdmin() && !ch.Live.OwnedByAWS(p) && (rebound || !ch.Live.Dead(p)) && ch.NewPrincipals[p].Presence != drift.Gone
+		return ch.after[p].IsClusterAdmin() && !ch.Live.OwnedByAWS(p) &&
+			(rebound || !ch.Live.Dead(p)) && ch.NewPrincipals[p].Presence != drift.Gone
 	}
 	problem := Problem{Kind: LastAdmin, Fix: fmt.Sprintf("Give another principal %s at cluster scope first.", access.ClusterAdminPolicy)}
 	switch admins := ch.Live.Admins(); {

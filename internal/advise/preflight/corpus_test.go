@@ -53,7 +53,8 @@ func TestPlansThatTerraformWrote(t *testing.T) {
 	})
 	t.Run("the first plan is clear but for its unknown principal", func(t *testing.T) {
 		report := check(first, nil)
-		if report.State != preflight.Clear || !slices.Contains(report.Unchecked, "aws_eks_access_entry.ci: its principal is unknown until apply") {
+		if report.State != preflight.Clear ||
+			!slices.Contains(report.Unchecked, "aws_eks_access_entry.ci: its principal is unknown until apply") {
 			t.Errorf("got %+v", report)
 		}
 	})

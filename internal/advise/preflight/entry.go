@@ -63,8 +63,9 @@ func (ch *checker) absentFromIAM(c terraform.Change) (Problem, bool) {
 	if asked && identity.Presence == drift.Unverified {
 		ch.cannotCheck("%s: IAM did not confirm its principal: %s", c.Address, identity.Detail)
 	}
+	detail := cmp.Or(identity.Detail, "IAM has no such role or user, and the plan creates none")
 	return Problem{
-		Kind: Invalid, Summary: "the create fails with \"invalid principal\": " + cmp.Or(identity.Detail, "IAM has no such role or user, and the plan creates none"),
+		Kind: Invalid, Summary: `the create fails with "invalid principal": ` + detail,
 		Fix: "Write its ARN as IAM has it, path included, or create it first.",
 	}, identity.Presence == drift.Gone
 }
@@ -117,7 +118,8 @@ func (ch *checker) conflictOf(c terraform.Change) (Problem, bool) {
 	return ch.racesNodes(p)
 }
 
-const leaveToEKS = "Leave the entry to EKS: remove this resource, or turn off the module's setting that adds it (create_access_entry in Karpenter's)."
+const leaveToEKS = "Leave the entry to EKS: remove this resource, " +
+	"or turn off the module's setting that adds it (create_access_entry in Karpenter's)."
 
 // exists returns the problem of an entry that is already there, with the imports that adopt it.
 func (ch *checker) exists(c terraform.Change, live *access.Entry) Problem {
@@ -135,9 +137,11 @@ func (ch *checker) exists(c terraform.Change, live *access.Entry) Problem {
 	switch planned := cmp.Or(c.After.Type, access.Standard); {
 	case c.Before != nil:
 		// Terraform imports nothing to an address that its state has.
-		problem.Fix = fmt.Sprintf("Take %s out of the state with `terraform state rm`, which leaves its old entry in place; then add this to the root module.", c.Address)
+		problem.Fix = fmt.Sprintf("Take %s out of the state with `terraform state rm`, which leaves its old entry in place; "+
+			"then add this to the root module.", c.Address)
 	case c.After.Knows(terraform.EntryType) && planned != live.Type:
-		problem.Fix = fmt.Sprintf("Its type is %s, not %s. Set type = %q, or Terraform deletes and recreates the entry once you import it with this.", live.Type, planned, live.Type)
+		problem.Fix = fmt.Sprintf("Its type is %s, not %s. Set type = %q, "+
+			"or Terraform deletes and recreates the entry once you import it with this.", live.Type, planned, live.Type)
 	}
 	return problem
 }
@@ -152,7 +156,8 @@ func (ch *checker) replacedInPlace(c terraform.Change) Problem {
 	if c.After.Principal != "" {
 		return problem
 	}
-	problem.Summary = conflict + "the entry is replaced create-before-destroy because its principal is unknown until apply, when it will most likely be the same"
+	problem.Summary = conflict + "the entry is replaced create-before-destroy because its principal is unknown until apply, " +
+		"when it will most likely be the same"
 	problem.Fix = fmt.Sprintf("Write principal_arn = %s as a literal, here and in its associations.", hcl.Quote(string(p)))
 	if !terraform.IsClusterCreator(c.Address) {
 		return problem
@@ -165,7 +170,8 @@ func (ch *checker) replacedInPlace(c terraform.Change) Problem {
 			moves = append(moves, hcl.Moved(address(a), hcl.Resource{Cluster: ch.Cluster, Principal: p, Policy: v.Policy}.Address()))
 		}
 	}
-	problem.Fix = "Set enable_cluster_creator_admin_permissions = false on the module, and add this to the root module: the same access under a literal ARN."
+	problem.Fix = "Set enable_cluster_creator_admin_permissions = false on the module, " +
+		"and add this to the root module: the same access under a literal ARN."
 	problem.Terraform = hcl.Join(append([]string{hcl.Entry(ch.Cluster, entry)}, moves...)...)
 	return problem
 }
@@ -179,7 +185,9 @@ func (ch *checker) checkBare(c terraform.Change, failing []terraform.Change) {
 	case sibling >= 0 && len(entry.Policies) > 0:
 		// Terraform orders whole resources, so one failed instance holds up all that depend on any.
 		ch.predict(c, Problem{
-			Kind: NoPolicy, Summary: fmt.Sprintf("the entry is created but left without its policy, since associations wait for %s, which fails", failing[sibling].Address),
+			Kind: NoPolicy,
+			Summary: fmt.Sprintf("the entry is created but left without its policy, since associations wait for %s, which fails",
+				failing[sibling].Address),
 			Fix: "Fix the failing entry before you apply.",
 		})
 	case !planned && !entry.IsNode() && !hasAccess(entry) && c.After.Username == "" && len(c.After.Unknown) == 0:

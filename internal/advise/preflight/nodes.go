@@ -31,8 +31,9 @@ func (ch *checker) checkNodes() {
 		p := c.Before.Principal
 		if owner := ch.Live.Owners[p]; owner.NodeType != "" && ch.Live.Entry(p).IsNode() && !ch.after[p].IsNode() && !ch.removesNodes(p) {
 			ch.predict(c, Problem{
-				Kind: NodeAccess, Principal: p, Summary: fmt.Sprintf("the plan deletes the entry that %s needs, so its nodes lose the cluster", owner.Name),
-				Fix: "Leave the entry to EKS without deleting it: use a `removed` block with destroy = false, or `terraform state rm`.",
+				Kind: NodeAccess, Principal: p,
+				Summary: fmt.Sprintf("the plan deletes the entry that %s needs, so its nodes lose the cluster", owner.Name),
+				Fix:     "Leave the entry to EKS without deleting it: use a `removed` block with destroy = false, or `terraform state rm`.",
 			})
 		}
 	}

@@ -39,7 +39,8 @@ func (p Part) NewPrincipals(account access.Account) []access.Principal {
 			continue
 		}
 		principal, err := access.ParsePrincipal(string(c.After.Principal))
-		if err == nil && principal.Account() == account && !slices.ContainsFunc(p.Named, func(n terraform.IAMName) bool { return n.Is(principal) }) {
+		if err == nil && principal.Account() == account &&
+			!slices.ContainsFunc(p.Named, func(n terraform.IAMName) bool { return n.Is(principal) }) {
 			all = append(all, principal)
 		}
 	}

@@ -104,7 +104,9 @@ func (r Reading) entries(now time.Time) []Entry {
 			Origin: r.originOfEntry(live, now), PoliciesHidden: r.Seen.Records[p].PoliciesHidden,
 		}
 		for _, policy := range live.PolicyList() {
-			held.Policies = append(held.Policies, Association{Text(policy.Name()), Text(live.Scope(policy).String()), r.originOfPolicy(live, policy, now)})
+			held.Policies = append(held.Policies, Association{
+				Text(policy.Name()), Text(live.Scope(policy).String()), r.originOfPolicy(live, policy, now),
+			})
 		}
 		entries = append(entries, Entry{Principal: p, Read: known[p].At, Access: held})
 	}

@@ -50,14 +50,20 @@ func TestAnOriginAccountsForAllOfAPolicysScope(t *testing.T) {
 		owner  *drift.Owner
 		want   report.OriginKind
 	}{
-		"as declared":                     {live: holding(edit, "a"), want: report.Declared},
-		"wider than declared":             {live: holding(edit, "a", "b"), want: report.Undeclared},
-		"widened by a grant":              {live: holding(edit, "a", "b"), grants: []control.Grant{grant("b", time.Hour)}, want: report.Granted},
-		"wider than the grant":            {live: holding(edit, "b", "c"), grants: []control.Grant{grant("b", time.Hour)}, want: report.Undeclared},
-		"granted again after an expiry":   {live: holding(edit, "b"), grants: []control.Grant{grant("b", -time.Hour), grant("b", time.Hour)}, want: report.Granted},
-		"expired beside a grant in force": {live: holding(edit, "b", "c"), grants: []control.Grant{grant("b", -time.Hour), grant("c", time.Hour)}, want: report.Expired},
-		"added to a node group's role":    {live: holding(edit, "b"), owner: &drift.Owner{NodeType: access.EC2}, want: report.Undeclared},
-		"admin on a role of AWS's":        {live: holding(access.AdminPolicy.In("aws"), "b"), owner: &drift.Owner{}, want: report.Undeclared},
+		"as declared":         {live: holding(edit, "a"), want: report.Declared},
+		"wider than declared": {live: holding(edit, "a", "b"), want: report.Undeclared},
+		"widened by a grant":  {live: holding(edit, "a", "b"), grants: []control.Grant{grant("b", time.Hour)}, want: report.Granted},
+		"wider than the grant": {
+			live: holding(edit, "b", "c"), grants: []control.Grant{grant("b", time.Hour)}, want: report.Undeclared,
+		},
+		"granted again after an expiry": {
+			live: holding(edit, "b"), grants: []control.Grant{grant("b", -time.Hour), grant("b", time.Hour)}, want: report.Granted,
+		},
+		"expired beside a grant in force": {
+			live: holding(edit, "b", "c"), grants: []control.Grant{grant("b", -time.Hour), grant("c", time.Hour)}, want: report.Expired,
+		},
+		"added to a node group's role": {live: holding(edit, "b"), owner: &drift.Owner{NodeType: access.EC2}, want: report.Undeclared},
+		"admin on a role of AWS's":     {live: holding(access.AdminPolicy.In("aws"), "b"), owner: &drift.Owner{}, want: report.Undeclared},
 	} {
 		t.Run(name, func(t *testing.T) {
 			r := reading(t, c.live)
@@ -129,8 +135,13 @@ func BenchmarkHTMLOf200ClustersOf100Entries(b *testing.B) {
 	for i := range 200 {
 		cluster := report.Cluster{ARN: prod + access.ClusterARN(fmt.Sprint(i)), State: plan.Clean, Read: now()}
 		for j := range 100 {
-			held := report.Access{Level: report.Edit, Policies: []report.Association{{Policy: "AmazonEKSEditPolicy", Scope: report.Text(fmt.Sprint("namespaces team-", j))}}}
-			cluster.Entries = append(cluster.Entries, report.Entry{Principal: web + access.Principal(fmt.Sprint(i/20, "-", j)), Read: now(), Access: held})
+			held := report.Access{
+				Level:    report.Edit,
+				Policies: []report.Association{{Policy: "AmazonEKSEditPolicy", Scope: report.Text(fmt.Sprint("namespaces team-", j))}},
+			}
+			cluster.Entries = append(cluster.Entries, report.Entry{
+				Principal: web + access.Principal(fmt.Sprint(i/20, "-", j)), Read: now(), Access: held,
+			})
 		}
 		fleet.Clusters = append(fleet.Clusters, cluster)
 	}

@@ -66,7 +66,9 @@ func (c *Client) Describe(ctx context.Context) (drift.Cluster, error) {
 	if arn := access.ClusterARN(aws.ToString(found.Arn)); arn != c.arn {
 		return drift.Cluster{}, c.wrongAccount(arn.Account())
 	}
-	cluster := drift.Cluster{ARN: c.arn, Status: drift.Status(found.Status), AuthMode: access.AuthConfigMap, Created: aws.ToTime(found.CreatedAt).UTC()}
+	cluster := drift.Cluster{
+		ARN: c.arn, Status: drift.Status(found.Status), AuthMode: access.AuthConfigMap, Created: aws.ToTime(found.CreatedAt).UTC(),
+	}
 	if found.AccessConfig != nil {
 		cluster.AuthMode = cmp.Or(access.AuthMode(found.AccessConfig.AuthenticationMode), cluster.AuthMode)
 	}

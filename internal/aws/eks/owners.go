@@ -45,7 +45,9 @@ func inFlux[S ~string](status S) bool {
 func (c *Client) Owners(ctx context.Context, cluster drift.Cluster) (map[access.Principal]drift.Owner, error) {
 	found := owners{}
 	found.add(aws.String(string(cluster.AutoModeRole)), drift.Owner{Name: "Auto Mode"})
-	found.add(aws.String(string(cluster.AutoNodeRole)), drift.Owner{Name: "Auto Mode", NodeType: access.EC2, InFlux: cluster.Status != drift.Active})
+	found.add(aws.String(string(cluster.AutoNodeRole)), drift.Owner{
+		Name: "Auto Mode", NodeType: access.EC2, InFlux: cluster.Status != drift.Active,
+	})
 	// Read side by side but added in order, so that neither owner nor error depends on timing.
 	reads := []func(context.Context, owners) error{c.nodeGroups, c.fargateProfiles, c.capabilities}
 	kinds, errs := make([]owners, len(reads)), make([]error, len(reads))
@@ -105,7 +107,9 @@ func (c *Client) fargateProfiles(ctx context.Context, found owners) error {
 				return awserr.Wrap(err, "describe Fargate profile "+name)
 			}
 			profile := out.FargateProfile
-			found.add(profile.PodExecutionRoleArn, drift.Owner{Name: "Fargate profile " + name, NodeType: access.FargateLinux, InFlux: inFlux(profile.Status)})
+			found.add(profile.PodExecutionRoleArn, drift.Owner{
+				Name: "Fargate profile " + name, NodeType: access.FargateLinux, InFlux: inFlux(profile.Status),
+			})
 		}
 	}
 	return nil

@@ -50,7 +50,9 @@ func (c *Client) Read(ctx context.Context, p access.Principal) (drift.Record, er
 		// EKS answered for another path or case of the name. A listing would not show p, so a read must not either.
 		return drift.Record{}, nil
 	}
-	entry := &access.Entry{Principal: p, Type: access.EntryType(aws.ToString(found.Type)), Username: aws.ToString(found.Username), Groups: found.KubernetesGroups}
+	entry := &access.Entry{
+		Principal: p, Type: access.EntryType(aws.ToString(found.Type)), Username: aws.ToString(found.Username), Groups: found.KubernetesGroups,
+	}
 	record := drift.Record{Created: aws.ToTime(found.CreatedAt).UTC()}
 	if entry.Type.TakesPolicies() {
 		entry.Policies, err = c.policies(ctx, p)

@@ -46,7 +46,9 @@ func (c *Client) call(ctx context.Context, step drift.Step, option func(*eks.Opt
 	switch step.Call {
 	case access.CreateEntry:
 		entry := step.Entry.Brief()
-		input := &eks.CreateAccessEntryInput{ClusterName: c.name, PrincipalArn: principal, Type: aws.String(string(step.Entry.Type)), KubernetesGroups: entry.Groups}
+		input := &eks.CreateAccessEntryInput{
+			ClusterName: c.name, PrincipalArn: principal, Type: aws.String(string(step.Entry.Type)), KubernetesGroups: entry.Groups,
+		}
 		if entry.Username != "" {
 			input.Username = &entry.Username
 		}
@@ -54,7 +56,9 @@ func (c *Client) call(ctx context.Context, step drift.Step, option func(*eks.Opt
 	case access.UpdateEntry:
 		// EKS resets whichever field an update omits, and the SDK omits a nil list.
 		groups := append([]string{}, step.Entry.Groups...)
-		_, err = c.api.UpdateAccessEntry(ctx, &eks.UpdateAccessEntryInput{ClusterName: c.name, PrincipalArn: principal, Username: &step.Entry.Username, KubernetesGroups: groups}, option)
+		_, err = c.api.UpdateAccessEntry(ctx, &eks.UpdateAccessEntryInput{
+			ClusterName: c.name, PrincipalArn: principal, Username: &step.Entry.Username, KubernetesGroups: groups,
+		}, option)
 	case access.DeleteEntry:
 		_, err = c.api.DeleteAccessEntry(ctx, &eks.DeleteAccessEntryInput{ClusterName: c.name, PrincipalArn: principal}, option)
 	case access.AssociatePolicy:
@@ -62,9 +66,13 @@ func (c *Client) call(ctx context.Context, step drift.Step, option func(*eks.Opt
 		if step.Scope.Cluster {
 			scope = &types.AccessScope{Type: types.AccessScopeTypeCluster}
 		}
-		_, err = c.api.AssociateAccessPolicy(ctx, &eks.AssociateAccessPolicyInput{ClusterName: c.name, PrincipalArn: principal, PolicyArn: policy, AccessScope: scope}, option)
+		_, err = c.api.AssociateAccessPolicy(ctx, &eks.AssociateAccessPolicyInput{
+			ClusterName: c.name, PrincipalArn: principal, PolicyArn: policy, AccessScope: scope,
+		}, option)
 	case access.DisassociatePolicy:
-		_, err = c.api.DisassociateAccessPolicy(ctx, &eks.DisassociateAccessPolicyInput{ClusterName: c.name, PrincipalArn: principal, PolicyArn: policy}, option)
+		_, err = c.api.DisassociateAccessPolicy(ctx, &eks.DisassociateAccessPolicyInput{
+			ClusterName: c.name, PrincipalArn: principal, PolicyArn: policy,
+		}, option)
 	case access.UpdateCluster, access.CreateCluster, access.DeleteCluster:
 	}
 	return err

@@ -150,8 +150,9 @@ func (p Printer) notes(notes []drift.Note) {
 	}
 	if len(unverified) > foldAbove {
 		first := unverified[0]
-		unverified = []drift.Note{{Kind: first.Kind, Message: fmt.Sprintf(
-			"%d principals could not be verified in IAM, and -o json lists them; the first is %s: %s", len(unverified), first.Principal, first.Message)}}
+		text := fmt.Sprintf("%d principals could not be verified in IAM, and -o json lists them; the first is %s: %s",
+			len(unverified), first.Principal, first.Message)
+		unverified = []drift.Note{{Kind: first.Kind, Message: text}}
 	}
 	for _, note := range unverified {
 		p.note(note)

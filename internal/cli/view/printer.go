@@ -113,10 +113,10 @@ func (p Printer) table(rows [][]cell) {
 	}
 }
 
-// Time words a moment, in UTC as CloudTrail does.
+// Time formats a moment, in UTC as CloudTrail does.
 func Time(t time.Time) string { return t.UTC().Format("2006-01-02 15:04:05Z") }
 
-// relative words a moment as "5m ago" or "in 2h".
+// relative formats a moment as "5m ago" or "in 2h".
 func (p Printer) relative(t time.Time) string {
 	switch {
 	case t.IsZero():

@@ -10,7 +10,8 @@ import (
 func (p Printer) Push(s Push) {
 	p.heading(s.Cluster)
 	for _, revision := range s.Revisions {
-		p.Line(Plain, "  Source %s becomes revision %d, with %s.", revision.Source, revision.Number, plain.Count(revision.Entries, "entry", "entries"))
+		p.Line(Plain, "  Source %s becomes revision %d, with %s.",
+			revision.Source, revision.Number, plain.Count(revision.Entries, "entry", "entries"))
 	}
 	for _, source := range s.Forgotten {
 		p.Line(Plain, "  Source %s is forgotten.", source)
@@ -45,7 +46,7 @@ func (p Printer) Push(s Push) {
 	}
 	if len(s.Yielded) > 0 {
 		p.Gap()
-		p.Line(Plain, "  Another source now declares these principals, so the snapshot no longer applies to them, even if that source drops them:")
+		p.Line(Plain, "  Another source now declares these principals, so the snapshot never applies to them again:")
 	}
 	for _, principal := range s.Yielded {
 		p.Line(Plain, "    %s", principal)
@@ -66,7 +67,7 @@ func (p Printer) covered(clusters []Covered) {
 			p.Line(Yellow, "      %s keeps access: %s", kept.Principal, kept.Reason)
 		}
 		for _, principal := range c.Yielded {
-			p.Line(Yellow, "      Another source now declares %s, so the snapshot no longer applies to it, even if that source drops it.", principal)
+			p.Line(Yellow, "      Another source now declares %s, so the snapshot never applies to it again.", principal)
 		}
 		if c.Enforcing != nil {
 			p.enforcing(*c.Enforcing)

@@ -173,7 +173,8 @@ func (p Printer) holdsAndFights(c ClusterStatus) {
 	}
 	for _, principal := range slices.Sorted(maps.Keys(c.Fights)) {
 		fight := c.Fights[principal]
-		p.inForce("fight", string(principal), fmt.Sprintf("another writer began to undo repairs %s; repairs back off until %s", p.relative(fight.Since), Time(fight.NextRepair)))
+		how := fmt.Sprintf("another writer began to undo repairs %s; repairs back off until %s", p.relative(fight.Since), Time(fight.NextRepair))
+		p.inForce("fight", string(principal), how)
 	}
 }
 

@@ -151,11 +151,18 @@ func TestWhatIsQueuedForAnUnusualEvent(t *testing.T) {
 		payload   []byte
 		principal access.Principal
 	}{
-		"the envelope's account outranks the record's": {edited(t, `"recipientAccountId": "111122223333"`, `"recipientAccountId": "444455556666"`), webDev},
+		"the envelope's account outranks the record's": {
+			edited(t, `"recipientAccountId": "111122223333"`, `"recipientAccountId": "444455556666"`), webDev,
+		},
 		"a user agent does not make a call eksdrift's": {edited(t, "Mozilla/5.0", "eksdrift"), webDev},
-		"nor does a namesake role in another account":  {edited(t, "111122223333:role/teams/developer", "444455556666:role/eksdrift-ReconcileRole"), webDev},
-		"an unreadable principal still gets a look":    {edited(t, "arn%3Aaws%3Aiam", "nonsense"), ""},
-		"a percent sign in a plain ARN's path is kept": {edited(t, "arn%3Aaws%3Aiam%3A%3A111122223333%3Arole%2F", "arn:aws:iam::111122223333:role/a%2Fb/"), "arn:aws:iam::111122223333:role/a%2Fb/web-dev"},
+		"nor does a namesake role in another account": {
+			edited(t, "111122223333:role/teams/developer", "444455556666:role/eksdrift-ReconcileRole"), webDev,
+		},
+		"an unreadable principal still gets a look": {edited(t, "arn%3Aaws%3Aiam", "nonsense"), ""},
+		"a percent sign in a plain ARN's path is kept": {
+			edited(t, "arn%3Aaws%3Aiam%3A%3A111122223333%3Arole%2F", "arn:aws:iam::111122223333:role/a%2Fb/"),
+			"arn:aws:iam::111122223333:role/a%2Fb/web-dev",
+		},
 		"a record without an id takes its envelope's":  {edited(t, `"eventID"`, `"other"`), webDev},
 		"a record without a time takes its envelope's": {edited(t, `"eventTime"`, `"other"`), webDev},
 	} {

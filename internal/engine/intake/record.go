@@ -87,11 +87,13 @@ func (r Record) Cluster() (access.ClusterARN, error) {
 // Change returns who did what. The principal is empty if the record does not name a valid one.
 func (r Record) Change() access.Change {
 	request, response := r.RequestParameters, r.ResponseElements
-	change := access.Change{ID: r.EventID, Time: r.EventTime.UTC(), Call: r.EventName, Request: r.RequestID, Actor: r.actor(), Update: response.Update.ID}
+	change := access.Change{
+		ID: r.EventID, Time: r.EventTime.UTC(), Call: r.EventName, Request: r.RequestID, Actor: r.actor(), Update: response.Update.ID,
+	}
 	if r.EventName.OnCluster() {
 		return change
 	}
-	// The response spells the principal as EKS stores it.
+	// The response has the principal as EKS stores it, which may differ from the request in path or case.
 	principal := unescape(cmp.Or(response.AccessEntry.PrincipalARN, response.PrincipalARN, request.PrincipalARN))
 	change.Principal, _ = access.ParsePrincipal(principal)
 	if change.Principal != "" && request.PolicyARN != "" {

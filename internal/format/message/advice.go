@@ -75,11 +75,16 @@ func nextCommands(cluster access.ClusterARN, u ledger.Update, undoable bool) []C
 	case u.Kind == ledger.KindUnreadable, u.Kind == ledger.KindUnlisted, u.Kind == ledger.KindNoEvents:
 		return []Command{{Purpose: "Find the fault", Command: "eksdrift doctor"}}
 	case u.Kind == ledger.KindFight:
-		return []Command{eksdrift("See who writes what", "history", "--principal", p), eksdrift("Stop repairs meanwhile", "pause", "--for", "1h", "--reason", "fight")}
+		return []Command{
+			eksdrift("See who writes what", "history", "--principal", p),
+			eksdrift("Stop repairs meanwhile", "pause", "--for", "1h", "--reason", "fight"),
+		}
 	case u.Kind == drift.AuthenticationMode && u.WantMode.StepsTo(u.LiveMode) > 0:
 		return []Command{eksdrift("Keep the new mode", "accept", "--authentication-mode")}
 	case u.Kind == drift.NoAdmin:
-		return []Command{eksdrift("Let someone in", "grant", "PRINCIPAL", "--policy", string(access.ClusterAdminPolicy), "--for", "2h", "--reason", "no admin")}
+		return []Command{
+			eksdrift("Let someone in", "grant", "PRINCIPAL", "--policy", string(access.ClusterAdminPolicy), "--for", "2h", "--reason", "no admin"),
+		}
 	case u.Kind == drift.TypeChanged, u.Kind == drift.PrincipalRecreated:
 		return []Command{eksdrift("Delete and create the entry", "reconcile", "--replace", p)}
 	}
@@ -111,7 +116,7 @@ func manualRepair(cluster access.ClusterARN, u ledger.Update) []Command {
 	remaining.Live = u.After
 	var commands []Command
 	for _, step := range remaining.Fix() {
-		subcommand, flags := EKSCommand(step)
+		subcommand, flags := EKSCommand(step, JSONFlags)
 		if subcommand == "" {
 			continue
 		}

@@ -40,8 +40,11 @@ type notification struct {
 	} `json:"metadata"`
 }
 
+// ChatBody encodes the message for Slack and Teams.
 func (m Message) ChatBody() ([]byte, error) {
-	icon := map[drift.Severity]string{drift.Critical: ":rotating_light:", drift.Warning: ":warning:", drift.Info: ":information_source:"}[m.Severity]
+	icon := map[drift.Severity]string{
+		drift.Critical: ":rotating_light:", drift.Warning: ":warning:", drift.Info: ":information_source:",
+	}[m.Severity]
 	n := notification{Version: "1.0", Source: "custom", ID: string(m.ID)}
 	n.Metadata.ThreadID, n.Metadata.Summary = m.thread(), escapeChat(m.headline(), chatTitle)
 	n.Content.TextType, n.Content.Title = "client-markdown", icon+" "+n.Metadata.Summary

@@ -22,14 +22,14 @@ func TestTheDocumentedJSONIsTheDocumentedEmail(t *testing.T) {
 		block, _, _ := strings.Cut(rest, "```")
 		return block
 	}
-	var message message.Message
+	var shown message.Message
 	decoder := json.NewDecoder(strings.NewReader(firstBlock("json")))
 	decoder.DisallowUnknownFields()
-	if err := decoder.Decode(&message); err != nil {
+	if err := decoder.Decode(&shown); err != nil {
 		t.Fatal(err)
 	}
-	if diff := cmp.Diff(firstBlock("text"), message.Text()); diff != "" || message.Version != message.Version {
-		t.Errorf("docs/alerts.md shows version %s; -its email +the real one:\n%s", message.Version, diff)
+	if diff := cmp.Diff(firstBlock("text"), shown.Text()); diff != "" || shown.Version != message.Version {
+		t.Errorf("docs/alerts.md shows version %s; -its email +the real one:\n%s", shown.Version, diff)
 	}
 	for _, kind := range drift.Kinds() {
 		if !strings.Contains(string(page), "`"+string(kind)+"`") {

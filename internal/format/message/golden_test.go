@@ -44,7 +44,8 @@ func opened(want, live *access.Entry) ledger.Update {
 	f := drift.Differences(want, live)[0]
 	actor := access.Actor{ARN: "arn:aws:sts::111122223333:assumed-role/developer/web-team", SourceIP: "203.0.113.10", Console: true}
 	return ledger.Update{
-		Finding: f, ID: "6d532809f5a55ba0", Status: ledger.Open, Since: now(), After: live, Guard: guard.Mode, Reason: "mode alert writes nothing",
+		Finding: f, ID: "6d532809f5a55ba0", Status: ledger.Open, Since: now(),
+		After: live, Guard: guard.Mode, Reason: "mode alert writes nothing",
 		Cause: ledger.Cause{Kind: ledger.Event, Change: &access.Change{ID: "e46df2db", Time: now(), Call: f.Fix()[0].Call, Actor: actor}},
 	}
 }
@@ -94,16 +95,23 @@ func digest() message.Message {
 		Holds:  map[access.Principal]*ledger.Hold{Dev: {Cause: ledger.Cause{By: string(Terraform)}, Made: now().Add(-time.Hour)}},
 		Fights: map[access.Principal]*ledger.Fight{Role("teleport"): {Since: now().Add(-2 * time.Hour)}},
 		Controls: control.Controls{
-			AuthMode:    &control.ModeOverride{Order: order, Mode: access.AuthAPI},
-			Grants:      []control.Grant{{Order: order, Principal: Role("oncall"), Policy: Admin.In("aws"), Scope: access.Scope{Cluster: true}, Until: now().Add(time.Hour)}},
+			AuthMode: &control.ModeOverride{Order: order, Mode: access.AuthAPI},
+			Grants: []control.Grant{
+				{Order: order, Principal: Role("oncall"), Policy: Admin.In("aws"), Scope: access.Scope{Cluster: true}, Until: now().Add(time.Hour)},
+			},
 			Revocations: map[access.Principal]control.Order{Role("contractor"): order},
 		},
 	}
-	prod.Findings = []guard.Verdict{{Finding: opened(entry(Dev, Edit), nil).Finding, Guard: guard.Behind}, {Finding: opened(nil, entry(Stranger, Admin)).Finding, Guard: guard.Mode}}
+	prod.Findings = []guard.Verdict{
+		{Finding: opened(entry(Dev, Edit), nil).Finding, Guard: guard.Behind},
+		{Finding: opened(nil, entry(Stranger, Admin)).Finding, Guard: guard.Mode},
+	}
 	d := health.Fleet{
 		Now: now(), Pauses: control.Pauses{{Order: order, Until: now().Add(time.Hour)}, {Order: order, Until: now()}},
 		Unlisted: []health.Gap{{Account: "444455556666", Reason: "access was denied"}},
-		Clusters: []health.Cluster{prod, {Plan: plan.Without(Prod+"-2", plan.Clean, "")}, {Plan: plan.Without(Prod+"-3", plan.Unknown, "not yet audited")}},
+		Clusters: []health.Cluster{
+			prod, {Plan: plan.Without(Prod+"-2", plan.Clean, "")}, {Plan: plan.Without(Prod+"-3", plan.Unknown, "not yet audited")},
+		},
 	}.Digest(nil)
 	return message.OfDigest(d.Title, d.Lines, now())
 }
@@ -114,11 +122,14 @@ func deliver(t *testing.T, m message.Message) map[string]string {
 	s, err := sandbox.New(t.Context(), sandbox.Options{InMemory: true, Parameters: map[string]string{"ChatAlerts": "on"}})
 	must(t, err)
 	outputs := s.Stack.Outputs
-	topics := notify.Topics{notify.Alerts: outputs["AlertTopicArn"], notify.Pager: outputs["PagerTopicArn"], notify.Chat: outputs["ChatTopicArn"]}
+	topics := notify.Topics{
+		notify.Alerts: outputs["AlertTopicArn"], notify.Pager: outputs["PagerTopicArn"], notify.Chat: outputs["ChatTopicArn"],
+	}
 	m.ID = "20260302-091000-deeron"
 	must(t, notify.NewSender(s.Config(s.Operator), topics, "default").Send(t.Context(), &notify.Delivery{Message: m}))
 
-	mail, page, events := s.SNS.MessagesTo(topics[notify.Alerts])[0], s.SNS.MessagesTo(topics[notify.Pager])[0], s.Bus.Events(notify.EventSource)
+	mail, page := s.SNS.MessagesTo(topics[notify.Alerts])[0], s.SNS.MessagesTo(topics[notify.Pager])[0]
+	events := s.Bus.Events(notify.EventSource)
 	if !strings.Contains(page.Body, `"omitted"`) && mail.For("sqs") != page.Body {
 		t.Errorf("the topics' JSON differs:\n%s\n%s", mail.For("sqs"), page.Body)
 	}
@@ -163,9 +174,11 @@ func TestEveryFormatIsAsItsGoldenFile(t *testing.T) {
 		"resolved":      of(resolved(admin)),
 		"node-restored": of(repaired(node, nil)),
 		"hostile":       hostileRun(),
-		"hostile-order": message.OfOrder(message.Pause, drift.Warning, journal.Record{Cluster: Prod, Time: now(), Summary: hostile, By: hostile, Reason: hostile, Details: []string{hostile}}),
-		"oversized":     oversizedRun(),
-		"digest":        digest(),
+		"hostile-order": message.OfOrder(message.Pause, drift.Warning, journal.Record{
+			Cluster: Prod, Time: now(), Summary: hostile, By: hostile, Reason: hostile, Details: []string{hostile},
+		}),
+		"oversized": oversizedRun(),
+		"digest":    digest(),
 	} {
 		t.Run(name, func(t *testing.T) {
 			var got strings.Builder
@@ -229,13 +242,16 @@ func TestUndoIsNotSuggestedForARunThatRestoredAnAdmin(t *testing.T) {
 func TestAnEndWithoutAChangeOfTheEntrySaysSo(t *testing.T) {
 	accepted := resolved(unrepaired(nil, entry(Stranger, Admin)))
 	accepted.After = accepted.Live
-	if text := of(accepted).Text(); strings.Contains(text, "Desired") || !strings.Contains(text, "AmazonEKSClusterAdminPolicy (cluster) (unchanged)") {
+	if text := of(accepted).Text(); strings.Contains(text, "Desired") ||
+		!strings.Contains(text, "AmazonEKSClusterAdminPolicy (cluster) (unchanged)") {
 		t.Errorf("got:\n%s", text)
 	}
 }
 
 func TestChatKeepsTheSignsOfAPushAndShowsNoEmoji(t *testing.T) {
-	record := journal.Record{Cluster: Prod, Time: now(), Reason: ":white_check_mark: approved", Details: []string{"+ " + string(Dev), "- " + string(Stranger)}}
+	record := journal.Record{
+		Cluster: Prod, Time: now(), Reason: ":white_check_mark: approved", Details: []string{"+ " + string(Dev), "- " + string(Stranger)},
+	}
 	got := chatOf(t, message.OfOrder(message.Push, drift.Info, record)).Content.Description
 	if want := fmt.Sprintf("∶white_check_mark: approved\n＋ %s\n− %s", Dev, Stranger); !strings.HasSuffix(got, want) {
 		t.Errorf("got %q, want it to end in %q", got, want)
@@ -243,8 +259,10 @@ func TestChatKeepsTheSignsOfAPushAndShowsNoEmoji(t *testing.T) {
 }
 
 func TestChatHidesNeitherACaveatNorTheRestOfARepair(t *testing.T) {
-	want := entry(Dev, Edit, "web").WithScope(View.In("aws"), access.ClusterScope()).WithScope(access.AdminPolicy.In("aws"), access.Namespaces("dev"))
-	c := chatOf(t, message.OfUpdates(drift.Cluster{ARN: Prod, AuthMode: access.AuthAPIAndConfigMap}, []ledger.Update{unrepaired(want, nil)}, now())).Content
+	want := entry(Dev, Edit, "web").WithScope(View.In("aws"), access.ClusterScope()).
+		WithScope(access.AdminPolicy.In("aws"), access.Namespaces("dev"))
+	cluster := drift.Cluster{ARN: Prod, AuthMode: access.AuthAPIAndConfigMap}
+	c := chatOf(t, message.OfUpdates(cluster, []ledger.Update{unrepaired(want, nil)}, now())).Content
 	if !strings.Contains(c.Description, "aws-auth") || c.NextSteps[len(c.NextSteps)-1] != "More steps are in the email" {
 		t.Errorf("got %+v", c)
 	}

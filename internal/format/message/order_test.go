@@ -34,7 +34,8 @@ func TestATopicThatFailsCatchesUpInOrderAndHoldsUpNoOther(t *testing.T) {
 			}
 			// Only the opening fails, so nothing but the order keeps the end from going first.
 			s.Gateway.SetHook(func(c *gateway.Call, _ func() error) error {
-				if c.Params.Get("TopicArn") == s.Stack.Outputs[failing] && c.Params.Get("Subject") == "[eksdrift warning] prod: web-dev: AmazonEKSEditPolicy is missing" {
+				if c.Params.Get("TopicArn") == s.Stack.Outputs[failing] &&
+					c.Params.Get("Subject") == "[eksdrift warning] prod: web-dev: AmazonEKSEditPolicy is missing" {
 					return gateway.ServerError(c)
 				}
 				return nil

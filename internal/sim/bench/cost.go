@@ -93,7 +93,10 @@ func (f *Fleet) Month() Month {
 		{"Lambda GB-seconds", gbSeconds * monthHours, lambdaGBSecond},
 		{"DynamoDB read units", used.readUnits * monthHours, tableReadUnit},
 		{"DynamoDB write units", used.writeUnits * monthHours, tableWriteUnit},
-		{"DynamoDB GB, with full history and backups", (float64(size) + float64(size-sizeBefore)*journal.Retention.Hours()) / gigabyte, tableGBMonth},
+		{
+			"DynamoDB GB, with full history and backups",
+			(float64(size) + float64(size-sizeBefore)*journal.Retention.Hours()) / gigabyte, tableGBMonth,
+		},
 		{"SQS requests, audit queue", (3*audits + idlePolls) * monthHours, standardRequest},
 		{"SQS requests, repair queue", (3*(calls("sqs")-audits) + idlePolls) * monthHours, fifoRequest},
 		{"Scheduler invocations", float64(used.functions["schedule"].count) * monthHours, scheduledRun},

@@ -92,7 +92,9 @@ func (f *Fleet) ARN(cluster int) access.ClusterARN {
 
 // Document declares one of the clusters as it is, in mode enforce.
 func (f *Fleet) Document(cluster int) desired.Document {
-	return desired.Document{Cluster: f.ARN(cluster), Source: desired.DefaultSource, Settings: &desired.Settings{Mode: desired.Enforce}, Entries: f.Entries}
+	return desired.Document{
+		Cluster: f.ARN(cluster), Source: desired.DefaultSource, Settings: &desired.Settings{Mode: desired.Enforce}, Entries: f.Entries,
+	}
 }
 
 // Declare pushes every cluster's document. The stack has yet to notice.

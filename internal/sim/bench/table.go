@@ -45,7 +45,8 @@ func newTable(stack *template.Stack, meter *meter) (*table, error) {
 	err := json.Unmarshal(stack.Resources[at].Properties, &request)
 	request.TableName = stack.Resources[at].Name
 	definition, encodeErr := json.Marshal(request)
-	return &table{definition: definition, meter: meter, shards: map[string]*dynamosim.Service{}, stored: map[itemKey]footprint{}}, errors.Join(err, encodeErr)
+	created := &table{definition: definition, meter: meter, shards: map[string]*dynamosim.Service{}, stored: map[itemKey]footprint{}}
+	return created, errors.Join(err, encodeErr)
 }
 
 // Serve implements gateway.Service.

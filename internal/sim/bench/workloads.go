@@ -104,7 +104,9 @@ func (f *Fleet) Burst(count int) Reaction {
 	writes, alerts := len(f.EKS.Writes()), len(f.SNS.MessagesTo(f.Stack.Outputs["AlertTopicArn"]))
 	calls := f.Calls("eks", func() { f.Pass(2 * time.Minute) })
 	checkRestored()
-	return Reaction{Repairs: len(f.EKS.Writes()) - writes, Alerts: len(f.SNS.MessagesTo(f.Stack.Outputs["AlertTopicArn"])) - alerts, Calls: calls}
+	return Reaction{
+		Repairs: len(f.EKS.Writes()) - writes, Alerts: len(f.SNS.MessagesTo(f.Stack.Outputs["AlertTopicArn"])) - alerts, Calls: calls,
+	}
 }
 
 // Tick is what one run of schedule read from the table, and how many requests it queued.

@@ -45,7 +45,9 @@ const (
 
 // Checks lists the checks.
 func Checks() []Check {
-	return []Check{NoLockout, CleanMeansRead, NoWriteIfSame, RecordFirst, EventsOnlyPoint, PipelineWins, NoAlertLost, Removable, Converges, NoStrayFailure}
+	return []Check{
+		NoLockout, CleanMeansRead, NoWriteIfSame, RecordFirst, EventsOnlyPoint, PipelineWins, NoAlertLost, Removable, Converges, NoStrayFailure,
+	}
 }
 
 // Tally counts how often each check was evaluated, and how often each fault was injected.
@@ -146,11 +148,13 @@ func Play(t *testing.T, seed uint64, trace io.Writer) (tally Tally, err error) {
 
 func newWorld(ctx context.Context, seed uint64, trace io.Writer) *world {
 	return &world{
-		ctx: ctx, clock: simclock.New(), random: rand.New(rand.NewPCG(seed, 0)), seed: seed, turns: newTurnstile(), trace: trace, tally: NewTally(),
+		ctx: ctx, clock: simclock.New(), random: rand.New(rand.NewPCG(seed, 0)),
+		seed: seed, turns: newTurnstile(), trace: trace, tally: NewTally(),
 		past: past{
 			unlogged: map[access.Principal]time.Time{}, firstRecreated: map[access.Principal]time.Time{}, holdable: map[access.Principal]bool{},
-			bound: map[access.Principal]bool{admin: true, dev: true}, granted: map[access.Principal]rights{}, forcedRemoval: map[access.Principal]time.Time{},
-			writers: map[string]*session{}, delivered: map[string]time.Time{}, callers: map[access.RequestID]callOn{},
+			bound: map[access.Principal]bool{admin: true, dev: true}, granted: map[access.Principal]rights{},
+			forcedRemoval: map[access.Principal]time.Time{},
+			writers:       map[string]*session{}, delivered: map[string]time.Time{}, callers: map[access.RequestID]callOn{},
 		},
 	}
 }
@@ -182,7 +186,8 @@ func (w *world) deploy() (err error) {
 		log = slog.New(slog.NewTextHandler(w.trace, &slog.HandlerOptions{Level: slog.LevelWarn}))
 	}
 	w.quirks = w.randomQuirks()
-	w.maxMode = pick(w, desired.Enforce, desired.Enforce, desired.Enforce, desired.Enforce, desired.Enforce, desired.Enforce, desired.Repair, desired.Alert)
+	w.maxMode = pick(w, desired.Enforce, desired.Enforce, desired.Enforce, desired.Enforce,
+		desired.Enforce, desired.Enforce, desired.Repair, desired.Alert)
 	w.Rig, err = rig.New(w.ctx, sandbox.Options{
 		InMemory: true, Clock: w.clock, Quirks: w.quirks, Factory: w.watched(rig.Factory(log)),
 		Parameters: map[string]string{"MaxMode": string(w.maxMode), "DigestHour": "off"},

@@ -63,7 +63,9 @@ func (w *world) randomQuirks() ekssim.Quirks {
 
 // populate makes a cluster that is as declared, and lets the stack audit it.
 func (w *world) populate() {
-	w.cluster = w.EKS.AddCluster(ekssim.Spec{ARN: string(prod), AuthenticationMode: pick(w, ekssim.API, ekssim.APIAndConfigMap), NoServiceRole: w.oneIn(2)})
+	w.cluster = w.EKS.AddCluster(ekssim.Spec{
+		ARN: string(prod), AuthenticationMode: pick(w, ekssim.API, ekssim.APIAndConfigMap), NoServiceRole: w.oneIn(2),
+	})
 	for _, p := range everyone() {
 		w.IAM.Ensure(string(p))
 	}
@@ -110,7 +112,9 @@ func adminDeclaration(p access.Principal) desired.Declaration {
 }
 
 func (w *world) randomDeclaration(p access.Principal) desired.Declaration {
-	entry := access.Entry{Principal: p, Username: pick(w, "", declaredName), Groups: w.randomGroups(), Policies: map[access.Policy]access.Scope{}}
+	entry := access.Entry{
+		Principal: p, Username: pick(w, "", declaredName), Groups: w.randomGroups(), Policies: map[access.Policy]access.Scope{},
+	}
 	for range 1 + w.random.IntN(2) {
 		entry.Policies[w.randomPolicy().In(p.Partition())] = w.randomScope()
 	}

@@ -28,7 +28,8 @@ func (w *world) noteSend(s *session, c *gateway.Call) {
 	w.must(json.Unmarshal([]byte(variants.Default), &message))
 	w.say("  #%d tells %s: %s", s.number, message.Type, message.Title)
 	for _, item := range message.Findings {
-		w.say("    %s %s %s %s %s (%s) %v: %s", item.ID, item.Status, item.Kind, item.Principal.Name(), item.Policy.Name(), item.Guard, item.Done, item.Reason)
+		w.say("    %s %s %s %s %s (%s) %v: %s",
+			item.ID, item.Status, item.Kind, item.Principal.Name(), item.Policy.Name(), item.Guard, item.Done, item.Reason)
 	}
 	for _, earlier := range slices.Backward(w.past.sends) {
 		if earlier.ID == message.ID {
@@ -93,7 +94,9 @@ func (w *world) stillWrong(item message.Item) bool {
 		// Only an event ends this finding, and none arrives once the faults have stopped.
 		return true
 	case p == "":
-		return !slices.ContainsFunc(append(people(), capability), func(p access.Principal) bool { return w.works(p) && w.live(p).has(clusterAdmin) })
+		return !slices.ContainsFunc(append(people(), capability), func(p access.Principal) bool {
+			return w.works(p) && w.live(p).has(clusterAdmin)
+		})
 	case item.Kind.FromIAM():
 		return w.recreated(p)
 	case w.orders.grantedAlone(p) && w.orders.forcedRemoval(p, w.clock.Now()):
@@ -132,6 +135,7 @@ func (w *world) checkRepairsTold(messages []message.Message) {
 				return string(item.Principal) == write.Principal && item.Run != ""
 			})
 		})
-		w.require(NoAlertLost, told, "%s #%d called %s on %s, and on-call was not told", by.name, by.number, write.Action, access.Principal(write.Principal).Name())
+		w.require(NoAlertLost, told, "%s #%d called %s on %s, and on-call was not told",
+			by.name, by.number, write.Action, access.Principal(write.Principal).Name())
 	}
 }

@@ -17,7 +17,8 @@ func (w *world) checkClean(s *session) {
 		read := s.read[readOf{"DescribeAccessEntry", p}] && (p == nodes || s.read[readOf{"ListAssociatedAccessPolicies", p}])
 		w.require(CleanMeansRead, live == nil || read, "%s #%d says clean, and has not read %s", s.name, s.number, p.Name())
 		asWanted := slices.Equal(live, w.wanted(p, s.started)) || slices.Equal(live, w.wanted(p, s.lastRead))
-		w.require(CleanMeansRead, asWanted || w.orders.changed.After(s.started), "%s #%d says clean, but %s has %v", s.name, s.number, p.Name(), live)
+		w.require(CleanMeansRead, asWanted || w.orders.changed.After(s.started), "%s #%d says clean, but %s has %v",
+			s.name, s.number, p.Name(), live)
 	}
 }
 

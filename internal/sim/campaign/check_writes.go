@@ -13,7 +13,8 @@ import (
 )
 
 func (a attempt) String() string {
-	return fmt.Sprintf("%s #%d called %s on %s, taking it from %v to %v", a.by.name, a.by.number, a.call, a.principal.Name(), a.before, a.after)
+	return fmt.Sprintf("%s #%d called %s on %s, taking it from %v to %v",
+		a.by.name, a.by.number, a.call, a.principal.Name(), a.before, a.after)
 }
 
 // automatic reports whether eksdrift chose the write, and not a person who named the principal.
@@ -32,7 +33,8 @@ func (w *world) checkLockout(a attempt, worked bool) {
 	isAdmin := func(r rights) bool { return r.has(clusterAdmin) }
 	remains := slices.ContainsFunc(people(), func(other access.Principal) bool {
 		changing := len(w.unseen(other, a.by.lastRead)) > 0 || w.past.unlogged[other].After(a.by.lastRead)
-		return other != p && isAdmin(w.orders.declared(other)) && (changing || w.works(other)) && slices.ContainsFunc(w.readable(other, a.by.lastRead), isAdmin)
+		return other != p && isAdmin(w.orders.declared(other)) && (changing || w.works(other)) &&
+			slices.ContainsFunc(w.readable(other, a.by.lastRead), isAdmin)
 	})
 	w.require(NoLockout, remains, "%s, and no working admin remains", a)
 }
@@ -119,7 +121,9 @@ func (w *world) checkRecord(a attempt) {
 
 // checkFootprint checks that eksdrift leaves nothing of its own on a cluster.
 func (w *world) checkFootprint(a attempt, c *gateway.Call) {
-	onEntry := slices.Contains([]access.Call{access.CreateEntry, access.DeleteEntry, access.UpdateEntry, access.AssociatePolicy, access.DisassociatePolicy}, a.call)
+	onEntry := slices.Contains([]access.Call{
+		access.CreateEntry, access.DeleteEntry, access.UpdateEntry, access.AssociatePolicy, access.DisassociatePolicy,
+	}, a.call)
 	w.require(Removable, onEntry && !bytes.Contains(c.Body, []byte(`"tags"`)), "%s with %s", a, c.Body)
 }
 

@@ -38,7 +38,10 @@ const (
 
 // Faults lists the faults.
 func Faults() []Fault {
-	return []Fault{EventDropped, EventRepeated, EventDelayed, EventsReordered, Throttled, Denied, ErrorBefore, ErrorAfter, AnswerLost, CrashBefore, CrashAfter, Interrupted, Stalled}
+	return []Fault{
+		EventDropped, EventRepeated, EventDelayed, EventsReordered,
+		Throttled, Denied, ErrorBefore, ErrorAfter, AnswerLost, CrashBefore, CrashAfter, Interrupted, Stalled,
+	}
 }
 
 // faultRates says how often faults are injected in a history. The zero value has no faults.
@@ -60,7 +63,8 @@ func (w *world) inject(fault Fault, where string) {
 }
 
 func isRead(c *gateway.Call) bool {
-	return slices.ContainsFunc([]string{"Describe", "List", "Get", "Query"}, func(verb string) bool { return strings.HasPrefix(c.Action, verb) })
+	return slices.ContainsFunc([]string{"Describe", "List", "Get", "Query"},
+		func(verb string) bool { return strings.HasPrefix(c.Action, verb) })
 }
 
 // identityOf distinguishes a call from the others that its session may have under way, since the schedule function
@@ -88,7 +92,8 @@ func (w *world) chooseFault(s *session, c *gateway.Call) Fault {
 		s.failing[identity] = again[1:]
 		return again[0]
 	}
-	rate, faults := w.faultRates.rate, []Fault{Throttled, ErrorBefore, ErrorAfter, AnswerLost, CrashBefore, CrashAfter, Interrupted, Interrupted, Stalled}
+	rate := w.faultRates.rate
+	faults := []Fault{Throttled, ErrorBefore, ErrorAfter, AnswerLost, CrashBefore, CrashAfter, Interrupted, Interrupted, Stalled}
 	switch {
 	case isRead(c):
 		rate, faults = rate/4, faults[:2]
@@ -141,6 +146,8 @@ func (w *world) intercept(c *gateway.Call, serve func() error) error {
 	case Interrupted:
 		w.interrupt(c)
 		return observed()
+	case ErrorAfter, AnswerLost, CrashAfter, Stalled: // These faults follow the call.
+	case EventDropped, EventRepeated, EventDelayed, EventsReordered: // These faults are never chosen for a call.
 	}
 	refusal := observed()
 	if fault == Stalled {

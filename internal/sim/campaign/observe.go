@@ -108,7 +108,8 @@ func (w *world) observeWrite(s *session, c *gateway.Call, serve func() error) er
 	a.at, a.after = c.Time, w.live(a.principal)
 	w.say("  %s #%d writes %s %s: %v -> %v (%v)", a.at.Format(time.TimeOnly), s.number, a.call, a.principal.Name(), a.before, a.after, err)
 	if s.name == "grant" && !w.contested(s, a.principal) {
-		w.past.granted[a.principal] = w.past.granted[a.principal].with(a.after.without(a.before).about(string(a.policy.Name()))...).without(w.orders.declared(a.principal))
+		added := a.after.without(a.before).about(string(a.policy.Name()))
+		w.past.granted[a.principal] = w.past.granted[a.principal].with(added...).without(w.orders.declared(a.principal))
 	}
 	if w.orders.forcedRemoval(a.principal, a.at) {
 		w.past.forcedRemoval[a.principal] = a.at

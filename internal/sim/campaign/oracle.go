@@ -111,7 +111,10 @@ func (w *world) readOrders() {
 	if err != nil {
 		return
 	}
-	w.orders = orders{sources: map[desired.SourceName][]desired.Declaration{}, settings: state.Stored.Pointer.Settings, controls: state.Controls, changed: w.clock.Now()}
+	w.orders = orders{
+		sources: map[desired.SourceName][]desired.Declaration{}, settings: state.Stored.Pointer.Settings,
+		controls: state.Controls, changed: w.clock.Now(),
+	}
 	for _, doc := range state.Stored.Documents {
 		w.orders.sources[doc.Source] = doc.Entries
 		w.past.breakGlass = w.past.breakGlass || doc.Names(breakGlass)

@@ -129,7 +129,10 @@ func (w *world) order() {
 		}
 		w.execute("undo", undo)
 	case kind <= 5:
-		grant := incident.Grant{Principal: p, Policy: w.randomPolicy().In(p.Partition()), Scope: w.randomScope(), For: pick(w, 2*time.Minute, 20*time.Minute), ManualExpiry: true}
+		grant := incident.Grant{
+			Principal: p, Policy: w.randomPolicy().In(p.Partition()), Scope: w.randomScope(),
+			For: pick(w, 2*time.Minute, 20*time.Minute), ManualExpiry: true,
+		}
 		w.execute("grant", by.Grant(grant))
 	case slices.ContainsFunc(people(), w.orders.revoked):
 		w.execute("lift", by.Lift(people()[slices.IndexFunc(people(), w.orders.revoked)]))

@@ -38,7 +38,8 @@ func (w *world) apply() {
 	}
 	if !w.oneIn(4) {
 		doc := desired.Document{Cluster: prod, Source: pipelineSource}
-		doc.Entries = slices.DeleteFunc(slices.Clone(w.orders.sources[pipelineSource]), func(e desired.Declaration) bool { return e.Principal == p })
+		doc.Entries = slices.DeleteFunc(slices.Clone(w.orders.sources[pipelineSource]),
+			func(e desired.Declaration) bool { return e.Principal == p })
 		if target != nil {
 			doc.Entries = append(doc.Entries, *target)
 		}

@@ -77,7 +77,7 @@ func (f watchedFunction) Invoke(ctx context.Context, payload []byte) ([]byte, er
 	if f.name == "reconcile" {
 		for _, write := range w.EKS.Writes() {
 			if w.past.delivered[write.RequestID].IsZero() && bytes.Contains(payload, []byte(write.RequestID)) {
-				w.say("  hears of %s %s at %s", write.Action, access.Principal(write.Principal).Name(), write.Time.Format(time.TimeOnly))
+				w.say("  gets the event of %s %s at %s", write.Action, access.Principal(write.Principal).Name(), write.Time.Format(time.TimeOnly))
 				w.past.delivered[write.RequestID] = s.started
 			}
 		}

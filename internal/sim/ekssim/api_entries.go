@@ -50,7 +50,8 @@ func (r request) find(entries map[string]*Entry, principal string) (*Entry, erro
 			}
 		}
 	}
-	return nil, notFound("The specified principalArn could not be found. You can view your available access entries with 'list-access-entries'.")
+	return nil, notFound("The specified principalArn could not be found. " +
+		"You can view your available access entries with 'list-access-entries'.")
 }
 
 // entryToRead returns the entry in the path as a read sees it.

@@ -114,7 +114,9 @@ func (s *Service) identify(who gateway.Caller) identity {
 	}
 	roleID, _, _ := strings.Cut(id.PrincipalID, ":")
 	id.Type = "AssumedRole"
-	id.SessionContext = &sessionContext{identity{Type: "Role", PrincipalID: roleID, ARN: who.ARN, AccountID: who.Account(), UserName: who.Name()}}
+	id.SessionContext = &sessionContext{
+		identity{Type: "Role", PrincipalID: roleID, ARN: who.ARN, AccountID: who.Account(), UserName: who.Name()},
+	}
 	return id
 }
 

@@ -34,7 +34,10 @@ func TestRefusalsChangeNothing(t *testing.T) {
 		{"a policy on a node", invalidParameter, func(f fixture) error { return f.associate(node, view, "cluster") }},
 		{"an unknown policy", notFound, func(f fixture) error { return f.associate(dev, policies+"Nope", "cluster") }},
 		{"a policy's bare name", invalidParameter, func(f fixture) error { return f.associate(dev, "AmazonEKSEditPolicy", "cluster") }},
-		{"a service's own policy", invalidParameter, func(f fixture) error { return f.associate(dev, policies+"AmazonEKSHybridPolicy", "cluster") }},
+		{
+			"a service's own policy", invalidParameter,
+			func(f fixture) error { return f.associate(dev, policies+"AmazonEKSHybridPolicy", "cluster") },
+		},
 		{"no namespaces", invalidParameter, func(f fixture) error { return f.associate(dev, edit, "namespace") }},
 		{"namespaces at cluster scope", invalidParameter, func(f fixture) error { return f.associate(dev, edit, "cluster", "web") }},
 		{"a mode going back", invalidParameter, func(f fixture) error { return errorOf(f.setMode("API_AND_CONFIG_MAP")) }},
@@ -73,12 +76,21 @@ func TestQuirksGoBothWays(t *testing.T) {
 		call          func(fixture) error
 	}{
 		{"absent policy", q{DisassociateAbsentSucceeds: true}, notFound, "", func(f fixture) error { return f.disassociate(dev, edit) }},
-		{"policies of a node", q{NodesRefuseListPolicies: true}, "", invalidParameter, func(f fixture) error { return errorOf(f.associations(node)) }},
+		{
+			"policies of a node", q{NodesRefuseListPolicies: true}, "", invalidParameter,
+			func(f fixture) error { return errorOf(f.associations(node)) },
+		},
 		{"case", q{FoldCase: true}, notFound, "", func(f fixture) error { return errorOf(f.describe(strings.Replace(dev, "dev", "Dev", 1))) }},
 		{"empty username", q{EmptyUsernameRefused: true}, "", invalidParameter, creating(input{Username: new("")})},
 		{"many groups", q{MaxGroups: 1}, "", invalidParameter, creating(input{KubernetesGroups: []string{"a", "b"}})},
-		{"many namespaces", q{MaxNamespaces: 1}, "", invalidParameter, func(f fixture) error { return f.associate(dev, edit, "namespace", "a", "b") }},
-		{"inner wildcard", q{InnerWildcardsRefused: true}, "", invalidParameter, func(f fixture) error { return f.associate(dev, edit, "namespace", "*-dev") }},
+		{
+			"many namespaces", q{MaxNamespaces: 1}, "", invalidParameter,
+			func(f fixture) error { return f.associate(dev, edit, "namespace", "a", "b") },
+		},
+		{
+			"inner wildcard", q{InnerWildcardsRefused: true}, "", invalidParameter,
+			func(f fixture) error { return f.associate(dev, edit, "namespace", "*-dev") },
+		},
 		{"service-linked role", q{ServiceLinkedDeletable: true}, invalidParameter, "", func(f fixture) error { return f.remove(serviceRole) }},
 		{"Auto Mode node", q{AutoModeRefusesPolicies: true}, "", invalidParameter, typed(ekssim.EC2)},
 		{"HyperPod node", q{HyperPodTakesPolicies: true}, invalidParameter, "", typed(ekssim.HyperPodLinux)},

@@ -82,7 +82,8 @@ func (q Quirks) checkIdentity(in entryInput, entryType string) error {
 	case entryType != Standard && username != "":
 		return invalidParameter("The specified username is invalid: setting username is not allowed when the type is %q", entryType)
 	case entryType != Standard && len(in.KubernetesGroups) > 0:
-		return invalidParameter("The specified kubernetesGroups is invalid: setting kubernetesGroups is not allowed when the type is %q", entryType)
+		return invalidParameter("The specified kubernetesGroups is invalid: setting kubernetesGroups is not allowed when the type is %q",
+			entryType)
 	case templated && !strings.Contains(before, ":"):
 		return invalidParameter("The specified username is invalid: a colon must come before {{SessionName}}.")
 	case q.EmptyUsernameRefused && in.Username != nil && username == "":

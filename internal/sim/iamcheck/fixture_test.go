@@ -37,7 +37,9 @@ func seed(r *rig.Rig) (*ekssim.Cluster, string) { return seedIn(r, r.Account) }
 func seedIn(r *rig.Rig, account string) (*ekssim.Cluster, string) {
 	name := func(role string) string { return string(roleIn(account, role)) }
 	admin, user := name("platform-admin"), "arn:aws:iam::"+account+":user/auditor"
-	c := r.EKS.AddCluster(ekssim.Spec{ARN: "arn:aws:eks:" + r.Region + ":" + account + ":cluster/prod", AuthenticationMode: string(access.AuthAPIAndConfigMap), Creator: admin})
+	c := r.EKS.AddCluster(ekssim.Spec{
+		ARN: "arn:aws:eks:" + r.Region + ":" + account + ":cluster/prod", AuthenticationMode: string(access.AuthAPIAndConfigMap), Creator: admin,
+	})
 	c.PutNodeGroup(ekssim.NodeGroup{Name: "system", Role: name("nodes")})
 	c.PutFargateProfile(ekssim.FargateProfile{Name: "jobs", Role: name("pods")})
 	c.PutCapability(ekssim.Capability{Name: "ack", Role: name("ack")})

@@ -92,7 +92,8 @@ func TestAssumingARoleNeedsItsTrustAndTheCallersPolicy(t *testing.T) {
 	r.Policies.Trust(member, parse(t, document(`{
 		"Effect": "Allow", "Action": "sts:AssumeRole", "Principal": {"AWS": "111122223333"},
 		"Condition": {"ArnLike": {"aws:PrincipalArn": "arn:aws:iam::*:role/hub-*"}, "StringEquals": {"sts:ExternalId": "fleet"}}}`)))
-	r.Policies.Attach(r.RoleARN("hub-reconcile"), parse(t, document(`{"Effect": "Allow", "Action": "sts:AssumeRole", "Resource": "`+member+`"}`)))
+	r.Policies.Attach(r.RoleARN("hub-reconcile"),
+		parse(t, document(`{"Effect": "Allow", "Action": "sts:AssumeRole", "Resource": "`+member+`"}`)))
 	r.Policies.Attach(r.RoleARN("hub-intake"))
 	for name, c := range map[string]struct {
 		role, externalID string

@@ -43,7 +43,8 @@ func TestTheMemberRolesGrantExactlyWhatTheHubUses(t *testing.T) {
 					t.Errorf("a permission is lacking: %v", denial)
 				}
 				for _, grant := range r.Policies.Unused() {
-					forMembers := grant.Action == "sts:AssumeRole" || grant.Action == "events:DescribeRule" || strings.HasPrefix(grant.Action, "organizations:")
+					forMembers := grant.Action == "sts:AssumeRole" || grant.Action == "events:DescribeRule" ||
+						strings.HasPrefix(grant.Action, "organizations:")
 					if forMembers || gateway.ARNField(grant.Principal, 4) == member {
 						t.Errorf("%+v was never used; remove it, or exercise it here", grant)
 					}
@@ -61,12 +62,15 @@ func TestWhoMayAssumeTheMemberRoles(t *testing.T) {
 			r := startHub(t, mode, "enforce", false)
 			holder(t, r, "operator")
 			var got []string
-			for _, who := range []string{"eksdrift-IntakeRole", "eksdrift-ScheduleRole", "eksdrift-AuditRole", "eksdrift-ReconcileRole", "operator", "developer"} {
+			for _, who := range []string{
+				"eksdrift-IntakeRole", "eksdrift-ScheduleRole", "eksdrift-AuditRole", "eksdrift-ReconcileRole", "operator", "developer",
+			} {
 				// Only the write role minds the session's name.
 				own := map[bool]string{true: stack, false: person}[strings.HasPrefix(who, "eksdrift-")]
 				for _, try := range [][2]string{{"read", own}, {"write", stack}, {"write", person}} {
 					request := iamcheck.Request{
-						Action: "sts:AssumeRole", Resource: string(roleIn(member, "eksdrift-"+try[0])), Context: iamcheck.Context{iamcheck.SessionName: {try[1]}},
+						Action: "sts:AssumeRole", Resource: string(roleIn(member, "eksdrift-"+try[0])),
+						Context: iamcheck.Context{iamcheck.SessionName: {try[1]}},
 					}
 					if r.Policies.Check(r.RoleARN(who), request) == nil {
 						got = append(got, strings.TrimPrefix(who, "eksdrift-")+" "+try[0]+" "+try[1])

@@ -26,10 +26,13 @@ func holder(t *testing.T, r *rig.Rig, name string) rig.Person {
 	t.Helper()
 	text, err := os.ReadFile("../../../infra/" + name + "-policy.json")
 	ok(t, err)
-	placeholders := map[string]string{"ACCOUNT": r.Account, "REGION": r.Region, "STACK": sandbox.StackName, "TABLE": r.Table, "CLUSTER_ACCOUNT": r.Account}
+	placeholders := map[string]string{
+		"ACCOUNT": r.Account, "REGION": r.Region, "STACK": sandbox.StackName, "TABLE": r.Table, "CLUSTER_ACCOUNT": r.Account,
+	}
 	caller := r.Session(name, "test")
 	r.Policies.Attach(caller.ARN, parse(t, []byte(os.Expand(string(text), func(name string) string { return placeholders[name] }))))
-	_, err = cloudformation.NewFromConfig(r.Config(caller)).DescribeStacks(t.Context(), &cloudformation.DescribeStacksInput{StackName: new(sandbox.StackName)})
+	_, err = cloudformation.NewFromConfig(r.Config(caller)).DescribeStacks(t.Context(),
+		&cloudformation.DescribeStacksInput{StackName: new(sandbox.StackName)})
 	ok(t, err)
 	return r.PersonWith(caller.Identity(), r.Config(caller))
 }
@@ -124,7 +127,9 @@ func TestTheOperatorPolicyCoversDoctor(t *testing.T) {
 		iamcheck.Request{Action: "cloudtrail:DescribeTrails", Resource: "*"},
 		iamcheck.Request{Action: "cloudtrail:GetTrailStatus", Resource: organisationTrail},
 		iamcheck.Request{Action: "cloudtrail:GetEventSelectors", Resource: organisationTrail},
-		iamcheck.Request{Action: "events:DescribeRule", Resource: "arn:aws:events:" + r.Region + ":" + r.Account + ":rule/" + outputs["RuleName"]},
+		iamcheck.Request{
+			Action: "events:DescribeRule", Resource: "arn:aws:events:" + r.Region + ":" + r.Account + ":rule/" + outputs["RuleName"],
+		},
 		iamcheck.Request{Action: "sns:ListSubscriptionsByTopic", Resource: outputs["AlertTopicArn"]},
 	))
 }

@@ -29,7 +29,8 @@ func (c *Checker) requests(call *gateway.Call) ([]Request, error) {
 	case "sts:GetCallerIdentity":
 		return nil, nil
 	case assumeRole:
-		r.Resource, r.Context = call.Params.Get("RoleArn"), Context{ExternalID: call.Params["ExternalId"], SessionName: call.Params["RoleSessionName"]}
+		r.Resource = call.Params.Get("RoleArn")
+		r.Context = Context{ExternalID: call.Params["ExternalId"], SessionName: call.Params["RoleSessionName"]}
 	case "iam:GetRole":
 		r.Resource = c.principal(call, "role/"+call.Params.Get("RoleName"))
 	case "iam:GetUser":
@@ -111,7 +112,9 @@ func eksRequests(call *gateway.Call, r Request) ([]Request, error) {
 	r.Context = Context{PolicyARN: ifSet(in.PolicyARN), AuthenticationMode: ifSet(in.AccessConfig.AuthenticationMode)}
 	requests := []Request{r}
 	if call.Action == "CreateAccessEntry" && (in.Type == "EC2_LINUX" || in.Type == "EC2_WINDOWS") {
-		requests = append(requests, Request{Action: "iam:PassRole", Resource: in.PrincipalARN, Context: Context{PassedToService: {"ec2.amazonaws.com"}}})
+		requests = append(requests, Request{
+			Action: "iam:PassRole", Resource: in.PrincipalARN, Context: Context{PassedToService: {"ec2.amazonaws.com"}},
+		})
 	}
 	return requests, err
 }

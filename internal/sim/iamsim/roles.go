@@ -27,7 +27,9 @@ func (s *Service) createRole(c *gateway.Call) (*member, error) {
 	}
 	arn := "arn:" + gateway.ARNField(c.Caller.ARN, 1) + ":iam::" + c.Caller.Account() + ":role" + path + short
 	if _, taken := s.principals[nameOf(arn)]; taken {
-		return nil, &gateway.Error{Status: http.StatusConflict, Code: "EntityAlreadyExists", Message: "Role with name " + short + " already exists."}
+		return nil, &gateway.Error{
+			Status: http.StatusConflict, Code: "EntityAlreadyExists", Message: "Role with name " + short + " already exists.",
+		}
 	}
 	return new(s.create(arn, c.Time).member()), nil
 }

@@ -28,7 +28,9 @@ func (r *Rig) Editor(cluster access.ClusterARN, caller gateway.Caller) Editor {
 
 // Console returns an editor who is a developer in the AWS console.
 func (r *Rig) Console(cluster access.ClusterARN) Editor {
-	return r.Editor(cluster, gateway.Caller{ARN: "arn:aws:iam::" + string(cluster.Account()) + ":role/developer", Session: "web-team", Console: true})
+	return r.Editor(cluster, gateway.Caller{
+		ARN: "arn:aws:iam::" + string(cluster.Account()) + ":role/developer", Session: "web-team", Console: true,
+	})
 }
 
 func (e Editor) policy(name access.PolicyName) *string {
@@ -37,7 +39,9 @@ func (e Editor) policy(name access.PolicyName) *string {
 
 // Create creates an entry without policies.
 func (e Editor) Create(ctx context.Context, entry access.Entry) error {
-	input := &eks.CreateAccessEntryInput{ClusterName: e.cluster, PrincipalArn: aws.String(string(entry.Principal)), KubernetesGroups: entry.Groups}
+	input := &eks.CreateAccessEntryInput{
+		ClusterName: e.cluster, PrincipalArn: aws.String(string(entry.Principal)), KubernetesGroups: entry.Groups,
+	}
 	if entry.Type != "" {
 		input.Type = aws.String(string(entry.Type))
 	}
@@ -56,7 +60,9 @@ func (e Editor) Delete(ctx context.Context, p access.Principal) error {
 
 // Update sets an entry's username, or its default if that is empty, and its groups.
 func (e Editor) Update(ctx context.Context, p access.Principal, username string, groups ...string) error {
-	input := &eks.UpdateAccessEntryInput{ClusterName: e.cluster, PrincipalArn: aws.String(string(p)), KubernetesGroups: append([]string{}, groups...)}
+	input := &eks.UpdateAccessEntryInput{
+		ClusterName: e.cluster, PrincipalArn: aws.String(string(p)), KubernetesGroups: append([]string{}, groups...),
+	}
 	if username != "" {
 		input.Username = &username
 	}
@@ -70,13 +76,17 @@ func (e Editor) Associate(ctx context.Context, p access.Principal, policy access
 	if len(namespaces) > 0 {
 		scope = &types.AccessScope{Type: types.AccessScopeTypeNamespace, Namespaces: namespaces}
 	}
-	_, err := e.api.AssociateAccessPolicy(ctx, &eks.AssociateAccessPolicyInput{ClusterName: e.cluster, PrincipalArn: aws.String(string(p)), PolicyArn: e.policy(policy), AccessScope: scope})
+	_, err := e.api.AssociateAccessPolicy(ctx, &eks.AssociateAccessPolicyInput{
+		ClusterName: e.cluster, PrincipalArn: aws.String(string(p)), PolicyArn: e.policy(policy), AccessScope: scope,
+	})
 	return err
 }
 
 // Disassociate takes a policy from an entry.
 func (e Editor) Disassociate(ctx context.Context, p access.Principal, policy access.PolicyName) error {
-	_, err := e.api.DisassociateAccessPolicy(ctx, &eks.DisassociateAccessPolicyInput{ClusterName: e.cluster, PrincipalArn: aws.String(string(p)), PolicyArn: e.policy(policy)})
+	_, err := e.api.DisassociateAccessPolicy(ctx, &eks.DisassociateAccessPolicyInput{
+		ClusterName: e.cluster, PrincipalArn: aws.String(string(p)), PolicyArn: e.policy(policy),
+	})
 	return err
 }
 

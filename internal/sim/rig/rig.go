@@ -26,7 +26,9 @@ import (
 
 // Factory makes the real handlers, which write their logs to log.
 func Factory(log *slog.Logger) sandbox.Factory {
-	functions := map[string]app.Function{"intake": app.Intake, "schedule": app.Schedule, "audit": app.Audit(orgs.Accounts), "reconcile": app.Reconcile}
+	functions := map[string]app.Function{
+		"intake": app.Intake, "schedule": app.Schedule, "audit": app.Audit(orgs.Accounts), "reconcile": app.Reconcile,
+	}
 	return func(f sandbox.Function) (lambda.Handler, error) {
 		function, ok := functions[f.Name]
 		if !ok {

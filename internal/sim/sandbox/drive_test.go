@@ -33,7 +33,9 @@ func TestAnEditReachesReconcileWithItsRoleAndEnvironment(t *testing.T) {
 		s := start(t, sandbox.Options{Factory: fake.factory, InMemory: inMemory, Parameters: map[string]string{"MaxMode": "repair"}})
 		ok(t, edit(t, s))
 		ok(t, s.Settle(t.Context()))
-		equal(t, seen, []string{"arn:aws:sts::111122223333:assumed-role/eksdrift-ReconcileRole/eksdrift-ReconcileFunction", "repair", "111122223333", "10"})
+		equal(t, seen, []string{
+			"arn:aws:sts::111122223333:assumed-role/eksdrift-ReconcileRole/eksdrift-ReconcileFunction", "repair", "111122223333", "10",
+		})
 		equal(t, s.Gateway.Count(gateway.Tally{Function: "intake", Action: "SendMessage"}), 1)
 		equal(t, len(s.Queue("RepairQueue").Messages()), 0)
 	}

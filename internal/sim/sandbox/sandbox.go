@@ -175,7 +175,8 @@ func (s *Sandbox) listen(ctx context.Context) (net.Listener, error) {
 	}
 	address := cmp.Or(s.options.Address, "127.0.0.1:0")
 	if parsed, err := netip.ParseAddrPort(address); err != nil || !parsed.Addr().IsLoopback() {
-		return nil, fmt.Errorf("cannot listen on %q: the sandbox checks no credentials, so give a loopback address such as 127.0.0.1:4566", address)
+		return nil, fmt.Errorf("cannot listen on %q: the sandbox checks no credentials, so give a loopback address such as 127.0.0.1:4566",
+			address)
 	}
 	listener, err := new(net.ListenConfig).Listen(ctx, "tcp", address)
 	if err != nil {

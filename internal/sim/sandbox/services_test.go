@@ -43,7 +43,8 @@ func TestTheTableHasTheTemplatesIndex(t *testing.T) {
 func TestOnlyAWholeStackIsDescribed(t *testing.T) {
 	describe := func(scope sandbox.Scope) (*cloudformation.DescribeStacksOutput, error) {
 		s := start(t, sandbox.Options{Scope: scope})
-		return cloudformation.NewFromConfig(s.Config(s.Operator)).DescribeStacks(t.Context(), &cloudformation.DescribeStacksInput{StackName: new("eksdrift")})
+		return cloudformation.NewFromConfig(s.Config(s.Operator)).DescribeStacks(t.Context(),
+			&cloudformation.DescribeStacksInput{StackName: new("eksdrift")})
 	}
 	equal(t, code(errorOf(describe(sandbox.TableOnly))), "ValidationError")
 	out, err := describe(sandbox.WholeStack)
@@ -59,17 +60,21 @@ func TestSQSJudgesEachMessageOfABatch(t *testing.T) {
 	s := start(t, sandbox.Options{})
 	client, url := sqs.NewFromConfig(s.Config(s.Operator)), new(s.Stack.Outputs["RepairQueueUrl"])
 	entry := func(id, group, deduplication string) sqstypes.SendMessageBatchRequestEntry {
-		return sqstypes.SendMessageBatchRequestEntry{Id: &id, MessageBody: new("é"), MessageGroupId: &group, MessageDeduplicationId: &deduplication}
+		return sqstypes.SendMessageBatchRequestEntry{
+			Id: &id, MessageBody: new("é"), MessageGroupId: &group, MessageDeduplicationId: &deduplication,
+		}
 	}
-	out, err := client.SendMessageBatch(t.Context(), &sqs.SendMessageBatchInput{QueueUrl: url, Entries: []sqstypes.SendMessageBatchRequestEntry{
-		entry("first", "g", "1"), entry("repeat", "g", "1"), entry("long", strings.Repeat("g", 129), "2"), entry("space", "g", "a b"),
-	}})
+	out, err := client.SendMessageBatch(t.Context(),
+		&sqs.SendMessageBatchInput{QueueUrl: url, Entries: []sqstypes.SendMessageBatchRequestEntry{
+			entry("first", "g", "1"), entry("repeat", "g", "1"), entry("long", strings.Repeat("g", 129), "2"), entry("space", "g", "a b"),
+		}})
 	ok(t, err)
 	equal(t, []int{len(out.Successful), len(out.Failed)}, []int{2, 2})
 	queue, err := client.GetQueueAttributes(t.Context(), &sqs.GetQueueAttributesInput{QueueUrl: url})
 	ok(t, err)
 	equal(t, queue.Attributes["ApproximateNumberOfMessages"], "1")
-	equal(t, code(errorOf(client.SendMessage(t.Context(), &sqs.SendMessageInput{QueueUrl: url, MessageBody: new("no group")}))), "InvalidParameterValue")
+	equal(t, code(errorOf(client.SendMessage(t.Context(), &sqs.SendMessageInput{QueueUrl: url, MessageBody: new("no group")}))),
+		"InvalidParameterValue")
 }
 
 func TestSNSKeepsOnlyWhatIsWithinItsLimits(t *testing.T) {
@@ -99,10 +104,11 @@ func TestSNSKeepsOnlyWhatIsWithinItsLimits(t *testing.T) {
 
 func TestPutEventsFailsEntryByEntry(t *testing.T) {
 	s := start(t, sandbox.Options{})
-	out, err := eventbridge.NewFromConfig(s.Config(s.Operator)).PutEvents(t.Context(), &eventbridge.PutEventsInput{Entries: []eventtypes.PutEventsRequestEntry{
-		{Source: new("eksdrift"), DetailType: new("Outcome"), Detail: new(`{"a":1}`), EventBusName: new("default"), Time: new(s.Clock.Now())},
-		{Source: new("eksdrift"), DetailType: new("Outcome"), Detail: new(`{`)},
-	}})
+	out, err := eventbridge.NewFromConfig(s.Config(s.Operator)).PutEvents(t.Context(),
+		&eventbridge.PutEventsInput{Entries: []eventtypes.PutEventsRequestEntry{
+			{Source: new("eksdrift"), DetailType: new("Outcome"), Detail: new(`{"a":1}`), EventBusName: new("default"), Time: new(s.Clock.Now())},
+			{Source: new("eksdrift"), DetailType: new("Outcome"), Detail: new(`{`)},
+		}})
 	ok(t, err)
 	equal(t, out.FailedEntryCount, 1)
 	equal(t, string(s.Bus.Events("eksdrift")[0].Detail), `{"a":1}`)

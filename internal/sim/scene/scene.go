@@ -98,7 +98,9 @@ func New(t testing.TB, setup Setup) *Scene {
 	if setup.Entries == nil {
 		setup.Entries = Baseline()
 	}
-	r, err := rig.New(t.Context(), sandbox.Options{InMemory: true, Parameters: map[string]string{"MaxMode": string(setup.MaxMode), "DigestHour": "off"}})
+	r, err := rig.New(t.Context(), sandbox.Options{
+		InMemory: true, Parameters: map[string]string{"MaxMode": string(setup.MaxMode), "DigestHour": "off"},
+	})
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -113,7 +115,9 @@ func New(t testing.TB, setup Setup) *Scene {
 	})
 	r.IAM.Ensure(string(Stranger))
 	s.Seed(setup.Entries...)
-	s.Must(s.PushDocument(s.Ctx, desired.Document{Cluster: Prod, Source: desired.DefaultSource, Settings: &setup.Settings, Entries: setup.Entries}))
+	s.Must(s.PushDocument(s.Ctx, desired.Document{
+		Cluster: Prod, Source: desired.DefaultSource, Settings: &setup.Settings, Entries: setup.Entries,
+	}))
 	s.Pass(2 * time.Minute)
 	s.Alerts()
 	r.EKS.SetQuirks(setup.Quirks)
