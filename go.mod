@@ -4,7 +4,23 @@ go 1.26.0
 
 require github.com/aws/aws-sdk-go-v2/service/cloudtrail v1.65.14
 
-require github.com/santhosh-tekuri/jsonschema/v6 v6.0.3
+require (
+	github.com/agnivade/levenshtein v1.2.2
+	github.com/hashicorp/hcl/v2 v2.25.0
+	github.com/natefinch/atomic v1.0.1
+	github.com/santhosh-tekuri/jsonschema/v6 v6.0.3
+	github.com/zclconf/go-cty v1.19.0
+	golang.org/x/time v0.16.0
+	mvdan.cc/sh/v3 v3.14.1
+)
+
+require (
+	github.com/agext/levenshtein v1.2.1 // indirect
+	github.com/apparentlymart/go-textseg/v15 v15.0.0 // indirect
+	github.com/apparentlymart/go-textseg/v17 v17.0.1 // indirect
+	github.com/mitchellh/go-wordwrap v1.0.1 // indirect
+	golang.org/x/mod v0.43.0 // indirect
+)
 
 require (
 	github.com/aws/aws-lambda-go v1.55.1

@@ -2,11 +2,12 @@ package cli
 
 import (
 	"bytes"
-	"errors"
 	"fmt"
 	"io"
 	"os"
 	"path/filepath"
+
+	"github.com/natefinch/atomic"
 
 	"eksdrift/internal/cli/view"
 )
@@ -32,27 +33,15 @@ func (in *invocation) writeReport(path string, write func(io.Writer) error) erro
 
 // replaceFile leaves either the old file or the whole new one. A new file is for its owner alone.
 func replaceFile(path string, content []byte) error {
-	old, _ := os.Stat(path)
-	if old != nil && !old.Mode().IsRegular() {
+	if old, err := os.Stat(path); err == nil && !old.Mode().IsRegular() {
 		// A pipe or a device is to be written to, never replaced.
 		return os.WriteFile(path, content, 0o600)
 	}
 	if target, err := filepath.EvalSymlinks(path); err == nil {
-		path = target
+		path = target // Otherwise the link itself would be replaced.
 	}
-	draft, err := os.CreateTemp(filepath.Dir(path), ".eksdrift-*")
-	if err != nil {
-		return fmt.Errorf("no file can be made in %s: %w", filepath.Dir(path), errors.Unwrap(err))
-	}
-	_, err = draft.Write(content)
-	if err == nil && old != nil {
-		err = draft.Chmod(old.Mode().Perm())
-	}
-	if err = errors.Join(err, draft.Sync(), draft.Close()); err == nil {
-		err = os.Rename(draft.Name(), path)
-	}
-	if err != nil {
-		return errors.Join(err, os.Remove(draft.Name()))
+	if err := atomic.WriteFile(path, bytes.NewReader(content)); err != nil {
+		return fmt.Errorf("no file can be made in %s: %w", filepath.Dir(path), err)
 	}
 	return nil
 }

@@ -47,7 +47,8 @@ func (q *quota) admit(c *gateway.Call) error {
 	defer func() { _ = clock.System{}.Sleep(c.Request.Context(), 233*time.Millisecond) }()
 	q.mu.Lock()
 	defer q.mu.Unlock()
-	if q.perSecond[c.Time.Unix()]++; q.perSecond[c.Time.Unix()] <= q.limit {
+	q.perSecond[c.Time.Unix()]++
+	if q.perSecond[c.Time.Unix()] <= q.limit {
 		return nil
 	}
 	q.throttled++
@@ -89,7 +90,8 @@ func TestAThrottledCallCountsThoughAnotherGotThroughMeanwhile(t *testing.T) {
 		var arrivals []time.Time
 		arrived, refuse := make(chan struct{}), make(chan struct{})
 		call := paced(t, func(c *gateway.Call) error {
-			switch arrivals = append(arrivals, c.Time); len(arrivals) {
+			arrivals = append(arrivals, c.Time)
+			switch len(arrivals) {
 			case 1: // Leaves room to speed up.
 				return gateway.Throttled(c)
 			case 3:

@@ -11,23 +11,23 @@ import (
 // into it, so among an audit's thousands of calls some are throttled more than the SDK's three times.
 const throttledAttempts = 6
 
-// patient tries a throttled call for longer, and leaves the waiting to the pacer. Any other
+// throttleRetryer tries a throttled call for longer, and leaves the waiting to the pacer. Any other
 // failure is retried as before.
-type patient struct{ aws.Retryer }
+type throttleRetryer struct{ aws.Retryer }
 
-// patiently wraps a configuration's retryer, or the SDK's default where it has none.
-func patiently(usual func() aws.Retryer) func() aws.Retryer {
+// withThrottleRetries wraps a configuration's retryer, or the SDK's default where it has none.
+func withThrottleRetries(base func() aws.Retryer) func() aws.Retryer {
 	return func() aws.Retryer {
-		if usual == nil {
-			return patient{retry.NewStandard()}
+		if base == nil {
+			return throttleRetryer{retry.NewStandard()}
 		}
-		return patient{usual()}
+		return throttleRetryer{base()}
 	}
 }
 
-func (patient) MaxAttempts() int { return throttledAttempts }
+func (throttleRetryer) MaxAttempts() int { return throttledAttempts }
 
-func (p patient) RetryDelay(attempt int, err error) (time.Duration, error) {
+func (p throttleRetryer) RetryDelay(attempt int, err error) (time.Duration, error) {
 	switch {
 	case throttled(err):
 		return 0, nil

@@ -1,10 +1,13 @@
 // Package hcl writes access entries as Terraform configuration, laid out as `terraform fmt`
-// would. It does no I/O.
+// would. It does no I/O. No Lambda function may import it, since the HCL library is large.
 package hcl
 
 import (
 	"fmt"
 	"strings"
+
+	"github.com/hashicorp/hcl/v2/hclwrite"
+	"github.com/zclconf/go-cty/cty"
 
 	"eksdrift/internal/model/access"
 )
@@ -43,24 +46,28 @@ func (r Resource) ImportID() string {
 // Import returns the block that adopts a resource which already exists. The address is written
 // as it is given, so it must come from Address or from Terraform.
 func Import(address string, r Resource) string {
-	return block("import", attributes("  ", attribute{"to", address}, attribute{"id", Quote(r.ImportID())}))
+	return block("import", "to = "+address, "id = "+Quote(r.ImportID()))
 }
+
+// Moved returns the block that gives a resource a new address without replacing it. Addresses
+// are written as they are given, so they must come from Address or from Terraform.
+func Moved(from, to string) string { return block("moved", "from = "+from, "to = "+to) }
 
 // Entry returns the resources of an entry and its associations, without EKS's defaults.
 func Entry(cluster access.ClusterARN, entry *access.Entry) string {
 	entry = entry.Brief()
 	self := Resource{Cluster: cluster, Principal: entry.Principal}
-	settings := []attribute{{"cluster_name", Quote(cluster.Name())}, {"principal_arn", Quote(string(entry.Principal))}}
+	lines := []string{"cluster_name = " + Quote(cluster.Name()), "principal_arn = " + Quote(string(entry.Principal))}
 	if entry.Type != "" {
-		settings = append(settings, attribute{"type", Quote(string(entry.Type))})
+		lines = append(lines, "type = "+Quote(string(entry.Type)))
 	}
 	if entry.Username != "" {
-		settings = append(settings, attribute{"user_name", Quote(entry.Username)})
+		lines = append(lines, "user_name = "+Quote(entry.Username))
 	}
 	if len(entry.Groups) > 0 {
-		settings = append(settings, attribute{"kubernetes_groups", list(entry.Groups)})
+		lines = append(lines, "kubernetes_groups = "+list(entry.Groups))
 	}
-	blocks := []string{self.block(attributes("  ", settings...))}
+	blocks := []string{self.block(lines...)}
 	for _, policy := range entry.PolicyList() {
 		blocks = append(blocks, association(self, policy, entry.Scope(policy)))
 	}
@@ -69,16 +76,16 @@ func Entry(cluster access.ClusterARN, entry *access.Entry) string {
 
 // association refers to its entry, so that Terraform creates that first.
 func association(entry Resource, policy access.Policy, scope access.Scope) string {
-	where := []attribute{{"type", Quote("cluster")}}
+	where := `type = "cluster"`
 	if !scope.Cluster {
-		where = []attribute{{"type", Quote("namespace")}, {"namespaces", list(scope.Namespaces)}}
+		where = "type = \"namespace\"\nnamespaces = " + list(scope.Namespaces)
 	}
-	body := attributes("  ",
-		attribute{"cluster_name", entry.Address() + ".cluster_name"},
-		attribute{"principal_arn", entry.Address() + ".principal_arn"},
-		attribute{"policy_arn", Quote(string(policy))},
-	) + "\n  access_scope {\n" + attributes("    ", where...) + "  }\n"
-	return Resource{Cluster: entry.Cluster, Principal: entry.Principal, Policy: policy}.block(body)
+	return Resource{Cluster: entry.Cluster, Principal: entry.Principal, Policy: policy}.block(
+		"cluster_name = "+entry.Address()+".cluster_name",
+		"principal_arn = "+entry.Address()+".principal_arn",
+		"policy_arn = "+Quote(string(policy)),
+		"\naccess_scope {", where, "}",
+	)
 }
 
 // KeepCreatorFlag is a comment for wherever the user is told to edit access_config.
@@ -86,12 +93,27 @@ const KeepCreatorFlag = "# Keep bootstrap_cluster_creator_admin_permissions as t
 
 // AuthMode returns the block of an aws_eks_cluster that sets its authentication mode.
 func AuthMode(mode access.AuthMode) string {
-	return block("access_config", "  "+KeepCreatorFlag+attributes("  ", attribute{"authentication_mode", Quote(string(mode))}))
+	return block("access_config", KeepCreatorFlag+"authentication_mode = "+Quote(string(mode)))
 }
 
 // Join puts an empty line between blocks.
 func Join(blocks ...string) string { return strings.Join(blocks, "\n") }
 
-func (r Resource) block(body string) string {
-	return block(fmt.Sprintf("resource %s %s", Quote(r.kind()), Quote(r.label())), body)
+func (r Resource) block(lines ...string) string {
+	return block(fmt.Sprintf("resource %s %s", Quote(r.kind()), Quote(r.label())), lines...)
+}
+
+func block(header string, lines ...string) string {
+	return string(hclwrite.Format([]byte(header + " {\n" + strings.Join(lines, "\n") + "\n}\n")))
+}
+
+// Quote returns a string literal in which nothing is interpolated, and all is printable.
+func Quote(s string) string { return string(hclwrite.TokensForValue(cty.StringVal(s)).Bytes()) }
+
+func list(values []string) string {
+	quoted := make([]string, len(values))
+	for i, value := range values {
+		quoted[i] = Quote(value)
+	}
+	return "[" + strings.Join(quoted, ", ") + "]"
 }

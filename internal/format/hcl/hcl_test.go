@@ -1,10 +1,15 @@
 package hcl_test
 
 import (
+	"os/exec"
 	"regexp"
+	"strings"
 	"testing"
 
 	"github.com/google/go-cmp/cmp"
+	hcllib "github.com/hashicorp/hcl/v2"
+	"github.com/hashicorp/hcl/v2/hclsyntax"
+	"pgregory.net/rapid"
 
 	"eksdrift/internal/format/hcl"
 	"eksdrift/internal/model/access"
@@ -17,8 +22,10 @@ const (
 )
 
 func TestEntryWithItsImports(t *testing.T) {
-	entry := &access.Entry{Principal: iam + "role/web", Groups: []string{"b", "a"}, Policies: map[access.Policy]access.Scope{edit: access.Namespaces("web")}}
-	self, association := hcl.Resource{Cluster: prod, Principal: entry.Principal}, hcl.Resource{Cluster: prod, Principal: entry.Principal, Policy: edit}
+	policies := map[access.Policy]access.Scope{edit: access.Namespaces("web")}
+	entry := &access.Entry{Principal: iam + "role/web", Groups: []string{"b", "a"}, Policies: policies}
+	self := hcl.Resource{Cluster: prod, Principal: entry.Principal}
+	association := hcl.Resource{Cluster: prod, Principal: entry.Principal, Policy: edit}
 	const want = `resource "aws_eks_access_entry" "prod_web" {
   cluster_name      = "prod"
   principal_arn     = "arn:aws:iam::111122223333:role/web"
@@ -57,13 +64,36 @@ func TestQuote(t *testing.T) {
 		"dev:{{SessionName}}": `"dev:{{SessionName}}"`,
 		`${file("x")}`:        `"$${file(\"x\")}"`,
 		"%{ if a }":           `"%%{ if a }"`,
-		"$${a}":               `"\u0024$${a}"`,
+		"$${a}":               `"$$${a}"`,
 		`100% of $5\`:         `"100% of $5\\"`,
-		"é\n\x1b\U000e0001":   `"é\u000a\u001b\U000e0001"`,
+		"é\n\x1b\U000e0001":   `"é\n\u001b\U000e0001"`,
 	} {
 		if got := hcl.Quote(text); got != want {
 			t.Errorf("Quote(%q) = %s, want %s", text, got, want)
 		}
+	}
+}
+
+func TestHCLReadsBackWhatQuoteWrites(t *testing.T) {
+	for seed := range 5000 {
+		text := rapid.StringMatching(`[$%{}~a"\\\n]{0,7}`).Example(seed)
+		expression, problems := hclsyntax.ParseExpression([]byte(hcl.Quote(text)), "", hcllib.InitialPos)
+		if problems.HasErrors() {
+			t.Fatalf("%q is written as %s: %v", text, hcl.Quote(text), problems)
+		}
+		if got, problems := expression.Value(nil); problems.HasErrors() || got.AsString() != text {
+			t.Fatalf("%q is written as %s, and read as %#v with %v", text, hcl.Quote(text), got, problems)
+		}
+	}
+}
+
+func TestNoFunctionLinksTheHCLLibrary(t *testing.T) {
+	packages, err := exec.CommandContext(t.Context(), "go", "list", "-deps", "eksdrift/functions/...").Output()
+	if err != nil {
+		t.Fatal(err)
+	}
+	if strings.Contains(string(packages), "hashicorp/hcl") {
+		t.Error("a Lambda function imports the HCL library")
 	}
 }
 

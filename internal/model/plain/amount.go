@@ -16,7 +16,8 @@ func Count(n int, one, many string) string {
 // Span words a length of time roughly, such as "5m" or "3d".
 func Span(d time.Duration) string {
 	const day = 24 * time.Hour
-	switch d = max(d, 0).Round(time.Second); {
+	d = max(d, 0).Round(time.Second)
+	switch {
 	case d < time.Minute:
 		return d.String()
 	case d < 2*time.Hour:

@@ -6,12 +6,13 @@ import (
 	"encoding/json"
 	"fmt"
 	"io"
-	"regexp"
 	"strconv"
 	"strings"
 	"unicode"
 	"unicode/utf16"
 	"unicode/utf8"
+
+	"mvdan.cc/sh/v3/syntax"
 )
 
 // Text returns s as one harmless line. Control characters, and so ANSI sequences, as well as
@@ -55,24 +56,16 @@ func Command(args ...string) string {
 	for i, arg := range args {
 		words[i] = quote(arg)
 	}
-	if len(words) > 0 && words[0] == args[0] && strings.Contains(args[0], "=") {
-		words[0] = "'" + args[0] + "'" // Bare, it would set a variable.
-	}
 	return strings.Join(words, " ")
 }
 
-// zsh expands a word that begins with "=".
-var bareWord = regexp.MustCompile(`^[\w@%+:,./-][\w@%+=:,./-]*$`)
-
 func quote(arg string) string {
-	switch {
-	case bareWord.MatchString(arg):
-		return arg
-	case Text(arg) == arg:
-		return "'" + strings.ReplaceAll(arg, "'", `'\''`) + "'"
+	// The library leaves ! bare or in double quotes, where an interactive shell expands it from its history.
+	if word, err := syntax.Quote(arg, syntax.LangPOSIX); err == nil && !strings.Contains(arg, "!") {
+		return word
 	}
-	// Only $'…' can spell a line break on one line. With the quote in octal, a shell too old
-	// to know that form still reads one inert word.
+	// Only $'…' can spell a line break on one line. Octal escapes work in every locale, unlike the
+	// library's \u, and with the quote in octal a shell too old to know that form still reads one inert word.
 	return "$'" + replaceHidden(strings.NewReplacer(`\`, `\\`, "'", `\047`).Replace(arg), octal) + "'"
 }
 

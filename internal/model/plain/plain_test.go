@@ -33,11 +33,12 @@ func TestCommand(t *testing.T) {
 		args []string
 		want string
 	}{
-		"ARNs need no quotes":          {[]string{"eksdrift", "--for=1h", "arn:aws:iam::1:role/a+b@c"}, "eksdrift --for=1h arn:aws:iam::1:role/a+b@c"},
+		"ARNs need no quotes":          {[]string{"eksdrift", "--for", "arn:aws:iam::1:role/a+b@c"}, "eksdrift --for arn:aws:iam::1:role/a+b@c"},
 		"an empty argument is kept":    {[]string{"a", ""}, "a ''"},
-		"shell syntax is quoted":       {[]string{"a", "dev-*", "$(id)", "~", "=a", "it's"}, `a 'dev-*' '$(id)' '~' '=a' 'it'\''s'`},
+		"shell syntax is quoted":       {[]string{"a", "dev-*", "$(id)", "~", "=a", "it's"}, `a 'dev-*' '$(id)' '~' '=a' "it's"`},
+		"history is not expanded":      {[]string{"a", "!!", "it's!"}, `a $'!!' $'it\047s!'`},
 		"a line break stays on a line": {[]string{"a", "b\n'c"}, `a $'b\012\047c'`},
-		"the program is no assignment": {[]string{"a=b", "c=d"}, "'a=b' c=d"},
+		"the program is no assignment": {[]string{"a=b", "c=d"}, "'a=b' 'c=d'"},
 		"no arguments make no command": {nil, ""},
 	} {
 		t.Run(name, func(t *testing.T) {
@@ -53,7 +54,7 @@ func TestShellReadsCommandBack(t *testing.T) {
 	if err != nil {
 		t.Skip("bash is not installed")
 	}
-	args := []string{"", "a b", "it's", `"$HOME" \n`, "`echo x`; echo y", "a\n1\\'\x1b[0m\n", "\xff\u202e", "{a,b}", "#", "Zoë"}
+	args := []string{"", "a b", "it's", `"$HOME" \n`, "`echo x`; echo y", "a\n1\\'\x1b[0m\n", "\xff\u202e", "{a,b}", "#", "Zoë", "it's!"}
 	out, err := exec.CommandContext(t.Context(), bash, "-c", plain.Command(append([]string{"printf", `%s\0`}, args...)...)).Output()
 	if err != nil {
 		t.Fatal(err)
