@@ -48,6 +48,10 @@ func known(arn, id *string, created *time.Time) Known {
 	return Known{ARN: access.Principal(aws.ToString(arn)), ID: access.UniqueID(aws.ToString(id)), Created: aws.ToTime(created).UTC()}
 }
 
+func (k Known) identity() drift.Identity {
+	return drift.Identity{Presence: drift.Present, ID: k.ID, Created: k.Created}
+}
+
 // Get finds a principal by its name alone, whatever path or case it is spelt with.
 func (d *Directory) Get(ctx context.Context, p access.Principal) (found Known, exists bool, err error) {
 	switch {
@@ -57,12 +61,14 @@ func (d *Directory) Get(ctx context.Context, p access.Principal) (found Known, e
 		return Known{ARN: p, ID: access.UniqueID(d.account)}, true, nil
 	case p.IsRole():
 		var out *iam.GetRoleOutput
-		if out, err = d.api.GetRole(ctx, &iam.GetRoleInput{RoleName: aws.String(p.Name())}); err == nil {
+		out, err = d.api.GetRole(ctx, &iam.GetRoleInput{RoleName: aws.String(p.Name())})
+		if err == nil {
 			found = known(out.Role.Arn, out.Role.RoleId, out.Role.CreateDate)
 		}
 	default:
 		var out *iam.GetUserOutput
-		if out, err = d.api.GetUser(ctx, &iam.GetUserInput{UserName: aws.String(p.Name())}); err == nil {
+		out, err = d.api.GetUser(ctx, &iam.GetUserInput{UserName: aws.String(p.Name())})
+		if err == nil {
 			found = known(out.User.Arn, out.User.UserId, out.User.CreateDate)
 		}
 	}
@@ -81,18 +87,18 @@ func (d *Directory) Get(ctx context.Context, p access.Principal) (found Known, e
 // looked up is unverified, and never gone.
 func (d *Directory) Lookup(ctx context.Context, principals []access.Principal) map[access.Principal]drift.Identity {
 	identities := d.listRoles(ctx, principals)
-	rest := slices.DeleteFunc(slices.Clone(principals), func(p access.Principal) bool { return identities[p].Presence == drift.Present })
+	unlisted := slices.DeleteFunc(slices.Clone(principals), func(p access.Principal) bool { return identities[p].Presence == drift.Present })
 
-	ctx, giveUp := context.WithCancelCause(ctx)
-	defer giveUp(nil)
+	ctx, cancel := context.WithCancelCause(ctx)
+	defer cancel(nil)
 	var (
 		mu    sync.Mutex
 		group errgroup.Group
 	)
 	group.SetLimit(concurrency)
-	for _, p := range rest {
+	for _, p := range unlisted {
 		group.Go(func() error {
-			identity := d.lookup(ctx, p, giveUp)
+			identity := d.lookup(ctx, p, cancel)
 			mu.Lock()
 			defer mu.Unlock()
 			identities[p] = identity
@@ -103,7 +109,7 @@ func (d *Directory) Lookup(ctx context.Context, principals []access.Principal) m
 	return identities
 }
 
-func (d *Directory) lookup(ctx context.Context, p access.Principal, giveUp context.CancelCauseFunc) drift.Identity {
+func (d *Directory) lookup(ctx context.Context, p access.Principal, cancel context.CancelCauseFunc) drift.Identity {
 	if set, _ := p.PermissionSet(); p.IsUnresolved() {
 		return drift.Identity{Presence: drift.Gone, Detail: fmt.Sprintf("permission set %s is not provisioned in this account", set)}
 	}
@@ -111,7 +117,7 @@ func (d *Directory) lookup(ctx context.Context, p access.Principal, giveUp conte
 	switch {
 	case err != nil && p.Account() == d.account && !awserr.Denied(err):
 		// IAM is throttling or out of reach, and would be for each of the others in turn.
-		giveUp(err)
+		cancel(err)
 		return drift.Identity{Detail: context.Cause(ctx).Error()}
 	case err != nil:
 		return drift.Identity{Detail: err.Error()}
@@ -120,7 +126,7 @@ func (d *Directory) lookup(ctx context.Context, p access.Principal, giveUp conte
 	case found.ARN != p:
 		return drift.Identity{Presence: drift.Gone, Detail: fmt.Sprintf("IAM has that name as %s", found.ARN)}
 	}
-	return drift.Identity{Presence: drift.Present, ID: found.ID, Created: found.Created}
+	return found.identity()
 }
 
 // listRoles finds roles by listing, for as long as that is cheaper than asking for each.
@@ -141,7 +147,7 @@ func (d *Directory) listRoles(ctx context.Context, principals []access.Principal
 		}
 		for _, role := range page.Roles {
 			if found := known(role.Arn, role.RoleId, role.CreateDate); sought[found.ARN] {
-				identities[found.ARN] = drift.Identity{Presence: drift.Present, ID: found.ID, Created: found.Created}
+				identities[found.ARN] = found.identity()
 				delete(sought, found.ARN)
 			}
 		}

@@ -20,7 +20,7 @@ func (d *Directory) Resolve(ctx context.Context, names []access.Principal) ([]ac
 			identities[p] = drift.Identity{Presence: drift.Gone}
 		default:
 			p = found.ARN
-			identities[p] = drift.Identity{Presence: drift.Present, ID: found.ID, Created: found.Created}
+			identities[p] = found.identity()
 		}
 		principals = append(principals, p)
 	}

@@ -16,11 +16,11 @@ import (
 )
 
 const (
-	// sessionTerm is the longest that STS allows a role that another role assumes.
-	sessionTerm = time.Hour
-	renewEarly  = 5 * time.Minute
-	// denialTerm is how long a refusal stands before STS is asked again.
-	denialTerm = 30 * time.Second
+	// sessionDuration is the longest that STS allows a role that another role assumes.
+	sessionDuration = time.Hour
+	renewEarly      = 5 * time.Minute
+	// denialTTL is how long a denial is remembered before STS is asked again.
+	denialTTL = 30 * time.Second
 	// assumeTimeout bounds a call that outlives the context of whoever caused it.
 	assumeTimeout = 20 * time.Second
 )
@@ -40,23 +40,23 @@ func NewRoles(clock clock.Clock) *Roles {
 	return &Roles{clock: clock, caches: map[access.Principal]*aws.CredentialsCache{}}
 }
 
-// Credentials returns those of a role. If it must be assumed, that is done with cfg's.
+// Credentials returns a role's credentials. The role is assumed with the credentials of cfg.
 func (r *Roles) Credentials(cfg aws.Config, role access.Principal, session string) aws.CredentialsProvider {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	if r.caches[role] == nil {
 		provider := stscreds.NewAssumeRoleProvider(sts.NewFromConfig(cfg), string(role), func(o *stscreds.AssumeRoleOptions) {
-			o.RoleSessionName, o.Duration = session, sessionTerm
+			o.RoleSessionName, o.Duration = session, sessionDuration
 		})
-		r.caches[role] = aws.NewCredentialsCache(&assumer{provider: provider, clock: r.clock},
+		r.caches[role] = aws.NewCredentialsCache(&denialCache{provider: provider, clock: r.clock},
 			func(o *aws.CredentialsCacheOptions) { o.ExpiryWindow = renewEarly })
 	}
 	return r.caches[role]
 }
 
-// assumer remembers a denial, which the SDK's cache does not. That cache calls it from one
+// denialCache remembers a denial, which the SDK's cache does not. That cache calls it from one
 // goroutine at a time.
-type assumer struct {
+type denialCache struct {
 	provider aws.CredentialsProvider
 	clock    clock.Clock
 	denial   error
@@ -64,7 +64,7 @@ type assumer struct {
 }
 
 // Retrieve implements aws.CredentialsProvider.
-func (a *assumer) Retrieve(ctx context.Context) (aws.Credentials, error) {
+func (a *denialCache) Retrieve(ctx context.Context) (aws.Credentials, error) {
 	if a.clock.Now().Before(a.until) {
 		return aws.Credentials{}, a.denial
 	}
@@ -72,7 +72,7 @@ func (a *assumer) Retrieve(ctx context.Context) (aws.Credentials, error) {
 	defer cancel()
 	credentials, err := a.provider.Retrieve(ctx)
 	if awserr.Denied(err) {
-		a.denial, a.until = errors.Join(ErrRoleRefused, err), a.clock.Now().Add(denialTerm)
+		a.denial, a.until = errors.Join(ErrRoleRefused, err), a.clock.Now().Add(denialTTL)
 		return credentials, a.denial
 	}
 	return credentials, err

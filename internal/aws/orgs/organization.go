@@ -16,7 +16,8 @@ import (
 // Accounts returns the active accounts of the caller's organisation.
 func Accounts(ctx context.Context, cfg aws.Config) ([]access.Account, error) {
 	var accounts []access.Account
-	for pages := organizations.NewListAccountsPaginator(organizations.NewFromConfig(cfg), &organizations.ListAccountsInput{}); pages.HasMorePages(); {
+	pages := organizations.NewListAccountsPaginator(organizations.NewFromConfig(cfg), &organizations.ListAccountsInput{})
+	for pages.HasMorePages() {
 		page, err := pages.NextPage(ctx)
 		if err != nil {
 			return nil, awserr.Wrap(err, "list the organisation's accounts")

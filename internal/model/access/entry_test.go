@@ -15,15 +15,21 @@ func TestNormalEntriesAreEqual(t *testing.T) {
 		declared, live access.Entry
 		want           bool
 	}{
-		"a role's generated username has no path": {access.Entry{Principal: role}, access.Entry{Principal: role, Type: access.Standard, Username: "arn:aws:sts::111122223333:assumed-role/dev/{{SessionName}}"}, true},
-		"a user's generated username is its ARN":  {access.Entry{Principal: user}, access.Entry{Principal: user, Username: string(user), Groups: []string{}, Policies: policies{}}, true},
-		"a node's username and groups are EKS's":  {access.Entry{Type: access.EC2Linux}, access.Entry{Type: access.EC2Linux, Username: "system:node:x", Groups: []string{"system:nodes"}}, true},
-		"the order of groups does not count":      {access.Entry{Groups: []string{"a", "b"}}, access.Entry{Groups: []string{"b", "a", "b"}}, true},
-		"the order of namespaces does not count":  {access.Entry{Policies: policies{view: access.Namespaces("a", "b")}}, access.Entry{Policies: policies{view: {Namespaces: []string{"b", "a"}}}}, true},
-		"a chosen username counts":                {access.Entry{Principal: role}, access.Entry{Principal: role, Username: "x"}, false},
-		"a group counts":                          {access.Entry{}, access.Entry{Groups: []string{"a"}}, false},
-		"the type counts":                         {access.Entry{Type: access.EC2Linux}, access.Entry{Type: access.EC2Windows}, false},
-		"a scope counts":                          {access.Entry{Policies: policies{view: access.Namespaces("*")}}, access.Entry{Policies: policies{view: access.ClusterScope()}}, false},
+		"a role's generated username has no path": {access.Entry{Principal: role},
+			access.Entry{Principal: role, Type: access.Standard, Username: "arn:aws:sts::111122223333:assumed-role/dev/{{SessionName}}"}, true},
+		"a user's generated username is its ARN": {access.Entry{Principal: user},
+			access.Entry{Principal: user, Username: string(user), Groups: []string{}, Policies: policies{}}, true},
+		"a node's username and groups are EKS's": {access.Entry{Type: access.EC2Linux},
+			access.Entry{Type: access.EC2Linux, Username: "system:node:x", Groups: []string{"system:nodes"}}, true},
+		"the order of groups does not count": {access.Entry{Groups: []string{"a", "b"}}, access.Entry{Groups: []string{"b", "a", "b"}},
+			true},
+		"the order of namespaces does not count": {access.Entry{Policies: policies{view: access.Namespaces("a", "b")}},
+			access.Entry{Policies: policies{view: {Namespaces: []string{"b", "a"}}}}, true},
+		"a chosen username counts": {access.Entry{Principal: role}, access.Entry{Principal: role, Username: "x"}, false},
+		"a group counts":           {access.Entry{}, access.Entry{Groups: []string{"a"}}, false},
+		"the type counts":          {access.Entry{Type: access.EC2Linux}, access.Entry{Type: access.EC2Windows}, false},
+		"a scope counts": {access.Entry{Policies: policies{view: access.Namespaces("*")}},
+			access.Entry{Policies: policies{view: access.ClusterScope()}}, false},
 	} {
 		t.Run(name, func(t *testing.T) {
 			if got := c.declared.Normal().Equal(c.live.Normal()); got != c.want {
@@ -38,13 +44,16 @@ func TestNormalEntriesAreEqual(t *testing.T) {
 
 func TestAbsentEntry(t *testing.T) {
 	var absent *access.Entry
-	for _, derived := range []*access.Entry{absent.Normal(), absent.Brief(), absent.Bare(), absent.WithScope(view, access.ClusterScope()), absent.WithIdentity("a", nil)} {
+	for _, derived := range []*access.Entry{
+		absent.Normal(), absent.Brief(), absent.Bare(), absent.WithScope(view, access.ClusterScope()), absent.WithIdentity("a", nil),
+	} {
 		if derived != nil {
 			t.Errorf("%s came from nothing", derived)
 		}
 	}
 	present := &access.Entry{}
-	if !absent.Equal(nil) || absent.Equal(present) || absent.Covers(present) || !present.Covers(absent) || absent.IsClusterAdmin() || absent.String() != "no entry" {
+	if !absent.Equal(nil) || absent.Equal(present) || absent.Covers(present) || !present.Covers(absent) ||
+		absent.IsClusterAdmin() || absent.String() != "no entry" {
 		t.Error("an absent entry passes for a present one")
 	}
 }
@@ -81,8 +90,9 @@ func TestIsClusterAdmin(t *testing.T) {
 		entry access.Entry
 		want  bool
 	}{
-		"at cluster scope":     {access.Entry{Principal: role, Policies: policies{admin: access.ClusterScope()}}, true},
-		"in another partition": {access.Entry{Principal: "arn:aws-cn:iam::111122223333:role/a", Policies: policies{access.ClusterAdminPolicy.In("aws-cn"): access.ClusterScope()}}, true},
+		"at cluster scope": {access.Entry{Principal: role, Policies: policies{admin: access.ClusterScope()}}, true},
+		"in another partition": {access.Entry{Principal: "arn:aws-cn:iam::111122223333:role/a",
+			Policies: policies{access.ClusterAdminPolicy.In("aws-cn"): access.ClusterScope()}}, true},
 		"not in namespaces":    {access.Entry{Principal: role, Policies: policies{admin: access.Namespaces("*")}}, false},
 		"not the lesser admin": {access.Entry{Principal: role, Policies: policies{access.AdminPolicy.In("aws"): access.ClusterScope()}}, false},
 		"not a node":           {access.Entry{Principal: role, Type: access.EC2, Policies: policies{admin: access.ClusterScope()}}, false},

@@ -42,7 +42,8 @@ func FuzzParseClusterARN(f *testing.F) {
 	fuzzName(f, access.ParseClusterARN, func(c access.ClusterARN) bool {
 		rebuilt, err := access.NewClusterARN(c.Account(), c.Region(), c.Name())
 		return err == nil && rebuilt == c
-	}, "arn:aws:eks:eu-west-1:111122223333:cluster/prod", "arn:aws-us-gov:eks:us-gov-west-1:111122223333:cluster/a_b", "arn:aws:eks:eu-west-1:111122223333:cluster/a/b")
+	}, "arn:aws:eks:eu-west-1:111122223333:cluster/prod", "arn:aws-us-gov:eks:us-gov-west-1:111122223333:cluster/a_b",
+		"arn:aws:eks:eu-west-1:111122223333:cluster/a/b")
 }
 
 func FuzzParsePolicy(f *testing.F) {
@@ -52,7 +53,8 @@ func FuzzParsePolicy(f *testing.F) {
 }
 
 func FuzzParseAccount(f *testing.F) {
-	fuzzName(f, access.ParseAccount, func(a access.Account) bool { return len(a) == 12 && strings.Trim(string(a), "0123456789") == "" }, "011122223333")
+	fuzzName(f, access.ParseAccount, func(a access.Account) bool { return len(a) == 12 && strings.Trim(string(a), "0123456789") == "" },
+		"011122223333")
 }
 
 func FuzzParseRegion(f *testing.F) {
@@ -67,5 +69,6 @@ func FuzzParseAuthMode(f *testing.F) {
 }
 
 func FuzzParseEntryType(f *testing.F) {
-	fuzzName(f, access.ParseEntryType, func(t access.EntryType) bool { return slices.Contains(access.EntryTypes(), t) }, "STANDARD", "ec2_linux")
+	fuzzName(f, access.ParseEntryType, func(t access.EntryType) bool { return slices.Contains(access.EntryTypes(), t) }, "STANDARD",
+		"ec2_linux")
 }

@@ -43,7 +43,7 @@ func (e *InvalidError) at(f Field, item string) *InvalidError {
 	return e.in(f)
 }
 
-// EKS's own {{SessionName}} and its kin are not placeholders.
+// placeholder leaves out EKS's own templates, such as {{SessionName}}, which a username may hold.
 var placeholder = regexp.MustCompile(`\$\{[^}]*\}?|\$\([^)]*\)|\$[A-Z_][A-Z0-9_]+|<[^<>]+>|\{\{[\s.-][^}]*\}\}`)
 
 // CheckPlaceholder refuses text that still holds a template's variable, such as ${ACCOUNT_ID}.

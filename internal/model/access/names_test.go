@@ -73,14 +73,16 @@ func TestParseClusterARN(t *testing.T) {
 }
 
 func TestParseEnumerations(t *testing.T) {
-	wantParse(t, access.ParseEntryType, map[string]string{"STANDARD": "", "HYBRID_LINUX": "", "ec2_linux": "write STANDARD", "": "not an entry type"})
+	wantParse(t, access.ParseEntryType,
+		map[string]string{"STANDARD": "", "HYBRID_LINUX": "", "ec2_linux": "write STANDARD", "": "not an entry type"})
 	wantParse(t, access.ParseAuthMode, map[string]string{"API": "", "CONFIG_MAP": "", "api": "write API"})
 }
 
 func TestParsePrincipalPattern(t *testing.T) {
 	const never = "cannot match"
 	wantParse(t, access.ParsePrincipalPattern, map[string]string{
-		iam + "role/a": "", iam + "role/a-*": "", iam + "*": "", "arn:*:iam::*:role/ci": "", "arn:aws:iam::*:root": "", "arn:aws:iam::1111*:user/*": "",
+		iam + "role/a": "", iam + "role/a-*": "", iam + "*": "",
+		"arn:*:iam::*:role/ci": "", "arn:aws:iam::*:root": "", "arn:aws:iam::1111*:user/*": "",
 
 		"*": never, "role/a-*": never, iam + "roles/*": never, iam + "role/a *": never,
 		"arn:aws:iam::1111:role/*": never, "arn:aws:iam:111122223333:role/*": never, "arn:aws:sts::111122223333:assumed-role/a/*": never,
@@ -141,8 +143,9 @@ func TestPatternsMatch(t *testing.T) {
 
 func TestAudience(t *testing.T) {
 	for name, want := range map[access.PolicyName]access.Audience{
-		"AmazonEKSEditPolicy": access.ForPeople, access.AutoNodePolicy: access.ForServices, "AmazonSagemakerHyperpodClusterPolicy": access.ForServices,
-		"AmazonEKSClusterInsightsPolicy": access.ForServiceLinkedRoles, "AmazonEKSNewPolicy": access.ForUnknown,
+		"AmazonEKSEditPolicy": access.ForPeople, access.AutoNodePolicy: access.ForServices,
+		"AmazonSagemakerHyperpodClusterPolicy": access.ForServices,
+		"AmazonEKSClusterInsightsPolicy":       access.ForServiceLinkedRoles, "AmazonEKSNewPolicy": access.ForUnknown,
 	} {
 		if got := name.In("aws").Audience(); got != want {
 			t.Errorf("%s is for %d, want %d", name, got, want)
@@ -151,7 +154,8 @@ func TestAudience(t *testing.T) {
 }
 
 func TestAuthModesGoOneWay(t *testing.T) {
-	if forth, back := access.AuthConfigMap.StepsTo(access.AuthAPI), access.AuthAPI.StepsTo(access.AuthAPIAndConfigMap); forth != 2 || back != -1 {
+	forth, back := access.AuthConfigMap.StepsTo(access.AuthAPI), access.AuthAPI.StepsTo(access.AuthAPIAndConfigMap)
+	if forth != 2 || back != -1 {
 		t.Errorf("got %d and %d steps, want 2 and -1", forth, back)
 	}
 }

@@ -34,7 +34,8 @@ func (p Pattern) Match(arn string) bool {
 		return ok && rest == ""
 	}
 	for _, part := range parts[1 : len(parts)-1] {
-		if _, rest, ok = strings.Cut(rest, part); !ok {
+		_, rest, ok = strings.Cut(rest, part)
+		if !ok {
 			return false
 		}
 	}

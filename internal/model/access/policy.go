@@ -87,9 +87,9 @@ func PolicyNames(a Audience) []PolicyName {
 			"AmazonEKSClusterInsightsPolicy", "AmazonEKSHybridPolicy", "AmazonEKSComputePolicy", "AmazonEKSComputeClusterPolicy",
 			"AmazonEKSBlockStoragePolicy", "AmazonEKSBlockStorageClusterPolicy",
 		}
-	default:
-		return nil
+	case ForUnknown:
 	}
+	return nil
 }
 
 // Audience returns whom the policy is meant for.

@@ -27,7 +27,8 @@ func ParsePrincipal(s string) (Principal, error) {
 		return "", invalid("put the real ARN in its place", "%q is a placeholder", s)
 	}
 	if role, ok := SessionRole(s); ok {
-		return "", invalid(fmt.Sprintf("name the role behind it, %s, with its path if it has one", role), "%q is an STS session, which cannot have an access entry", s)
+		return "", invalid(fmt.Sprintf("name the role behind it, %s, with its path if it has one", role),
+			"%q is an STS session, which cannot have an access entry", s)
 	}
 	p, resource := Principal(s), field(s, fieldResource)
 	if !strings.HasPrefix(s, "arn:") || !partitionForm.MatchString(string(p.Partition())) ||

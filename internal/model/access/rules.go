@@ -33,9 +33,11 @@ func checkPrincipal(e Entry, cluster ClusterARN) []*InvalidError {
 	case p.Partition() != cluster.Partition():
 		problem = invalid(fmt.Sprintf("begin the ARN with arn:%s:", cluster.Partition()), "%s is not in the cluster's partition", p)
 	case strings.HasPrefix(p.Resource(), "role/AWSReservedSSO_"):
-		problem = invalid("write the ARN that `aws iam get-role` prints, with aws-reserved/sso.amazonaws.com/ in it", "the SSO role %s lacks its path, which EKS requires", p.Name())
+		problem = invalid("write the ARN that `aws iam get-role` prints, with aws-reserved/sso.amazonaws.com/ in it",
+			"the SSO role %s lacks its path, which EKS requires", p.Name())
 	case e.Type.IsNode() && (!p.IsRole() || p.Account() != cluster.Account()):
-		problem = invalid(fmt.Sprintf("name a role in account %s", cluster.Account()), "an entry of type %s needs a role in the cluster's own account", e.Type)
+		problem = invalid(fmt.Sprintf("name a role in account %s", cluster.Account()),
+			"an entry of type %s needs a role in the cluster's own account", e.Type)
 	default:
 		return nil
 	}
@@ -124,7 +126,8 @@ func checkGroups(groups []string) []*InvalidError {
 	for _, group := range groups {
 		problem := checkName("group", group)
 		if group == "system:masters" {
-			problem = invalid(fmt.Sprintf("drop it and use the policy %s with `scope: cluster`", ClusterAdminPolicy), "EKS refuses the group system:masters")
+			problem = invalid(fmt.Sprintf("drop it and use the policy %s with `scope: cluster`", ClusterAdminPolicy),
+				"EKS refuses the group system:masters")
 		}
 		if problem != nil {
 			problems = append(problems, problem.at(FieldGroups, group))
@@ -136,15 +139,16 @@ func checkGroups(groups []string) []*InvalidError {
 func checkPolicies(e Entry) []*InvalidError {
 	var problems []*InvalidError
 	for _, policy := range e.PolicyList() {
+		refuse := func(problem *InvalidError) { problems = append(problems, problem.at(FieldPolicies, string(policy))) }
 		if policy.Audience() == ForServiceLinkedRoles {
-			problems = append(problems, invalid("remove it", "only service-linked roles can hold %s", policy.Name()).at(FieldPolicies, string(policy)))
+			refuse(invalid("remove it", "only service-linked roles can hold %s", policy.Name()))
 		}
 		if e.Scope(policy).IsZero() {
-			problems = append(problems, invalid("give `scope: cluster` or at least one namespace", "%s has no scope", policy.Name()).at(FieldPolicies, string(policy)))
+			refuse(invalid("give `scope: cluster` or at least one namespace", "%s has no scope", policy.Name()))
 		}
 		for _, namespace := range e.Scope(policy).Namespaces {
 			if !namespaceForm.MatchString(namespace) {
-				problems = append(problems, invalid("use up to 63 lower-case letters, digits, hyphens and *", "%q is not a namespace", namespace).at(FieldPolicies, string(policy)))
+				refuse(invalid("use up to 63 lower-case letters, digits, hyphens and *", "%q is not a namespace", namespace))
 			}
 		}
 	}

@@ -46,9 +46,13 @@ func (s Scope) Intersect(other Scope) Scope {
 	case other.Cluster:
 		return s
 	}
-	return Namespaces(slices.DeleteFunc(slices.Clone(s.Namespaces), func(n string) bool {
-		return !slices.Contains(other.Namespaces, n)
-	})...)
+	var shared []string
+	for _, namespace := range s.Namespaces {
+		if slices.Contains(other.Namespaces, namespace) {
+			shared = append(shared, namespace)
+		}
+	}
+	return Namespaces(shared...)
 }
 
 func (s Scope) String() string {

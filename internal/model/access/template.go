@@ -48,12 +48,12 @@ func (c ClusterARN) Covers(cluster ClusterARN) bool {
 
 // WithAnyAccount extends a parser of ARNs to those that have AnyAccount for their account.
 func WithAnyAccount[T ~string](parse func(string) (T, error)) func(string) (T, error) {
-	const standIn = "000000000000"
+	const dummyAccount = "000000000000"
 	return func(s string) (T, error) {
 		if Account(field(s, fieldAccount)) != AnyAccount {
 			return parse(s)
 		}
-		if _, err := parse(strings.Replace(s, string(AnyAccount), standIn, 1)); err != nil {
+		if _, err := parse(strings.Replace(s, string(AnyAccount), dummyAccount, 1)); err != nil {
 			return "", err
 		}
 		return T(s), nil
@@ -71,7 +71,8 @@ func InAccount[T ~string](arn T, account Account) T {
 // ParsePermissionSet checks the name of a permission set.
 func ParsePermissionSet(s string) (PermissionSet, error) {
 	if !permissionSetForm.MatchString(s) || strings.HasPrefix(s, "AWSReservedSSO_") {
-		return "", invalid("write its name as IAM Identity Center shows it, such as AdministratorAccess", "%q is not the name of a permission set", s)
+		return "", invalid("write its name as IAM Identity Center shows it, such as AdministratorAccess",
+			"%q is not the name of a permission set", s)
 	}
 	return PermissionSet(s), nil
 }
@@ -99,7 +100,8 @@ func (p Principal) IsUnresolved() bool { return strings.HasSuffix(string(p), "*"
 
 // CanMean reports whether a principal, which may be a template, stands for an actual one somewhere.
 func (p Principal) CanMean(actual Principal) bool {
-	if p = InAccount(p, actual.Account()); !p.IsUnresolved() {
+	p = InAccount(p, actual.Account())
+	if !p.IsUnresolved() {
 		return p.SameName(actual)
 	}
 	set, _ := p.PermissionSet()

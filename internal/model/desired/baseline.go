@@ -2,7 +2,6 @@ package desired
 
 import (
 	"cmp"
-	"maps"
 	"slices"
 
 	"eksdrift/internal/model/access"
@@ -12,9 +11,9 @@ import (
 type Learnt struct {
 	// Roles holds the role of each permission set in the cluster's account; empty if it has none.
 	Roles map[access.PermissionSet]access.Principal `json:"roles,omitempty"`
-	// Yielded holds the principals that the snapshot has given up to a baseline or a template.
+	// Yielded holds the principals of the snapshot that a baseline or a template has declared.
 	Yielded []access.Principal `json:"yielded,omitempty"`
-	// Snapshot is the pointer's, and says of which snapshot that is true.
+	// Snapshot is the value of Pointer.Snapshot that Yielded was worked out for.
 	Snapshot int `json:"snapshot,omitempty"`
 	// BreakGlass holds the principals that a baseline last declared as break-glass.
 	BreakGlass []access.Principal `json:"breakGlass,omitempty"`
@@ -41,7 +40,7 @@ func qualified(baseline access.ClusterARN, source SourceName) SourceName {
 
 func (s Stored) baselineDocuments() []Document {
 	var documents []Document
-	for _, baseline := range s.applied() {
+	for _, baseline := range s.activeBaselines() {
 		for _, doc := range baseline.Current() {
 			doc.Source = qualified(baseline.Cluster, doc.Source)
 			documents = append(documents, doc)
@@ -61,32 +60,39 @@ func (s Stored) resolve(p access.Principal) access.Principal {
 	return cmp.Or(s.Learnt.Roles[set], p)
 }
 
-// stateOfCluster merges a cluster's own sources, and lays under them what only shows once
-// there is a cluster: its baselines, and the roles of permission sets. No push could have
+// stateOfCluster merges a cluster's own sources, and adds what depends on the cluster:
+// its baselines, and the roles of permission sets. No push could have
 // refused a conflict with those, so what is declared for the cluster by its ARN wins.
 func (s Stored) stateOfCluster() (State, error) {
 	own, baselines := s.Current(), s.baselineDocuments()
-	yielded := s.yieldedTo(slices.Concat(own, baselines))
+	var yielded []access.Principal
+	if s.Learnt.Snapshot == s.Pointer.Snapshot { // What an earlier snapshot yielded does not bind a new one.
+		yielded = s.Learnt.Yielded
+	}
+	yielded = yieldedPrincipals(yielded, slices.Concat(own, baselines), s.resolve)
 	for i, doc := range own {
-		own[i].Entries = make([]Declaration, 0, len(doc.Entries))
-		for _, declared := range doc.Entries {
-			declared.Principal = access.InAccount(declared.Principal, s.Cluster.Account())
-			if _, gone := slices.BinarySearch(yielded, declared.Principal); !gone || doc.Source != SnapshotSource {
-				own[i].Entries = append(own[i].Entries, declared)
-			}
+		doc.Entries = slices.Clone(doc.Entries)
+		for j, declared := range doc.Entries {
+			doc.Entries[j].Principal = access.InAccount(declared.Principal, s.Cluster.Account())
 		}
+		own[i] = doc.withoutYielded(yielded)
 	}
 	state, written, err := merge(own)
 	state.PermissionSets, state.Learnt = s.PermissionSets(), Learnt{Roles: s.Learnt.Roles, Yielded: yielded, Snapshot: s.Pointer.Snapshot}
 
-	resolvable := slices.DeleteFunc(slices.Collect(maps.Keys(written)), func(p access.Principal) bool { return s.resolve(p) == p })
+	var resolvable []access.Principal
+	for p := range written {
+		if s.resolve(p) != p {
+			resolvable = append(resolvable, p)
+		}
+	}
 	for _, p := range access.Set(resolvable) {
 		declared, sources := written[p], state.Sources[p]
 		delete(state.Entries, p)
 		delete(state.Sources, p)
 		delete(state.BreakGlass, p)
 		declared.Principal = s.resolve(p)
-		state.underlay(written, declared, sources...)
+		state.addFallback(written, declared, sources...)
 	}
 	for _, doc := range baselines {
 		for _, declared := range doc.Entries {
@@ -97,7 +103,7 @@ func (s Stored) stateOfCluster() (State, error) {
 			if declared.BreakGlass {
 				state.Learnt.BreakGlass = append(state.Learnt.BreakGlass, declared.Principal)
 			}
-			state.underlay(written, declared, doc.Source)
+			state.addFallback(written, declared, doc.Source)
 		}
 	}
 	for _, p := range s.Learnt.BreakGlass {
@@ -106,50 +112,29 @@ func (s Stored) stateOfCluster() (State, error) {
 		}
 	}
 	state.Learnt.BreakGlass = access.Set(state.Learnt.BreakGlass)
-	for _, baseline := range s.applied() {
-		state.Settings = state.Settings.over(baseline.Pointer.Settings)
+	for _, baseline := range s.activeBaselines() {
+		state.Settings = state.Settings.withBaseline(baseline.Pointer.Settings)
 	}
 	state.Settings = state.Settings.inAccount(s.Cluster.Account())
 	return state, err
 }
 
-// yieldedTo returns the snapshot's principals that the other documents declare, or once did.
-func (s Stored) yieldedTo(documents []Document) []access.Principal {
-	var yielded []access.Principal
-	if s.Learnt.Snapshot == s.Pointer.Snapshot {
-		yielded = slices.Clone(s.Learnt.Yielded)
-	}
-	at := slices.IndexFunc(documents, func(d Document) bool { return d.Source == SnapshotSource })
-	if at < 0 {
-		return yielded
-	}
-	claimed := map[access.Principal]bool{}
-	for p := range claimedByOthers(documents) {
-		claimed[s.resolve(p)] = true
-	}
-	for _, declared := range documents[at].Entries {
-		if claimed[declared.Principal] {
-			yielded = append(yielded, declared.Principal)
-		}
-	}
-	return access.Set(yielded)
-}
-
-// underlay adds a declaration that gives way to an earlier one where they conflict.
-func (s State) underlay(written map[access.Principal]Declaration, declared Declaration, sources ...SourceName) {
+// addFallback adds a declaration that gives way to an earlier one where they conflict.
+func (s State) addFallback(written map[access.Principal]Declaration, declared Declaration, sources ...SourceName) {
 	p := declared.Principal
 	if earlier, ok := written[p]; ok {
 		declared.Username = cmp.Or(earlier.Username, declared.Username)
 		united, err := Unite(earlier, declared)
-		if declared = united; err != nil || united.Normal().Type != earlier.Normal().Type {
+		declared = united
+		if err != nil || united.Normal().Type != earlier.Normal().Type {
 			declared = earlier
 		}
 	}
 	s.set(written, declared, sources...)
 }
 
-// over returns the settings with a baseline's filled in where they are left out. Patterns unite.
-func (s Settings) over(baseline Settings) Settings {
+// withBaseline returns the settings with a baseline's filled in where they are left out. Patterns unite.
+func (s Settings) withBaseline(baseline Settings) Settings {
 	return Settings{
 		Mode:               cmp.Or(s.Mode, baseline.Mode),
 		AuthenticationMode: cmp.Or(s.AuthenticationMode, baseline.AuthenticationMode),
@@ -187,7 +172,8 @@ func (s Stored) Over(baselines ...Stored) Stored {
 func (s Stored) Rebase(baseline Stored) (Change, error) {
 	change := Change{Next: s.Over(baseline)}
 	var err error
-	if change.Before, err = s.State(); err == nil {
+	change.Before, err = s.State()
+	if err == nil {
 		change.After, err = change.Next.State()
 	}
 	change.compare()

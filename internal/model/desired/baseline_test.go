@@ -26,14 +26,22 @@ entries:
 		}
 	})
 	for name, c := range map[string]struct{ file, want string }{
-		"a node role of one account for the clusters of all": {head + "entries: [{principal: 'arn:aws:iam::111122223333:role/node', type: EC2_LINUX}]", "{account}"},
-		"both a principal and a permission set":              {head + "entries: [{principal: 'arn:aws:iam::111122223333:role/a', ssoPermissionSet: A}]", "keep one"},
-		"a role's name for a permission set":                 {head + "entries: [{ssoPermissionSet: AWSReservedSSO_A_01}]", "not the name of a permission set"},
-		"a wildcard in a principal":                          {head + "entries: [{principal: 'arn:aws:iam::{account}:role/dev-*'}]", "not the ARN"},
-		"a pattern over partitions":                          {"apiVersion: eksdrift/v1\ncluster: 'arn:*:eks:*:*:cluster/*'\nentries: []", "partition"},
+		"a node role of one account for the clusters of all": {
+			head + "entries: [{principal: 'arn:aws:iam::111122223333:role/node', type: EC2_LINUX}]", "{account}",
+		},
+		"both a principal and a permission set": {
+			head + "entries: [{principal: 'arn:aws:iam::111122223333:role/a', ssoPermissionSet: A}]", "keep one",
+		},
+		"a role's name for a permission set": {head + "entries: [{ssoPermissionSet: AWSReservedSSO_A_01}]",
+			"not the name of a permission set"},
+		"a wildcard in a principal": {head + "entries: [{principal: 'arn:aws:iam::{account}:role/dev-*'}]",
+			"not the ARN"},
+		"a pattern over partitions": {"apiVersion: eksdrift/v1\ncluster: 'arn:*:eks:*:*:cluster/*'\nentries: []",
+			"partition"},
 	} {
 		t.Run("refuses "+name, func(t *testing.T) {
-			if _, problems := statefile.Parse("fleet.yaml", strings.NewReader(c.file)); !problems.Failed() || !strings.Contains(problems.Err().Error(), c.want) {
+			_, problems := statefile.Parse("fleet.yaml", strings.NewReader(c.file))
+			if !problems.Failed() || !strings.Contains(problems.Err().Error(), c.want) {
 				t.Errorf("got %v, want an error with %q", problems, c.want)
 			}
 		})

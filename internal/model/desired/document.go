@@ -18,8 +18,8 @@ type SourceName string
 const (
 	// DefaultSource is the source of a document that names none.
 	DefaultSource SourceName = "default"
-	// SnapshotSource is what `import live` writes. It gives a principal up for good once another
-	// source declares it, or it would bring back everyone whom that source later removes.
+	// SnapshotSource is what `import live` writes. It yields a principal, and never again counts for it,
+	// once another source declares it. Otherwise it would bring back everyone whom that source later removes.
 	SnapshotSource SourceName = "snapshot"
 )
 
@@ -27,8 +27,9 @@ var sourceNameForm = regexp.MustCompile(`^[A-Za-z0-9._-]{1,64}$`)
 
 // ParseSourceName checks the name of a source.
 func ParseSourceName(s string) (SourceName, error) {
+	const fix = "use 1 to 64 letters, digits, dots, hyphens and underscores"
 	if !sourceNameForm.MatchString(s) {
-		return "", &access.InvalidError{Cause: fmt.Sprintf("%q is not a source name", s), Fix: "use 1 to 64 letters, digits, dots, hyphens and underscores"}
+		return "", &access.InvalidError{Cause: fmt.Sprintf("%q is not a source name", s), Fix: fix}
 	}
 	return SourceName(s), nil
 }

@@ -14,7 +14,8 @@ import (
 // one omits is the other's. Two different types or usernames are an error.
 func Unite(a, b Declaration) (Declaration, error) {
 	conflict := func(field access.Field, x, y string) error {
-		return &access.InvalidError{Field: field, Cause: fmt.Sprintf("%s is declared with the %s %q and also %q", a.Principal, field, x, y), Fix: "make them agree, or keep one"}
+		cause := fmt.Sprintf("%s is declared with the %s %q and also %q", a.Principal, field, x, y)
+		return &access.InvalidError{Field: field, Cause: cause, Fix: "make them agree, or keep one"}
 	}
 	switch {
 	case a.Principal != b.Principal:
@@ -55,7 +56,7 @@ type State struct {
 	BaselineOnly map[access.Principal]bool
 	// PermissionSets lists those that are declared.
 	PermissionSets []access.PermissionSet
-	// Learnt is what is to be remembered for the next merge.
+	// Learnt is to be stored, for the next merge.
 	Learnt Learnt
 }
 
@@ -64,10 +65,16 @@ func (s State) Principals() []access.Principal { return slices.Sorted(maps.Keys(
 
 // Admins lists the principals that are declared as cluster admins, sorted.
 func (s State) Admins() []access.Principal {
-	return slices.DeleteFunc(s.Principals(), func(p access.Principal) bool { return !s.Entries[p].IsClusterAdmin() })
+	var admins []access.Principal
+	for _, p := range s.Principals() {
+		if s.Entries[p].IsClusterAdmin() {
+			admins = append(admins, p)
+		}
+	}
+	return admins
 }
 
-// ConflictError is a disagreement between sources, found on reaching one of them.
+// ConflictError is a disagreement between two sources. Source is the later of them.
 type ConflictError struct {
 	Source SourceName
 	// Principal is empty when the settings disagree.
@@ -122,13 +129,15 @@ func merge(documents []Document) (State, map[access.Principal]Declaration, error
 	if settings != nil {
 		state.Settings = *settings
 	}
-	problems := append([]error{err}, rivalSpellings(documents)...)
+	problems := append([]error{err}, conflictingSpellings(documents)...)
 	merged := make(map[access.Principal]Declaration, size)
-	for _, doc := range yieldSnapshot(documents) {
-		for _, declared := range doc.Entries {
+	yielded := yieldedPrincipals(nil, documents, asWritten)
+	for _, doc := range documents {
+		for _, declared := range doc.withoutYielded(yielded).Entries {
 			p := declared.Principal
 			if earlier, ok := merged[p]; ok {
-				if declared, err = Unite(earlier, declared); err != nil {
+				declared, err = Unite(earlier, declared)
+				if err != nil {
 					problems = append(problems, conflictBetween(state.Sources[p][0], doc.Source, p, err))
 				}
 			}
@@ -144,9 +153,9 @@ func merge(documents []Document) (State, map[access.Principal]Declaration, error
 	return state, merged, errors.Join(problems...)
 }
 
-// rivalSpellings finds IAM names that two sources spell differently, of which EKS can accept
+// conflictingSpellings finds IAM names that two sources spell differently, of which EKS can accept
 // only one. A snapshot is exempt: it may hold the entry that a moved role left behind.
-func rivalSpellings(documents []Document) []error {
+func conflictingSpellings(documents []Document) []error {
 	type claim struct {
 		principal access.Principal
 		source    SourceName
@@ -187,35 +196,12 @@ func settingsOf(documents []Document) (*Settings, error) {
 		case first.Settings == nil:
 			first = doc
 		case !first.Settings.Equal(*doc.Settings):
+			difference := first.Settings.Changes(*doc.Settings)[0]
 			return nil, &ConflictError{Source: doc.Source, InvalidError: &access.InvalidError{
-				Cause: fmt.Sprintf("sources %s and %s bring different settings (%s)", first.Source, doc.Source, first.Settings.Changes(*doc.Settings)[0]),
+				Cause: fmt.Sprintf("sources %s and %s bring different settings (%s)", first.Source, doc.Source, difference),
 				Fix:   "keep `settings` in one of them",
 			}}
 		}
 	}
 	return first.Settings, nil
-}
-
-// yieldSnapshot returns the documents with the snapshot cut down to what no other declares.
-func yieldSnapshot(documents []Document) []Document {
-	at := slices.IndexFunc(documents, func(d Document) bool { return d.Source == SnapshotSource })
-	if at < 0 {
-		return documents
-	}
-	claimed := claimedByOthers(documents)
-	documents = slices.Clone(documents)
-	documents[at].Entries = slices.DeleteFunc(slices.Clone(documents[at].Entries), func(d Declaration) bool { return claimed[d.Principal] })
-	return documents
-}
-
-func claimedByOthers(documents []Document) map[access.Principal]bool {
-	claimed := map[access.Principal]bool{}
-	for _, doc := range documents {
-		if doc.Source != SnapshotSource {
-			for _, declared := range doc.Entries {
-				claimed[declared.Principal] = true
-			}
-		}
-	}
-	return claimed
 }

@@ -27,16 +27,18 @@ func sourceOf(t *testing.T, name desired.SourceName, fields string) desired.Docu
 func TestMergeUnitesInEitherOrder(t *testing.T) {
 	const view = "policies: [{name: AmazonEKSViewPolicy, "
 	for name, c := range map[string]struct{ a, b, want, conflict string }{
-		"groups unite":                     {a: "groups: [x, z]", b: "groups: [w, x]", want: "groups w, x, z"},
-		"namespaces unite":                 {a: view + "namespaces: [b]}]", b: view + "namespaces: [a]}]", want: "AmazonEKSViewPolicy (namespaces a, b)"},
+		"groups unite": {a: "groups: [x, z]", b: "groups: [w, x]", want: "groups w, x, z"},
+		"namespaces unite": {a: view + "namespaces: [b]}]", b: view + "namespaces: [a]}]",
+			want: "AmazonEKSViewPolicy (namespaces a, b)"},
 		"cluster scope takes in the other": {a: view + "scope: cluster}]", b: view + "namespaces: [a]}]", want: "AmazonEKSViewPolicy (cluster)"},
 		"an omitted username is no rival":  {a: "username: x", b: "groups: [g]", want: "username x; groups g"},
 		"an omitted type is no rival":      {a: "type: EC2_LINUX", want: "type EC2_LINUX"},
-		"an Auto Mode node takes policies": {a: "type: EC2", b: "policies: [{name: AmazonEKSAutoNodePolicy, scope: cluster}]", want: "type EC2; AmazonEKSAutoNodePolicy (cluster)"},
-		"two usernames conflict":           {a: "username: x", b: "username: z", conflict: "with the username"},
-		"two types conflict":               {a: "type: EC2_LINUX", b: "type: STANDARD", conflict: "with the type"},
-		"a node takes no groups":           {a: "type: EC2_LINUX", b: "groups: [g]", conflict: "with the type"},
-		"a node takes no policies":         {a: "type: EC2_LINUX", b: view + "scope: cluster}]", conflict: "with the type"},
+		"an Auto Mode node takes policies": {a: "type: EC2", b: "policies: [{name: AmazonEKSAutoNodePolicy, scope: cluster}]",
+			want: "type EC2; AmazonEKSAutoNodePolicy (cluster)"},
+		"two usernames conflict":   {a: "username: x", b: "username: z", conflict: "with the username"},
+		"two types conflict":       {a: "type: EC2_LINUX", b: "type: STANDARD", conflict: "with the type"},
+		"a node takes no groups":   {a: "type: EC2_LINUX", b: "groups: [g]", conflict: "with the type"},
+		"a node takes no policies": {a: "type: EC2_LINUX", b: view + "scope: cluster}]", conflict: "with the type"},
 	} {
 		t.Run(name, func(t *testing.T) {
 			a, b := sourceOf(t, "a", c.a), sourceOf(t, "b", c.b)
@@ -48,7 +50,8 @@ func TestMergeUnitesInEitherOrder(t *testing.T) {
 					}
 					continue
 				}
-				if got := state.Entries[rolePrefix+"a"]; err != nil || got.String() != c.want || !got.Equal(got.Normal()) || len(state.Sources[got.Principal]) != 2 {
+				got := state.Entries[rolePrefix+"a"]
+				if err != nil || got.String() != c.want || !got.Equal(got.Normal()) || len(state.Sources[got.Principal]) != 2 {
 					t.Errorf("got %s from %v (%v), want %s", got, state.Sources, err, c.want)
 				}
 			}
@@ -92,7 +95,8 @@ func TestMergeReportsEveryConflict(t *testing.T) {
 	a, b := sourceOf(t, "a", "username: x"), sourceOf(t, "b", "username: z")
 	a.Settings, b.Settings = &desired.Settings{}, &desired.Settings{Mode: desired.Enforce}
 	_, err := desired.Merge([]desired.Document{a, b})
-	if err == nil || !strings.Contains(err.Error(), "sources a and b bring different settings") || !strings.Contains(err.Error(), "sources a and b conflict") {
+	if err == nil || !strings.Contains(err.Error(), "sources a and b bring different settings") ||
+		!strings.Contains(err.Error(), "sources a and b conflict") {
 		t.Errorf("got %v", err)
 	}
 }

@@ -94,16 +94,19 @@ func (s Stored) Apply(push Push) (Change, error) {
 		return Change{}, err
 	}
 	change := Change{Next: Stored{Cluster: s.Cluster, Pointer: s.Pointer, Baselines: s.Baselines, Unwatched: s.Unwatched, Learnt: s.Learnt}}
-	if change.Before, err = s.State(); err != nil {
+	change.Before, err = s.State()
+	if err != nil {
 		return Change{}, fmt.Errorf("stored state of %s: %w", s.Cluster, err)
 	}
 	change.Next.Pointer.Settings = *cmp.Or(settings, &s.Pointer.Settings)
 	if err := change.replaceSources(s, push); err != nil {
 		return Change{}, err
 	}
-	change.Next.yield()
+	// The list outlasts the snapshot, or a rollback to it would bring back principals that were removed since.
+	change.Next.Pointer.Yielded = yieldedPrincipals(change.Next.Pointer.Yielded, change.Next.Documents, asWritten)
 	change.Next.Pointer.BreakGlass = nil
-	if change.After, err = change.Next.State(); err != nil {
+	change.After, err = change.Next.State()
+	if err != nil {
 		return Change{}, err
 	}
 	change.keepBreakGlass()
@@ -131,17 +134,20 @@ func (c *Change) replaceSources(s Stored, push Push) error {
 	for _, doc := range push.Documents {
 		revision := pointer.Sources[doc.Source]
 		old, existed := documents[doc.Source]
-		if existed && sameContent(s.counted(old), doc) {
-			// What pull prints of a snapshot stands for the whole of it.
+		if existed && sameContent(old.withoutYielded(s.Pointer.Yielded), doc) {
+			// pull prints a snapshot without its yielded principals, and pushing that back must not count as a change.
 			doc.Entries = old.Entries
 		}
 		if !existed && doc.Source == SnapshotSource && !push.Rollback {
-			// A snapshot that starts afresh has given up nobody.
+			// A new snapshot has yielded nobody, whatever a forgotten one had.
 			pointer.Snapshot, pointer.Yielded = pointer.Snapshot+1, nil
 		}
 		if !existed || !sameContent(old, doc) || (doc.Settings != nil && !sameSettings(*doc.Settings, s.Pointer.Settings)) {
 			pointer.LastRevision++
-			revision = Revision{Source: doc.Source, Number: pointer.LastRevision, Origin: doc.Origin, Entries: len(doc.Entries), Author: push.Author, Created: push.Time}
+			revision = Revision{
+				Source: doc.Source, Number: pointer.LastRevision, Origin: doc.Origin, Entries: len(doc.Entries),
+				Author: push.Author, Created: push.Time,
+			}
 			if doc.Settings != nil {
 				revision.Replaced, settings = settings, doc.Settings
 			}
@@ -175,24 +181,8 @@ func sameContent(a, b Document) bool {
 	})
 }
 
-// yield remembers which principals the snapshot gives up. That outlasts the snapshot, which a
-// rollback can bring back.
-func (s *Stored) yield() {
-	at := slices.IndexFunc(s.Documents, func(d Document) bool { return d.Source == SnapshotSource })
-	if at < 0 {
-		return
-	}
-	yielded, claimed := slices.Clone(s.Pointer.Yielded), claimedByOthers(s.Documents)
-	for _, declared := range s.Documents[at].Entries {
-		if claimed[declared.Principal] {
-			yielded = append(yielded, declared.Principal)
-		}
-	}
-	s.Pointer.Yielded = access.Set(yielded)
-}
-
-// keepBreakGlass keeps a dropped break-glass entry protected, since a mistaken push is one of
-// the days it exists for. Declaring it without the mark ends that.
+// keepBreakGlass keeps a dropped break-glass entry protected, or a mistaken push could delete the
+// entry that is needed to recover from it. Declaring the entry without the mark ends the protection.
 func (c *Change) keepBreakGlass() {
 	for p := range c.Before.BreakGlass {
 		if c.After.Entries[p] == nil {

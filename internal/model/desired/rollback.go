@@ -20,7 +20,7 @@ type Rollback struct {
 // Rollback picks the revision to return to from all that there have been, newest first. Source
 // and number may be zero.
 func (p Pointer) Rollback(history []Revision, source SourceName, number int) (Rollback, error) {
-	to, err := p.earlier(history, source, number)
+	to, err := p.rollbackTarget(history, source, number)
 	if err != nil {
 		return Rollback{}, err
 	}
@@ -30,13 +30,13 @@ func (p Pointer) Rollback(history []Revision, source SourceName, number int) (Ro
 	return Rollback{To: to}, nil
 }
 
-// settingsAt returns the cluster's settings once a source is back at a revision. Where they were
-// that source's then, and no other has brought any since, they are as they were, even if the
-// cluster was forgotten meanwhile. Otherwise only what it changed later goes back, unless a forget
-// or another source has cleared the settings since.
+// settingsAt returns the cluster's settings once a source is back at a revision. If that source
+// brought the settings of the time, and no other source has brought any since, they return whole,
+// even if the cluster was forgotten meanwhile. Otherwise only the source's own later changes are
+// undone, and not even those once a forget or another source has cleared the settings.
 func (p Pointer) settingsAt(history []Revision, to Revision) Settings {
 	settings, next := p.Settings, p.Settings
-	alone, cleared := true, false
+	onlySource, cleared := true, false
 	for _, r := range history {
 		if r.Replaced == nil {
 			continue
@@ -45,20 +45,23 @@ func (p Pointer) settingsAt(history []Revision, to Revision) Settings {
 		cleared, next = cleared || !sameSettings(r.Settings, next), *r.Replaced
 		switch {
 		case r.Source != to.Source:
-			alone, cleared = false, cleared || sameSettings(r.Settings, Settings{})
+			onlySource, cleared = false, cleared || sameSettings(r.Settings, Settings{})
 		case r.Number > to.Number && !cleared:
-			settings = settings.moved(r.Settings, *r.Replaced)
-		case r.Number <= to.Number && alone:
+			settings = settings.reverted(r.Settings, *r.Replaced)
+		case r.Number <= to.Number && onlySource:
 			return to.Settings
 		}
 	}
 	return settings
 }
 
-func (p Pointer) earlier(history []Revision, source SourceName, number int) (Revision, error) {
-	revisions := slices.DeleteFunc(slices.Clone(history), func(r Revision) bool {
-		return (source != "" && r.Source != source) || (number != 0 && r.Number != number)
-	})
+func (p Pointer) rollbackTarget(history []Revision, source SourceName, number int) (Revision, error) {
+	var revisions []Revision
+	for _, r := range history {
+		if (source == "" || r.Source == source) && (number == 0 || r.Number == number) {
+			revisions = append(revisions, r)
+		}
+	}
 	switch {
 	case len(revisions) == 0:
 		return Revision{}, errors.New("there is no such revision")
@@ -76,18 +79,18 @@ func (p Pointer) earlier(history []Revision, source SourceName, number int) (Rev
 	return Revision{}, fmt.Errorf("source %s has no revision before its current one", current.Source)
 }
 
-// moved returns the settings with each that is as in from set as in to.
-func (s Settings) moved(from, to Settings) Settings {
-	move(&s.Mode, from.Mode, to.Mode)
-	move(&s.AuthenticationMode, from.AuthenticationMode, to.AuthenticationMode)
-	move(&s.TrustedWriters, from.TrustedWriters, to.TrustedWriters)
-	move(&s.Ignore, from.Ignore, to.Ignore)
-	move(&s.Settle, from.Settle, to.Settle)
-	move(&s.MaxRemovals, from.MaxRemovals, to.MaxRemovals)
+// reverted undoes a change of settings: each setting that still has its value in from gets its value in to.
+func (s Settings) reverted(from, to Settings) Settings {
+	revert(&s.Mode, from.Mode, to.Mode)
+	revert(&s.AuthenticationMode, from.AuthenticationMode, to.AuthenticationMode)
+	revert(&s.TrustedWriters, from.TrustedWriters, to.TrustedWriters)
+	revert(&s.Ignore, from.Ignore, to.Ignore)
+	revert(&s.Settle, from.Settle, to.Settle)
+	revert(&s.MaxRemovals, from.MaxRemovals, to.MaxRemovals)
 	return s
 }
 
-func move[T Mode | access.AuthMode | access.Patterns | *time.Duration | *int](setting *T, from, to T) {
+func revert[T Mode | access.AuthMode | access.Patterns | *time.Duration | *int](setting *T, from, to T) {
 	if reflect.DeepEqual(*setting, from) {
 		*setting = to
 	}

@@ -34,7 +34,8 @@ func (l *timeline) apply(push desired.Push) {
 func (l *timeline) push(source desired.SourceName, settings *desired.Settings) {
 	l.pushes++
 	entry := access.Entry{Principal: access.Principal("arn:aws:iam::111122223333:role/r" + string(rune('a'+l.pushes)))}
-	l.apply(desired.Push{Documents: []desired.Document{{Cluster: l.stored.Cluster, Source: source, Settings: settings, Entries: []desired.Declaration{{Entry: entry}}}}})
+	l.apply(desired.Push{Documents: []desired.Document{{Cluster: l.stored.Cluster, Source: source, Settings: settings,
+		Entries: []desired.Declaration{{Entry: entry}}}}})
 }
 
 func (l *timeline) forget() {
@@ -76,7 +77,11 @@ func TestSettingsAfterARollback(t *testing.T) {
 			l.push("team", enforce)
 			l.push("other", both)
 		}, ignore},
-		"another source's reset stays":                 {func(l *timeline) { l.push("team", enforce); l.push("other", defaults); l.push("team", nil) }, nil},
+		"another source's reset stays": {func(l *timeline) {
+			l.push("team", enforce)
+			l.push("other", defaults)
+			l.push("team", nil)
+		}, nil},
 		"a forget between equal settings changes none": {func(l *timeline) { l.push("team", enforce); l.forget(); l.push("team", enforce) }, nil},
 		"a forgotten cluster gets them back whole":     {func(l *timeline) { l.push("other", ignore); l.push("team", both); l.forget() }, both},
 		"even from a revision that brought none":       {func(l *timeline) { l.push("team", both); l.push("team", nil); l.forget() }, both},

@@ -34,15 +34,18 @@ func TestSettingsChanges(t *testing.T) {
 		before, after desired.Settings
 		want          []string
 	}{
-		"spelling the defaults out changes nothing": {after: desired.Settings{Mode: desired.Alert, Settle: new(5 * time.Minute), MaxRemovals: new(3)}},
-		"the order of patterns changes nothing":     {before: desired.Settings{Ignore: access.Patterns{"a", "b"}}, after: desired.Settings{Ignore: access.Patterns{"b", "a"}}},
+		"spelling the defaults out changes nothing": {after: desired.Settings{Mode: desired.Alert, Settle: new(5 * time.Minute),
+			MaxRemovals: new(3)}},
+		"the order of patterns changes nothing": {before: desired.Settings{Ignore: access.Patterns{"a", "b"}},
+			after: desired.Settings{Ignore: access.Patterns{"b", "a"}}},
 		"zero is not the default": {
 			after: desired.Settings{Settle: new(time.Duration(0)), MaxRemovals: new(0)},
 			want:  []string{"settle: 5m0s -> 0s", "maxRemovals: 3 -> 0"},
 		},
 		"every other setting is named": {
-			after: desired.Settings{Mode: desired.Repair, AuthenticationMode: access.AuthAPI, TrustedWriters: access.Patterns{"a"}, Ignore: access.Patterns{"b"}},
-			want:  []string{"mode: alert -> repair", "authenticationMode: any -> API", "trustedWriters: [] -> [a]", "ignore: [] -> [b]"},
+			after: desired.Settings{Mode: desired.Repair, AuthenticationMode: access.AuthAPI, TrustedWriters: access.Patterns{"a"},
+				Ignore: access.Patterns{"b"}},
+			want: []string{"mode: alert -> repair", "authenticationMode: any -> API", "trustedWriters: [] -> [a]", "ignore: [] -> [b]"},
 		},
 	} {
 		t.Run(name, func(t *testing.T) {

@@ -21,7 +21,7 @@ type Revision struct {
 	Pushed time.Time `json:"pushed"`
 	// Settings are the cluster's as this revision left them, whether or not it brought any.
 	Settings Settings `json:"settings,omitzero"`
-	// Replaced is set if it brought any, and holds those that it found.
+	// Replaced holds the settings from before this revision, and is nil if the revision brought none.
 	Replaced *Settings `json:"replaced,omitempty"`
 	// Key is where the store keeps the document.
 	Key string `json:"key,omitempty"`
@@ -35,9 +35,9 @@ type Pointer struct {
 	LastRevision int                     `json:"lastRevision"`
 	// Changed is when a source was last revised or forgotten.
 	Changed time.Time `json:"changed,omitzero"`
-	// Snapshot counts the snapshots that have started afresh.
+	// Snapshot counts the times that a snapshot was pushed while the cluster had none.
 	Snapshot int `json:"snapshot,omitempty"`
-	// Yielded holds the principals that the snapshot has given up.
+	// Yielded holds the principals of the snapshot that another source has declared, so that the snapshot no longer counts for them.
 	Yielded []access.Principal `json:"yielded,omitempty"`
 	// BreakGlass holds the principals whose last declaration was as break-glass.
 	BreakGlass []access.Principal `json:"breakGlass,omitempty"`
@@ -80,7 +80,7 @@ type Stored struct {
 // enough for a pattern to take a cluster over.
 func (s Stored) TakesBaselines() bool { return s.Owned() || !s.Unwatched }
 
-func (s Stored) applied() []Stored {
+func (s Stored) activeBaselines() []Stored {
 	if !s.TakesBaselines() {
 		return nil
 	}
@@ -89,21 +89,23 @@ func (s Stored) applied() []Stored {
 
 // Managed reports whether anything is declared. A cluster without a source is unmanaged,
 // which never means that nobody may have access.
-func (s Stored) Managed() bool { return s.Owned() || slices.ContainsFunc(s.applied(), Stored.Owned) }
+func (s Stored) Managed() bool {
+	return s.Owned() || slices.ContainsFunc(s.activeBaselines(), Stored.Owned)
+}
 
-// Owned reports whether the cluster has a source of its own. Without one, it is judged on its
-// baselines' principals alone.
+// Owned reports whether the cluster has a source of its own. Without one, only its baselines'
+// principals are compared.
 func (s Stored) Owned() bool { return len(s.Documents) > 0 }
 
 // ChangedSince reports whether a source, of the cluster or of a baseline, was revised or forgotten after a time.
 func (s Stored) ChangedSince(t time.Time) bool {
-	return s.Pointer.Changed.After(t) || slices.ContainsFunc(s.applied(), func(b Stored) bool { return b.ChangedSince(t) })
+	return s.Pointer.Changed.After(t) || slices.ContainsFunc(s.activeBaselines(), func(b Stored) bool { return b.ChangedSince(t) })
 }
 
 // Revisions lists the current revisions of the cluster's sources and of its baselines'.
 func (s Stored) Revisions() []Revision {
 	revisions := s.Pointer.Revisions()
-	for _, baseline := range s.applied() {
+	for _, baseline := range s.activeBaselines() {
 		for _, revision := range baseline.Pointer.Revisions() {
 			revision.Source = qualified(baseline.Cluster, revision.Source)
 			revisions = append(revisions, revision)
@@ -112,29 +114,18 @@ func (s Stored) Revisions() []Revision {
 	return revisions
 }
 
-// Current returns the documents as they now count: the snapshot without what it gave up,
+// Current returns the documents as they now count: the snapshot without its yielded principals,
 // and the cluster's settings on the first document alone.
 func (s Stored) Current() []Document {
 	documents := slices.Clone(s.Documents)
 	for i, doc := range documents {
-		documents[i] = s.counted(doc)
+		documents[i] = doc.withoutYielded(s.Pointer.Yielded)
 		documents[i].Settings = nil
 	}
 	if len(documents) > 0 {
 		documents[0].Settings = &s.Pointer.Settings
 	}
 	return documents
-}
-
-// counted returns a document without the principals that it has given up.
-func (s Stored) counted(doc Document) Document {
-	if doc.Source == SnapshotSource {
-		doc.Entries = slices.DeleteFunc(slices.Clone(doc.Entries), func(d Declaration) bool {
-			_, yielded := slices.BinarySearch(s.Pointer.Yielded, d.Principal)
-			return yielded
-		})
-	}
-	return doc
 }
 
 // State merges the stored sources. A baseline's own state keeps its templates.
@@ -155,5 +146,11 @@ func (s Stored) PushedAt(sources []SourceName) time.Time {
 	if len(sources) == 0 {
 		return time.Time{}
 	}
-	return Latest(slices.DeleteFunc(s.Revisions(), func(r Revision) bool { return !slices.Contains(sources, r.Source) })).Pushed
+	var revisions []Revision
+	for _, revision := range s.Revisions() {
+		if slices.Contains(sources, revision.Source) {
+			revisions = append(revisions, revision)
+		}
+	}
+	return Latest(revisions).Pushed
 }
