@@ -22,7 +22,8 @@ func Fields(r *textfile.Report, n *textfile.Node, what string, known ...string) 
 	respelt.Fields = nil
 	for _, field := range n.Fields {
 		if at := slices.IndexFunc(known, func(key string) bool { return strings.EqualFold(key, field.Key) }); at >= 0 {
-			if field.Key = known[at]; respelt.Get(field.Key) != nil {
+			field.Key = known[at]
+			if respelt.Get(field.Key) != nil {
 				r.Error(field.Line, fmt.Sprintf("the key %q is already on line %d", field.Key, respelt.LineOf(field.Key)), "keep one")
 			}
 		}
@@ -50,7 +51,7 @@ func Names(r *textfile.Report, list *textfile.Node, what string) []string {
 	return names
 }
 
-// Rows calls read for each item of a list, and returns what it made of the sound ones.
+// Rows calls read for each item of a list, and returns the results for the valid ones.
 func Rows[T any](l *Log, list *textfile.Node, key string, read func(*textfile.Report, *textfile.Node, Place) T) []T {
 	var rows []T
 	for i, item := range l.List(list, "`"+key+"`") {

@@ -3,11 +3,11 @@
 package importer
 
 import (
-	"errors"
 	"fmt"
 
 	"eksdrift/internal/format/textfile"
 	"eksdrift/internal/model/access"
+	"eksdrift/internal/model/desired"
 )
 
 // Place is where a row is in its file.
@@ -17,8 +17,8 @@ type Place struct {
 	Name string
 }
 
-// Log gathers the problems of one file. A fault of the whole file is always an error. That of
-// a row is one too, since a shorter list would take access away, unless the user allows it.
+// Log gathers the problems of one file. A fault of the whole file is always an error. A fault of
+// a row is an error too, since a shorter list would take access away, unless the user allows it.
 type Log struct {
 	textfile.Report
 	// SkipInvalid turns a row's errors into warnings which say that it was left out.
@@ -32,7 +32,7 @@ func NewLog(file string) *Log { return &Log{Report: textfile.Report{File: file}}
 
 // Invalid notes why a row cannot be imported.
 func (l *Log) Invalid(at Place, err error) {
-	reason := Reason(err)
+	reason := desired.AsInvalid(err)
 	l.invalidAt(at, at.Line, reason.Cause, reason.Fix)
 }
 
@@ -56,7 +56,7 @@ func (l *Log) Note(at Place, cause, fix string) {
 	l.Warn(at.Line, fmt.Sprintf("%s: %s", at.Name, cause), fix)
 }
 
-// Row lets read report on one row, and says whether the row is sound.
+// Row lets read report on one row, and says whether the row is valid.
 func (l *Log) Row(at Place, read func(*textfile.Report)) bool {
 	var row textfile.Report
 	read(&row)
@@ -73,12 +73,4 @@ func (l *Log) Row(at Place, read func(*textfile.Report)) bool {
 // Refusal returns an error that has a cause and a fix.
 func Refusal(fix, format string, args ...any) error {
 	return &access.InvalidError{Cause: fmt.Sprintf(format, args...), Fix: fix}
-}
-
-// Reason splits an error into its cause and its fix.
-func Reason(err error) access.InvalidError {
-	if invalid, ok := errors.AsType[*access.InvalidError](err); ok {
-		return *invalid
-	}
-	return access.InvalidError{Cause: err.Error(), Fix: "correct it"}
 }

@@ -16,7 +16,7 @@ type Row struct {
 	desired.Declaration
 }
 
-// Entries holds rows to EKS's rules, unites those of one principal, and returns the result
+// Entries checks rows against EKS's rules, unites those of one principal, and returns the result
 // sorted by principal. It passes the checks of a desired-state file.
 func (l *Log) Entries(cluster access.ClusterARN, rows []Row) []desired.Declaration {
 	byName := map[access.Principal]Row{}
@@ -28,17 +28,18 @@ func (l *Log) Entries(cluster access.ClusterARN, rows []Row) []desired.Declarati
 		if first, ok := byName[name]; ok {
 			united, err := desired.Unite(first.Declaration, row.Declaration)
 			if err != nil {
-				reason := Reason(err)
+				reason := desired.AsInvalid(err)
 				l.Invalid(row.Place, Refusal(reason.Fix, "%s, in %s", reason.Cause, first.Place.Name))
 				continue
 			}
-			l.noteRivalScopes(first, row)
+			l.noteDifferentScopes(first, row)
 			row = Row{Place: first.Place, Declaration: united}
 		}
 		byName[name] = row
 	}
 	if len(byName) > access.MaxEntries {
-		l.Error(0, fmt.Sprintf("there are %d entries for %s, and the limit for a cluster is %d", len(byName), cluster.Name(), access.MaxEntries), "remove some")
+		l.Error(0, fmt.Sprintf("there are %d entries for %s, and the limit for a cluster is %d", len(byName), cluster.Name(), access.MaxEntries),
+			"remove some")
 	}
 	var entries []desired.Declaration
 	for row := range maps.Values(byName) {
@@ -48,10 +49,11 @@ func (l *Log) Entries(cluster access.ClusterARN, rows []Row) []desired.Declarati
 	return entries
 }
 
-func (l *Log) noteRivalScopes(first, second Row) {
+func (l *Log) noteDifferentScopes(first, second Row) {
 	for _, policy := range second.PolicyList() {
 		if scope := first.Scope(policy); !scope.IsZero() && !scope.Equal(second.Scope(policy)) {
-			l.Note(second.Place, fmt.Sprintf("%s is given to %s twice, with different scopes, which are united here", policy.Name(), second.Principal.Name()),
+			l.Note(second.Place,
+				fmt.Sprintf("%s is given to %s twice, with different scopes, which are united here", policy.Name(), second.Principal.Name()),
 				"keep one, since EKS holds only the last")
 		}
 	}
@@ -65,7 +67,8 @@ func (l *Log) Check(cluster access.ClusterARN, row Row) bool {
 	}
 	for _, policy := range row.PolicyList() {
 		if policy.Audience() == access.ForUnknown {
-			l.Note(row.Place, fmt.Sprintf("%s is not an access policy that eksdrift knows", policy.Name()), "check it against `aws eks list-access-policies`")
+			l.Note(row.Place, fmt.Sprintf("%s is not an access policy that eksdrift knows", policy.Name()),
+				"check it against `aws eks list-access-policies`")
 		}
 	}
 	return len(faults) == 0

@@ -15,7 +15,9 @@ import (
 
 func TestFilesAsPeopleSaveThem(t *testing.T) {
 	for path, format := range map[string]importer.Format{
-		"awsauth/testdata/aws-auth.yaml": awsauth.Import, "eksctl/testdata/cluster.yaml": eksctl.Import, "terraform/testdata/state.json": terraform.Import,
+		"awsauth/testdata/aws-auth.yaml": awsauth.Import,
+		"eksctl/testdata/cluster.yaml":   eksctl.Import,
+		"terraform/testdata/state.json":  terraform.Import,
 	} {
 		clean := contents(t, path)
 		want, wantSaid := scenario{file: clean, cluster: prod}.run(t, format)

@@ -31,7 +31,7 @@ func Parse(name string, r io.Reader) ([]desired.Document, textfile.Problems) {
 func ParseAll(inputs ...Input) ([]desired.Document, textfile.Problems) {
 	var (
 		reports []*textfile.Report
-		all     []*placed
+		all     []*parsedDocument
 	)
 	for _, input := range inputs {
 		p := parser{&textfile.Report{File: input.Name}}
@@ -43,7 +43,7 @@ func ParseAll(inputs ...Input) ([]desired.Document, textfile.Problems) {
 		}
 	}
 	for _, sources := range byCluster(all) {
-		checkTogether(sources)
+		checkMerged(sources)
 	}
 	var problems textfile.Problems
 	for _, report := range reports {
@@ -55,15 +55,15 @@ func ParseAll(inputs ...Input) ([]desired.Document, textfile.Problems) {
 	return documentsOf(all), problems
 }
 
-// placed is a document, with where it and its entries were written.
-type placed struct {
+// parsedDocument is a document, with where it and its entries were written.
+type parsedDocument struct {
 	desired.Document
 	parser  parser
 	root    *textfile.Node
 	entries map[access.Principal]*textfile.Node
 }
 
-func documentsOf(all []*placed) []desired.Document {
+func documentsOf(all []*parsedDocument) []desired.Document {
 	documents := make([]desired.Document, len(all))
 	for i, doc := range all {
 		documents[i] = doc.Document
@@ -72,17 +72,18 @@ func documentsOf(all []*placed) []desired.Document {
 }
 
 // byCluster groups documents by cluster and source, and refuses a second one for the same.
-func byCluster(all []*placed) map[access.ClusterARN]*sourceSet {
+func byCluster(all []*parsedDocument) map[access.ClusterARN]*sourceSet {
 	clusters := map[access.ClusterARN]*sourceSet{}
 	for _, doc := range all {
 		set := clusters[doc.Cluster]
 		if set == nil {
-			set = &sourceSet{named: map[desired.SourceName]*placed{}}
+			set = &sourceSet{named: map[desired.SourceName]*parsedDocument{}}
 			clusters[doc.Cluster] = set
 		}
 		if first, ok := set.named[doc.Source]; ok {
+			place := fmt.Sprintf("%s:%d", first.parser.File, first.root.LineOf("cluster"))
 			doc.parser.Error(doc.root.LineOf("cluster"),
-				fmt.Sprintf("the source %s of %s is already declared at %s:%d", doc.Source, doc.Cluster, first.parser.File, first.root.LineOf("cluster")),
+				fmt.Sprintf("the source %s of %s is already declared at %s", doc.Source, doc.Cluster, place),
 				"join the two documents, or give each its own `source`")
 			continue
 		}
@@ -93,17 +94,17 @@ func byCluster(all []*placed) map[access.ClusterARN]*sourceSet {
 
 // sourceSet is the documents of one cluster.
 type sourceSet struct {
-	ordered []*placed
-	named   map[desired.SourceName]*placed
+	ordered []*parsedDocument
+	named   map[desired.SourceName]*parsedDocument
 }
 
-// checkTogether notes what shows only when a cluster's sources are merged.
-func checkTogether(sources *sourceSet) {
+// checkMerged notes what shows only when a cluster's sources are merged.
+func checkMerged(sources *sourceSet) {
 	state, err := desired.Merge(documentsOf(sources.ordered))
 	if joined, ok := err.(interface{ Unwrap() []error }); ok {
 		for _, problem := range joined.Unwrap() {
 			doc, line := sources.locate(problem)
-			doc.parser.refuse(line, problem)
+			doc.parser.Refuse(line, problem)
 		}
 	}
 	for _, doc := range sources.ordered {
@@ -117,7 +118,7 @@ func checkTogether(sources *sourceSet) {
 }
 
 // locate returns the document and line at which to show one of Merge's errors.
-func (s *sourceSet) locate(err error) (*placed, int) {
+func (s *sourceSet) locate(err error) (*parsedDocument, int) {
 	conflict, ok := errors.AsType[*desired.ConflictError](err)
 	if !ok {
 		last := s.ordered[len(s.ordered)-1]

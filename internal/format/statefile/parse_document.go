@@ -13,11 +13,6 @@ import (
 // parser reads the documents of one file. It notes a faulty value and goes on.
 type parser struct{ *textfile.Report }
 
-func (p parser) refuse(line int, err error) {
-	invalid := desired.AsInvalid(err)
-	p.Error(line, invalid.Cause, invalid.Fix)
-}
-
 // value parses a scalar. It returns zero for one that is absent or faulty.
 func value[T any](p parser, n *textfile.Node, what string, parse func(string) (T, error)) (zero T) {
 	text := p.Text(n, what)
@@ -26,7 +21,7 @@ func value[T any](p parser, n *textfile.Node, what string, parse func(string) (T
 	}
 	parsed, err := parse(text)
 	if err != nil {
-		p.refuse(n.Line, err)
+		p.Refuse(n.Line, err)
 		return zero
 	}
 	return parsed
@@ -44,7 +39,7 @@ func (p parser) require(parent *textfile.Node, key, fix string) {
 	}
 }
 
-// items returns the list under a key. A null item, as an unset variable or a cut leaves, is
+// items returns the list under a key. A null item, as an unset variable or a truncated file leaves, is
 // refused rather than skipped.
 func (p parser) items(parent *textfile.Node, key string) []*textfile.Node {
 	var items []*textfile.Node
@@ -58,9 +53,9 @@ func (p parser) items(parent *textfile.Node, key string) []*textfile.Node {
 	return items
 }
 
-func (p parser) document(root *textfile.Node) *placed {
-	doc := &placed{parser: p, root: root}
-	if !p.isOurs(root) {
+func (p parser) document(root *textfile.Node) *parsedDocument {
+	doc := &parsedDocument{parser: p, root: root}
+	if !p.isDesiredState(root) {
 		return doc
 	}
 	p.Mapping(root, "the document", "apiVersion", "cluster", "source", "origin", "settings", "entries")
@@ -82,14 +77,16 @@ func (p parser) document(root *textfile.Node) *placed {
 	return doc
 }
 
-// isOurs refuses another kind of document with one message, rather than one for each of its keys.
-func (p parser) isOurs(root *textfile.Node) bool {
+// isDesiredState refuses another kind of document with one message, rather than one for each of its keys.
+func (p parser) isDesiredState(root *textfile.Node) bool {
 	version := root.Get("apiVersion")
 	switch importer := importerOf(root); {
 	case importer != "":
-		p.Error(root.Line, fmt.Sprintf("this is %s data, not desired state", importer), fmt.Sprintf("convert it with `eksdrift import %s`", importer))
+		p.Error(root.Line, fmt.Sprintf("this is %s data, not desired state", importer),
+			fmt.Sprintf("convert it with `eksdrift import %s`", importer))
 	case version.IsNull() && root.Get("cluster") == nil && root.Get("entries") == nil:
-		p.Error(root.Line, "this is not a desired-state document", "begin it with `apiVersion: "+desired.APIVersion+"`, and give `cluster` and `entries`")
+		p.Error(root.Line, "this is not a desired-state document",
+			"begin it with `apiVersion: "+desired.APIVersion+"`, and give `cluster` and `entries`")
 	case !version.IsNull() && version.Text != desired.APIVersion:
 		p.Error(version.Line, fmt.Sprintf("the apiVersion %q is not known", version.Text), "write "+desired.APIVersion+", or upgrade eksdrift")
 	default:

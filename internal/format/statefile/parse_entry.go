@@ -13,10 +13,11 @@ import (
 )
 
 // entries reads a document's entries into it, sorted by principal.
-func (p parser) entries(doc *placed) {
+func (p parser) entries(doc *parsedDocument) {
 	items := p.items(doc.root, "entries")
 	if len(items) > access.MaxEntries {
-		p.Error(doc.root.LineOf("entries"), fmt.Sprintf("there are %d entries, and the limit for a cluster is %d", len(items), access.MaxEntries), "remove some")
+		p.Error(doc.root.LineOf("entries"), fmt.Sprintf("there are %d entries, and the limit for a cluster is %d", len(items), access.MaxEntries),
+			"remove some")
 		return
 	}
 	doc.entries = map[access.Principal]*textfile.Node{}
@@ -36,14 +37,14 @@ func (p parser) entries(doc *placed) {
 	doc.Entries = slices.SortedFunc(maps.Values(byName), func(a, b desired.Declaration) int { return cmp.Compare(a.Principal, b.Principal) })
 }
 
-// repeated judges a second declaration of one IAM name. Within a document they are not
+// repeated reports a second declaration of one IAM name. Within a document they are not
 // united, since the likely cause is a copied entry whose principal was left unchanged.
 func (p parser) repeated(line, firstLine int, first, second desired.Declaration) {
 	again := fmt.Sprintf("%s is already declared on line %d", first.Principal, firstLine)
 	if first.Principal != second.Principal {
-		p.refuse(line, desired.TwoSpellings(first.Principal, second.Principal))
+		p.Refuse(line, desired.TwoSpellings(first.Principal, second.Principal))
 	} else if _, err := desired.Unite(first, second); err != nil {
-		p.refuse(line, err)
+		p.Refuse(line, err)
 	} else if first.BreakGlass != second.BreakGlass || !first.Normal().Equal(second.Normal()) {
 		p.Error(line, again+", differently", "join the two entries, or correct the principal")
 	} else {
@@ -64,7 +65,7 @@ func (p parser) entry(n *textfile.Node, cluster access.ClusterARN) desired.Decla
 		return desired.Declaration{}
 	}
 	principal := p.principal(n, cmp.Or(cluster.Partition(), "aws"))
-	checkedAs, cluster := standIns(principal, cluster)
+	checkedAs, cluster := checkableARNs(principal, cluster)
 
 	e := entryParser{parser: p, node: n, lines: map[string]int{}}
 	entry := access.Entry{
@@ -79,7 +80,7 @@ func (p parser) entry(n *textfile.Node, cluster access.ClusterARN) desired.Decla
 		if invalid.Item != "" {
 			line = e.lines[invalid.Item]
 		}
-		p.refuse(line, invalid)
+		p.Refuse(line, invalid)
 	}
 	entry.Principal = principal
 	return desired.Declaration{Entry: entry, BreakGlass: optional(p, n, "breakGlass", parseBool)}
@@ -101,9 +102,9 @@ func (p parser) principal(n *textfile.Node, partition access.Partition) access.P
 	return ""
 }
 
-// standIns returns a principal and a cluster on which the rest of an entry can be checked,
+// checkableARNs returns a principal and a cluster on which the rest of an entry can be checked,
 // where either is faulty or stands for many.
-func standIns(p access.Principal, c access.ClusterARN) (access.Principal, access.ClusterARN) {
+func checkableARNs(p access.Principal, c access.ClusterARN) (access.Principal, access.ClusterARN) {
 	if c == "" {
 		c = access.ClusterARN(fmt.Sprintf("arn:%s:eks::%s:cluster/", cmp.Or(p.Partition(), "aws"), p.Account()))
 	}
@@ -129,7 +130,8 @@ func (e entryParser) policies(partition access.Partition) map[access.Policy]acce
 	policies := map[access.Policy]access.Scope{}
 	for _, item := range e.items(e.node, "policies") {
 		if item.Kind == textfile.Scalar {
-			e.Error(item.Line, fmt.Sprintf("the policy %q has no scope", item.Text), "write {name: POLICY, scope: cluster} or {name: POLICY, namespaces: [web]}")
+			e.Error(item.Line, fmt.Sprintf("the policy %q has no scope", item.Text),
+				"write {name: POLICY, scope: cluster} or {name: POLICY, namespaces: [web]}")
 			continue
 		}
 		if !e.Mapping(item, "a policy", "name", "scope", "namespaces") {
@@ -147,7 +149,8 @@ func (e entryParser) policies(partition access.Partition) map[access.Policy]acce
 		case first.Equal(scope):
 			e.Warn(item.Line, fmt.Sprintf("%s is listed twice", policy.Name()), "remove one")
 		default:
-			e.Error(item.Line, fmt.Sprintf("%s is listed twice, with different scopes, and an entry holds a policy once", policy.Name()), "keep one, with all its namespaces")
+			e.Error(item.Line, fmt.Sprintf("%s is listed twice, with different scopes, and an entry holds a policy once", policy.Name()),
+				"keep one, with all its namespaces")
 		}
 	}
 	if len(policies) == 0 {
@@ -171,7 +174,7 @@ func (e entryParser) scope(policy *textfile.Node) access.Scope {
 	case scope == "" && e.Errors() == before:
 		return access.Namespaces(names...)
 	}
-	// A faulty scope ends here too, to draw no second message: its file is refused whole.
+	// A faulty scope gets this value too, or access.Check would report it again. Its file is refused whole.
 	return access.ClusterScope()
 }
 

@@ -62,9 +62,10 @@ func TestParseReadsEveryField(t *testing.T) {
 			{BreakGlass: true, Entry: access.Entry{Principal: rolePrefix + "platform-admin", Policies: map[access.Policy]access.Scope{
 				"arn:aws:eks::aws:cluster-access-policy/AmazonEKSClusterAdminPolicy": {Cluster: true},
 			}}},
-			{Entry: access.Entry{Principal: rolePrefix + "web-dev", Username: "dev:{{SessionName}}", Groups: []string{"developers"}, Policies: map[access.Policy]access.Scope{
-				"arn:aws:eks::aws:cluster-access-policy/AmazonEKSEditPolicy": {Namespaces: []string{"dev-*", "web"}},
-			}}},
+			{Entry: access.Entry{Principal: rolePrefix + "web-dev", Username: "dev:{{SessionName}}", Groups: []string{"developers"},
+				Policies: map[access.Policy]access.Scope{
+					"arn:aws:eks::aws:cluster-access-policy/AmazonEKSEditPolicy": {Namespaces: []string{"dev-*", "web"}},
+				}}},
 		},
 	}}
 	got, problems := parseText(sampleFile(t))
@@ -92,12 +93,14 @@ func TestParseAccepts(t *testing.T) {
 		text, want string
 		warnings   []string
 	}{
-		"nobody, said outright":    {text: fileHead + "entries: []", want: "source: default\nentries: []\n"},
-		"null lists":               {text: entryHead + "  groups:\n  policies: ~\n  username:", want: first},
-		"null settings as none":    {text: fileHead + "settings:\nentries: []", want: "source: default\nentries: []\n"},
-		"empty settings as such":   {text: fileHead + "settings: {}\nentries: []", want: "source: default\nsettings: {}\nentries: []\n"},
-		"zero settings as such":    {text: fileHead + "settings: {settle: 0, maxRemovals: 0}\nentries: []", want: "source: default\nsettings:\n  settle: 0s\n  maxRemovals: 0\nentries: []\n"},
-		"an origin":                {text: fileHead + "source: 007\norigin: terraform\nentries: []", want: "source: \"007\"\norigin: terraform\nentries: []\n"},
+		"nobody, said outright":  {text: fileHead + "entries: []", want: "source: default\nentries: []\n"},
+		"null lists":             {text: entryHead + "  groups:\n  policies: ~\n  username:", want: first},
+		"null settings as none":  {text: fileHead + "settings:\nentries: []", want: "source: default\nentries: []\n"},
+		"empty settings as such": {text: fileHead + "settings: {}\nentries: []", want: "source: default\nsettings: {}\nentries: []\n"},
+		"zero settings as such": {text: fileHead + "settings: {settle: 0, maxRemovals: 0}\nentries: []",
+			want: "source: default\nsettings:\n  settle: 0s\n  maxRemovals: 0\nentries: []\n"},
+		"an origin": {text: fileHead + "source: 007\norigin: terraform\nentries: []",
+			want: "source: \"007\"\norigin: terraform\nentries: []\n"},
 		"groups as a set of texts": {text: entryHead + "  groups: [no, 012, no]", want: first + "    groups: [\"012\", \"no\"]\n"},
 		"a policy as EKS prints it": {
 			text: entryHead + "  policies: [{name: 'arn:aws:eks::aws:cluster-access-policy/AmazonEKSViewPolicy', scope: cluster, namespaces: []}]",
@@ -108,9 +111,12 @@ func TestParseAccepts(t *testing.T) {
 			warnings: []string{"f:5: warning: …role/a is already declared on line 4, identically"},
 		},
 		"unknown policies": {
-			text:     entryHead + "  policies:\n  - {name: AmazonEKSVeiwPolicy, scope: cluster}\n  - {name: Edit, scope: cluster}\n  - {name: AmazonEKSQuantumLeapPolicy, scope: cluster}",
-			want:     first + "    policies:\n      - {name: AmazonEKSQuantumLeapPolicy, scope: cluster}\n      - {name: AmazonEKSVeiwPolicy, scope: cluster}\n      - {name: Edit, scope: cluster}\n",
-			warnings: []string{"f:6: warning: …did you mean AmazonEKSViewPolicy?", "f:7: warning: …did you mean AmazonEKSEditPolicy?", "f:8: warning: …list-access-policies"},
+			text: entryHead + "  policies:\n  - {name: AmazonEKSVeiwPolicy, scope: cluster}\n" +
+				"  - {name: Edit, scope: cluster}\n  - {name: AmazonEKSQuantumLeapPolicy, scope: cluster}",
+			want: first + "    policies:\n      - {name: AmazonEKSQuantumLeapPolicy, scope: cluster}\n" +
+				"      - {name: AmazonEKSVeiwPolicy, scope: cluster}\n      - {name: Edit, scope: cluster}\n",
+			warnings: []string{"f:6: warning: …did you mean AmazonEKSViewPolicy?", "f:7: warning: …did you mean AmazonEKSEditPolicy?",
+				"f:8: warning: …list-access-policies"},
 		},
 		"a group that swallowed the next": {
 			text: entryHead + "  groups:\n  - a\n    - b", want: first + "    groups: [\"a - b\"]\n",
@@ -121,7 +127,8 @@ func TestParseAccepts(t *testing.T) {
 			warnings: []string{`f:6: warning: "a, b" is read as one name`},
 		},
 		"names that only look right": {
-			text: entryHead + "  username: dev\u00a0\n  groups: [d\u200bev]", want: first + `    username: "dev\u00a0"` + "\n" + `    groups: ["d\u200bev"]` + "\n",
+			text:     entryHead + "  username: dev\u00a0\n  groups: [d\u200bev]",
+			want:     first + `    username: "dev\u00a0"` + "\n" + `    groups: ["d\u200bev"]` + "\n",
 			warnings: []string{"f:5: warning: …invisible character", "f:6: warning: …invisible character"},
 		},
 	} {
@@ -155,7 +162,9 @@ func TestParseRefuses(t *testing.T) {
 		"an eksctl file":            {"apiVersion: eksctl.io/v1alpha5\nkind: ClusterConfig", "f:1: …`eksdrift import eksctl`"},
 		"aws-auth":                  {"apiVersion: v1\nkind: ConfigMap", "f:1: …`eksdrift import aws-auth`"},
 		"Terraform state":           {`{"terraform_version": "1.15.5"}`, "f:1: …`eksdrift import terraform`"},
-		"a cluster's bare name":     {"apiVersion: eksdrift/v1\ncluster: prod\nentries: [{principal: 'arn:aws-cn:iam::111122223333:role/n', type: EC2}]", `f:2: "prod" is not the ARN of an EKS cluster`},
+		"a cluster's bare name": {
+			"apiVersion: eksdrift/v1\ncluster: prod\nentries: [{principal: 'arn:aws-cn:iam::111122223333:role/n', type: EC2}]",
+			`f:2: "prod" is not the ARN of an EKS cluster`},
 		"a blank source":            {nobody + "source:", "f:4: `source` is missing or empty"},
 		"a source with a slash":     {nobody + "source: a/b", `f:4: "a/b" is not a source name`},
 		"a long source":             {nobody + "source: " + strings.Repeat("a", 65), "f:4: …is not a source name"},
@@ -176,18 +185,22 @@ func TestParseRefuses(t *testing.T) {
 		"a group outside a list":    {entryHead + "  groups: dev", "f:5: `groups` must be a list, not a single value"},
 		"a group that is a mapping": {entryHead + "  groups: [a: b]", "f:5: a group must be a single value"},
 		"system:masters":            {entryHead + "  groups:\n  - ok\n  - system:masters", "f:7: …AmazonEKSClusterAdminPolicy"},
-		"a node as in aws-auth":     {entryHead + "  username: system:node:{{EC2PrivateDNSName}}\n  groups: [system:nodes]", "f:5: …use `type: EC2_LINUX` and drop the rest"},
+		"a node as in aws-auth": {entryHead + "  username: system:node:{{EC2PrivateDNSName}}\n  groups: [system:nodes]",
+			"f:5: …use `type: EC2_LINUX` and drop the rest"},
 		"a policy's bare name":      {entryHead + "  policies: [AmazonEKSViewPolicy]", "f:5: …has no scope"},
 		"a policy without scope":    {viewing, "f:6: AmazonEKSViewPolicy has no scope"},
 		"empty namespaces":          {viewing + "    namespaces: []", "f:6: AmazonEKSViewPolicy has no scope"},
 		"namespaces outside a list": {viewing + "    namespaces: web", "f:7: `namespaces` must be a list"},
 		"both scopes":               {viewing + "    scope: cluster\n    namespaces: [a]", "f:7: a policy has both"},
 		"another scope":             {viewing + "    scope: namespace", `f:7: "namespace" is not a scope`},
-		"a policy with two scopes":  {viewing + "    scope: cluster\n  - {name: AmazonEKSViewPolicy, namespaces: [a]}", "f:8: AmazonEKSViewPolicy is listed twice, with different scopes"},
-		"differing duplicates":      {entryHead + "- {principal: '" + rolePrefix + "a', groups: [b]}", "f:5: …already declared on line 4, differently"},
-		"duplicates of two types":   {entryHead + "  type: EC2_LINUX\n- {principal: '" + rolePrefix + "a', type: EC2_WINDOWS}", `f:6: …type "EC2_LINUX" and also "EC2_WINDOWS"`},
-		"two spellings of a name":   {entryHead + "- principal: " + rolePrefix + "team/A", "f:5: …two spellings of one IAM name"},
-		"one source twice":          {nobody + "---\n" + nobody, "f:6: the source default of …already declared at f:2"},
+		"a policy with two scopes": {viewing + "    scope: cluster\n  - {name: AmazonEKSViewPolicy, namespaces: [a]}",
+			"f:8: AmazonEKSViewPolicy is listed twice, with different scopes"},
+		"differing duplicates": {entryHead + "- {principal: '" + rolePrefix + "a', groups: [b]}",
+			"f:5: …already declared on line 4, differently"},
+		"duplicates of two types": {entryHead + "  type: EC2_LINUX\n- {principal: '" + rolePrefix + "a', type: EC2_WINDOWS}",
+			`f:6: …type "EC2_LINUX" and also "EC2_WINDOWS"`},
+		"two spellings of a name": {entryHead + "- principal: " + rolePrefix + "team/A", "f:5: …two spellings of one IAM name"},
+		"one source twice":        {nobody + "---\n" + nobody, "f:6: the source default of …already declared at f:2"},
 	} {
 		t.Run(name, func(t *testing.T) {
 			docs, problems := parseText(c.text)
@@ -210,7 +223,8 @@ entries:
       - {name: AmazonEKSViewPolicy, namespaces: [Web]}
     breakglass: true
 `)
-	wantProblems(t, problems, `f:2: "prod"`, `f:3: "strict"`, `f:5: "admin"`, "f:6: EKS refuses", `f:8: "Web"`, `f:9: unknown key "breakglass"`)
+	wantProblems(t, problems, `f:2: "prod"`, `f:3: "strict"`, `f:5: "admin"`, "f:6: EKS refuses", `f:8: "Web"`,
+		`f:9: unknown key "breakglass"`)
 }
 
 func TestParseAllHoldsFilesAgainstEachOther(t *testing.T) {
@@ -225,14 +239,20 @@ func TestParseAllHoldsFilesAgainstEachOther(t *testing.T) {
 		"sources may share a principal": {entryHead + "  groups: [x]", entryHead + "  groups: [y]\nsource: b", nil},
 		"clusters are apart":            {entryHead + "  username: x", strings.Replace(entryHead, "/prod", "/dev", 1) + "  username: y", nil},
 		"a source is declared once":     {entryHead, entryHead, []string{"b:2: …already declared at a:2"}},
-		"usernames must agree":          {entryHead + "  username: x", entryHead + "  username: y\nsource: b", []string{"b:5: sources default and b conflict"}},
-		"spellings must agree":          {entryHead, strings.Replace(entryHead, "role/", "role/x/", 1) + "source: b", []string{"b:4: …two spellings"}},
-		"settings must agree":           {entryHead + "settings: {}", entryHead + "source: b\nsettings: {mode: repair}", []string{"b:6: …different settings (mode: alert -> repair)"}},
-		"the limit is on the sum":       {entryHead, fileHead + "source: b\nentries:\n" + crowd.String(), []string{"b:4: the sources declare 3001 entries"}},
-		"ignore reaches every source":   {entryHead, fileHead + "source: b\nentries: []\nsettings: {ignore: ['" + rolePrefix + "*']}", []string{"a:4: warning: …`ignore` matches it and wins"}},
+		"usernames must agree": {entryHead + "  username: x", entryHead + "  username: y\nsource: b",
+			[]string{"b:5: sources default and b conflict"}},
+		"spellings must agree": {entryHead, strings.Replace(entryHead, "role/", "role/x/", 1) + "source: b",
+			[]string{"b:4: …two spellings"}},
+		"settings must agree": {entryHead + "settings: {}", entryHead + "source: b\nsettings: {mode: repair}",
+			[]string{"b:6: …different settings (mode: alert -> repair)"}},
+		"the limit is on the sum": {entryHead, fileHead + "source: b\nentries:\n" + crowd.String(),
+			[]string{"b:4: the sources declare 3001 entries"}},
+		"ignore reaches every source": {entryHead, fileHead + "source: b\nentries: []\nsettings: {ignore: ['" + rolePrefix + "*']}",
+			[]string{"a:4: warning: …`ignore` matches it and wins"}},
 	} {
 		t.Run(name, func(t *testing.T) {
-			docs, problems := statefile.ParseAll(statefile.Input{Name: "a", Reader: strings.NewReader(c.a)}, statefile.Input{Name: "b", Reader: strings.NewReader(c.b)})
+			docs, problems := statefile.ParseAll(statefile.Input{Name: "a", Reader: strings.NewReader(c.a)},
+				statefile.Input{Name: "b", Reader: strings.NewReader(c.b)})
 			wantProblems(t, problems, c.want...)
 			if (len(docs) == 2) == problems.Failed() {
 				t.Errorf("got %d documents with %v", len(docs), problems)

@@ -15,56 +15,58 @@ import (
 // The written types are a document as a file spells it, for both YAML and JSON.
 type (
 	writtenDocument struct {
-		APIVersion string             `json:"apiVersion"`
-		Cluster    access.ClusterARN  `json:"cluster"`
-		Source     desired.SourceName `json:"source,omitempty"`
-		Origin     desired.Origin     `json:"origin,omitempty"`
-		Settings   *writtenSettings   `json:"settings,omitempty"`
-		Entries    []writtenEntry     `json:"entries"`
+		APIVersion string             `json:"apiVersion" yaml:"apiVersion"`
+		Cluster    access.ClusterARN  `json:"cluster" yaml:"cluster"`
+		Source     desired.SourceName `json:"source,omitempty" yaml:"source,omitempty"`
+		Origin     desired.Origin     `json:"origin,omitempty" yaml:"origin,omitempty"`
+		Settings   *writtenSettings   `json:"settings,omitempty" yaml:"settings,omitempty"`
+		Entries    []writtenEntry     `json:"entries" yaml:"entries"`
 	}
 	writtenSettings struct {
-		Mode               desired.Mode     `json:"mode,omitempty"`
-		AuthenticationMode access.AuthMode  `json:"authenticationMode,omitempty"`
-		TrustedWriters     []access.Pattern `json:"trustedWriters,omitempty"`
-		Ignore             []access.Pattern `json:"ignore,omitempty"`
-		Settle             string           `json:"settle,omitempty"`
-		MaxRemovals        *int             `json:"maxRemovals,omitempty"`
+		Mode               desired.Mode     `json:"mode,omitempty" yaml:"mode,omitempty"`
+		AuthenticationMode access.AuthMode  `json:"authenticationMode,omitempty" yaml:"authenticationMode,omitempty"`
+		TrustedWriters     []access.Pattern `json:"trustedWriters,omitempty" yaml:"trustedWriters,omitempty"`
+		Ignore             []access.Pattern `json:"ignore,omitempty" yaml:"ignore,omitempty"`
+		Settle             string           `json:"settle,omitempty" yaml:"settle,omitempty"`
+		MaxRemovals        *int             `json:"maxRemovals,omitempty" yaml:"maxRemovals,omitempty"`
 	}
 	writtenEntry struct {
-		Principal     access.Principal     `json:"principal,omitempty"`
-		PermissionSet access.PermissionSet `json:"ssoPermissionSet,omitempty"`
-		Type          access.EntryType     `json:"type,omitempty"`
-		BreakGlass    bool                 `json:"breakGlass,omitempty"`
-		Username      string               `json:"username,omitempty"`
-		Groups        []string             `json:"groups,omitempty"`
-		Policies      []writtenPolicy      `json:"policies,omitempty"`
+		Principal     access.Principal     `json:"principal,omitempty" yaml:"principal,omitempty"`
+		PermissionSet access.PermissionSet `json:"ssoPermissionSet,omitempty" yaml:"ssoPermissionSet,omitempty"`
+		Type          access.EntryType     `json:"type,omitempty" yaml:"type,omitempty"`
+		BreakGlass    bool                 `json:"breakGlass,omitempty" yaml:"breakGlass,omitempty"`
+		Username      string               `json:"username,omitempty" yaml:"username,omitempty"`
+		Groups        []string             `json:"groups,omitempty" yaml:"groups,omitempty,flow"`
+		Policies      []writtenPolicy      `json:"policies,omitempty" yaml:"policies,omitempty"`
 	}
 	writtenPolicy struct {
-		Name       string   `json:"name"`
-		Scope      string   `json:"scope,omitempty"`
-		Namespaces []string `json:"namespaces,omitempty"`
+		Name       string   `json:"name" yaml:"name"`
+		Scope      string   `json:"scope,omitempty" yaml:"scope,omitempty"`
+		Namespaces []string `json:"namespaces,omitempty" yaml:"namespaces,omitempty,flow"`
 	}
 )
 
 // Render writes documents as YAML. Equal documents give equal bytes, whatever the order of
 // their entries and lists, so the output can be kept under version control.
 func Render(w io.Writer, documents ...desired.Document) error {
-	var out yamlWriter
+	texts := make([]string, len(documents))
 	for i, doc := range documents {
-		if i > 0 {
-			out.WriteString("---\n")
+		text, err := marshalYAML(writeDocument(doc), "")
+		if err != nil {
+			return err
 		}
-		out.document(writeDocument(doc))
+		texts[i] = text
 	}
-	_, err := io.WriteString(w, out.String())
+	_, err := io.WriteString(w, strings.Join(texts, "---\n"))
 	return err
 }
 
 // RenderEntries writes entries as YAML, indented to be pasted under `entries:`.
 func RenderEntries(w io.Writer, entries ...desired.Declaration) error {
-	var out yamlWriter
-	out.entries(writeEntries(entries))
-	_, err := io.WriteString(w, out.String())
+	text, err := marshalYAML(writeEntries(entries), "  ")
+	if err == nil {
+		_, err = io.WriteString(w, text)
+	}
 	return err
 }
 
@@ -78,7 +80,9 @@ func RenderJSON(w io.Writer, documents ...desired.Document) error {
 }
 
 func writeDocument(doc desired.Document) writtenDocument {
-	written := writtenDocument{APIVersion: desired.APIVersion, Cluster: doc.Cluster, Source: doc.Source, Origin: doc.Origin, Entries: writeEntries(doc.Entries)}
+	written := writtenDocument{
+		APIVersion: desired.APIVersion, Cluster: doc.Cluster, Source: doc.Source, Origin: doc.Origin, Entries: writeEntries(doc.Entries),
+	}
 	if s := doc.Settings; s != nil {
 		written.Settings = &writtenSettings{
 			Mode: s.Mode, AuthenticationMode: s.AuthenticationMode, MaxRemovals: s.MaxRemovals,
@@ -99,7 +103,9 @@ func writeDuration(d time.Duration) string {
 func writeEntries(entries []desired.Declaration) []writtenEntry {
 	written := make([]writtenEntry, len(entries))
 	for i, e := range entries {
-		written[i] = writtenEntry{Principal: e.Principal, Type: e.Type, BreakGlass: e.BreakGlass, Username: e.Username, Groups: access.Set(e.Groups)}
+		written[i] = writtenEntry{
+			Principal: e.Principal, Type: e.Type, BreakGlass: e.BreakGlass, Username: e.Username, Groups: access.Set(e.Groups),
+		}
 		for _, policy := range e.PolicyList() {
 			written[i].Policies = append(written[i].Policies, writePolicy(policy, e.Scope(policy), e.Principal.Partition()))
 		}

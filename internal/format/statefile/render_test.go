@@ -51,6 +51,17 @@ func TestRenderEntriesCanBePasted(t *testing.T) {
 	}
 }
 
+func TestRenderQuotesWhatOtherReadersOrATerminalWouldMisread(t *testing.T) {
+	entry := access.Entry{Principal: rolePrefix + "a", Username: "a\u202eb", Groups: []string{"012", "<<", "a\nb", "no", "team:dev", "web"}}
+	want := "  - principal: " + rolePrefix + `a
+    username: "a\u202eb"
+    groups: ["012", "<<", "a\nb", "no", "team:dev", web]
+`
+	if diff := cmp.Diff(want, rendered(t, statefile.RenderEntries, desired.Declaration{Entry: entry})); diff != "" {
+		t.Error(diff)
+	}
+}
+
 func TestRenderNeverWidensALostScope(t *testing.T) {
 	doc := desired.Document{Cluster: prodARN, Entries: []desired.Declaration{{Entry: access.Entry{
 		Principal: rolePrefix + "a", Policies: map[access.Policy]access.Scope{access.AdminPolicy.In("aws"): {}},
@@ -75,12 +86,14 @@ func TestParseReadsBackWhatRenderWrites(t *testing.T) {
 }
 
 func drawDocument(t *rapid.T, name string) desired.Document {
-	cluster, err := access.NewClusterARN("012345678901", rapid.SampledFrom([]access.Region{"eu-west-1", "cn-north-1", "us-gov-west-1"}).Draw(t, "region"), name)
+	cluster, err := access.NewClusterARN("012345678901",
+		rapid.SampledFrom([]access.Region{"eu-west-1", "cn-north-1", "us-gov-west-1"}).Draw(t, "region"), name)
 	if err != nil {
 		t.Fatal(err)
 	}
 	roles := fmt.Sprintf("arn:%s:iam::%s:role/", cluster.Partition(), cluster.Account())
-	patterns := rapid.SliceOfN(rapid.Map(rapid.StringMatching(`[a-z,#:]{0,4}\*`), func(s string) access.Pattern { return access.Pattern(roles + s) }), 0, 3)
+	patterns := rapid.SliceOfN(rapid.Map(rapid.StringMatching(`[a-z,#:]{0,4}\*`),
+		func(s string) access.Pattern { return access.Pattern(roles + s) }), 0, 3)
 	doc := desired.Document{
 		Cluster: cluster,
 		Source:  desired.SourceName(rapid.StringMatching(`null|1e3|[\w.-]{1,8}`).Draw(t, "source")),
@@ -92,8 +105,9 @@ func drawDocument(t *rapid.T, name string) desired.Document {
 			AuthenticationMode: rapid.SampledFrom(append(access.AuthModes(), "")).Draw(t, "authenticationMode"),
 			TrustedWriters:     access.Set(patterns.Draw(t, "trustedWriters")),
 			Ignore:             access.Set(patterns.Draw(t, "ignore")),
-			Settle:             rapid.Ptr(rapid.SampledFrom([]time.Duration{0, time.Millisecond, 90 * time.Second, 10 * time.Minute, time.Hour, time.Hour + time.Second}), true).Draw(t, "settle"),
-			MaxRemovals:        rapid.Ptr(rapid.IntRange(0, 99), true).Draw(t, "maxRemovals"),
+			Settle: rapid.Ptr(rapid.SampledFrom([]time.Duration{0, time.Millisecond, 90 * time.Second, 10 * time.Minute, time.Hour,
+				time.Hour + time.Second}), true).Draw(t, "settle"),
+			MaxRemovals: rapid.Ptr(rapid.IntRange(0, 99), true).Draw(t, "maxRemovals"),
 		}
 	}
 	for i := range rapid.IntRange(0, 5).Draw(t, "entries") {

@@ -1,119 +1,58 @@
 package statefile
 
 import (
-	"fmt"
+	"errors"
 	"regexp"
 	"strconv"
 	"strings"
 
-	"eksdrift/internal/model/access"
+	"go.yaml.in/yaml/v3"
 )
-
-// yamlWriter lays documents out as a person would write them. The YAML library would quote
-// every ARN inside brackets and leave direction overrides unescaped.
-type yamlWriter struct{ strings.Builder }
-
-// field writes a line, unless its value is empty.
-func (w *yamlWriter) field(key, value string) {
-	if value != "" {
-		fmt.Fprintf(w, "%s: %s\n", key, value)
-	}
-}
-
-func (w *yamlWriter) document(doc writtenDocument) {
-	w.field("apiVersion", doc.APIVersion)
-	w.field("cluster", scalar(doc.Cluster))
-	w.field("source", scalar(doc.Source))
-	w.field("origin", scalar(doc.Origin))
-	if doc.Settings != nil {
-		w.settings(*doc.Settings)
-	}
-	if len(doc.Entries) == 0 {
-		w.field("entries", "[]")
-		return
-	}
-	w.WriteString("entries:\n")
-	w.entries(doc.Entries)
-}
-
-func (w *yamlWriter) settings(s writtenSettings) {
-	var body yamlWriter
-	body.field("  mode", scalar(s.Mode))
-	body.field("  authenticationMode", scalar(s.AuthenticationMode))
-	body.patterns("  trustedWriters", s.TrustedWriters)
-	body.patterns("  ignore", s.Ignore)
-	body.field("  settle", s.Settle)
-	if s.MaxRemovals != nil {
-		body.field("  maxRemovals", strconv.Itoa(*s.MaxRemovals))
-	}
-	if body.Len() == 0 {
-		// Without the braces it would be null, which keeps the stored settings.
-		w.field("settings", "{}")
-		return
-	}
-	w.WriteString("settings:\n" + body.String())
-}
-
-// patterns gives each of several ARNs its own line.
-func (w *yamlWriter) patterns(key string, patterns []access.Pattern) {
-	if len(patterns) <= 1 {
-		w.field(key, flowList(patterns))
-		return
-	}
-	fmt.Fprintf(w, "%s:\n", key)
-	for _, pattern := range patterns {
-		fmt.Fprintf(w, "    - %s\n", scalar(pattern))
-	}
-}
-
-func (w *yamlWriter) entries(entries []writtenEntry) {
-	for _, e := range entries {
-		w.field("  - principal", scalar(e.Principal))
-		w.field("  - ssoPermissionSet", scalar(e.PermissionSet))
-		w.field("    type", scalar(e.Type))
-		if e.BreakGlass {
-			w.field("    breakGlass", "true")
-		}
-		w.field("    username", scalar(e.Username))
-		w.field("    groups", flowList(e.Groups))
-		if len(e.Policies) > 0 {
-			w.WriteString("    policies:\n")
-		}
-		for _, policy := range e.Policies {
-			scope := "scope: " + policy.Scope
-			if policy.Scope == "" {
-				scope = "namespaces: " + flowList(policy.Namespaces)
-			}
-			fmt.Fprintf(w, "      - {name: %s, %s}\n", scalar(policy.Name), scope)
-		}
-	}
-}
 
 var (
-	bareScalar = regexp.MustCompile(`^[A-Za-z][\w./@+=-]*(:+[\w./@+=-]+)*$`)
-	// Other tools read these as booleans or null.
-	yamlKeyword = regexp.MustCompile(`(?i)^(y|n|yes|no|on|off|true|false|null)$`)
+	// alwaysQuoted matches patterns, templates, and text that is not all visible ASCII. The library
+	// would leave a typographic quote bare, and Parse refuses that.
+	alwaysQuoted = regexp.MustCompile(`[*{]|[^!-~]`)
+	// unprintable matches what the library leaves unescaped though nobody can see it, such as a
+	// no-break space, or a direction override that a terminal would obey.
+	unprintable = regexp.MustCompile(`[^\pL\pM\pN\pP\pS \n]`)
 )
 
-// scalar quotes text unless every YAML reader takes it for a string, inside brackets too.
-// Go's escapes are all YAML's as well.
-func scalar[T ~string](text T) string {
-	s := string(text)
-	if s == "" || (bareScalar.MatchString(s) && !yamlKeyword.MatchString(s)) {
-		return s
+// marshalYAML returns a value as YAML, with a margin before each line.
+func marshalYAML[T writtenDocument | []writtenEntry](value T, margin string) (string, error) {
+	var root yaml.Node
+	if err := root.Encode(value); err != nil {
+		return "", err
 	}
-	return strconv.Quote(s)
+	setStyles(&root)
+	var text, out strings.Builder
+	encoder := yaml.NewEncoder(&text)
+	encoder.SetIndent(2)
+	err := errors.Join(encoder.Encode(&root), encoder.Close())
+	for line := range strings.Lines(unprintable.ReplaceAllStringFunc(text.String(), escape)) {
+		out.WriteString(margin + line)
+	}
+	return out.String(), err
 }
 
-func flowList[T ~string](items []T) string {
-	if len(items) == 0 {
-		return ""
+// escape spells a character as Go does. That is YAML's way too in double quotes, which alwaysQuoted ensures.
+func escape(char string) string { return strings.Trim(strconv.Quote(char), `"`) }
+
+// setStyles lays YAML out as the manual does: a policy or a list of one value takes one line, and
+// double quotes are preferred, since only they can hold escapes.
+func setStyles(n *yaml.Node) {
+	if n.Kind == yaml.ScalarNode && (n.Style != 0 || alwaysQuoted.MatchString(n.Value)) {
+		n.Style = yaml.DoubleQuotedStyle
 	}
-	spelt := make([]string, len(items))
-	for i, item := range items {
-		if spelt[i] = scalar(item); item == "" {
-			spelt[i] = `""`
+	if n.Kind == yaml.SequenceNode && len(n.Content) == 1 && n.Content[0].Kind == yaml.ScalarNode {
+		n.Style = yaml.FlowStyle
+	}
+	for i, child := range n.Content {
+		if n.Kind == yaml.MappingNode && i%2 == 1 && n.Content[i-1].Value == "policies" {
+			for _, policy := range child.Content {
+				policy.Style = yaml.FlowStyle
+			}
 		}
+		setStyles(child)
 	}
-	return "[" + strings.Join(spelt, ", ") + "]"
 }

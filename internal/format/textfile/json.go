@@ -2,100 +2,112 @@ package textfile
 
 import (
 	"bytes"
-	"encoding/json"
 	"errors"
-	"fmt"
 	"io"
+
+	"github.com/go-json-experiment/json/jsontext"
 )
 
-var errTooDeep = errors.New("nested too deeply")
+// ErrTooDeep stops a reader at MaxDepth.
+var ErrTooDeep = errors.New("nested too deeply")
 
 type jsonParser struct {
 	source
 	report  *Report
-	decoder *json.Decoder
-	// breaks counts the line breaks before the offset counted.
+	decoder *jsontext.Decoder
+	// breaks counts the line breaks in the first counted bytes of the text.
 	counted, breaks int
+}
+
+// newJSONDecoder reads half of a surrogate pair as U+FFFD. It leaves repeated keys to
+// refuseRepeats, which names both lines.
+func newJSONDecoder(text []byte) *jsontext.Decoder {
+	return jsontext.NewDecoder(bytes.NewBuffer(text), jsontext.AllowInvalidUTF8(true), jsontext.AllowDuplicateNames(true))
+}
+
+// validJSON reports whether text is nothing but JSON values.
+func validJSON(text []byte) bool {
+	for decoder := newJSONDecoder(text); ; {
+		if _, err := decoder.ReadValue(); err != nil {
+			return errors.Is(err, io.EOF)
+		}
+	}
 }
 
 // parseJSON reads one value, or several in a row as jq prints them.
 func parseJSON(s source, report *Report) []*Node {
-	p := &jsonParser{source: s, report: report, decoder: json.NewDecoder(bytes.NewReader(s.text))}
-	p.decoder.UseNumber()
+	p := &jsonParser{source: s, report: report, decoder: newJSONDecoder(s.text)}
 	var roots []*Node
-	for end := len(bytes.TrimRight(s.text, " \t\n")); int(p.decoder.InputOffset()) < end; {
-		root, err := p.value(1)
-		if err != nil {
-			p.refuse(err)
+	for {
+		root, err := p.value()
+		syntax, malformed := errors.AsType[*jsontext.SyntacticError](err)
+		switch {
+		case errors.Is(err, ErrTooDeep):
+			refuseDepth(p.lineAt(p.decoder.InputOffset()), report)
 			return nil
-		}
-		if !root.IsNull() {
+		case errors.Is(err, io.ErrUnexpectedEOF):
+			report.Error(p.lineAt(p.decoder.InputOffset()), "the JSON ends in the middle of a value",
+				"check that the file is whole and every bracket is closed")
+			return nil
+		case malformed:
+			report.Error(p.lineAt(syntax.ByteOffset), "this is not valid JSON: "+syntax.Err.Error(),
+				"check commas and quotes; JSON has no comments and no trailing commas")
+			return nil
+		case err != nil: // The only other error of a decoder in memory is io.EOF.
+			return roots
+		case !root.IsNull():
 			roots = append(roots, root)
 		}
 	}
-	return roots
 }
 
-func (p *jsonParser) refuse(err error) {
-	switch {
-	case errors.Is(err, errTooDeep):
-		refuseDepth(p.here(), p.report)
-	case errors.Is(err, io.EOF), errors.Is(err, io.ErrUnexpectedEOF):
-		p.report.Error(p.here(), "the JSON ends in the middle of a value", "check that the file is whole and every bracket is closed")
-	default:
-		p.report.Error(p.here(), "this is not valid JSON: "+err.Error(), "check commas and quotes; JSON has no comments and no trailing commas")
-	}
-}
-
-// here returns the line that the decoder has reached. No token spans lines.
-func (p *jsonParser) here() int {
-	offset := int(p.decoder.InputOffset())
-	p.breaks += bytes.Count(p.text[p.counted:offset], []byte("\n"))
-	p.counted = offset
+// lineAt returns the line of an offset, counting on from the offset that was asked for last.
+func (p *jsonParser) lineAt(offset int64) int {
+	end := max(int(offset), p.counted)
+	p.breaks += bytes.Count(p.text[p.counted:end], []byte("\n"))
+	p.counted = end
 	return p.line(p.breaks + 1)
 }
 
-func (p *jsonParser) value(depth int) (*Node, error) {
-	token, err := p.decoder.Token()
+func (p *jsonParser) value() (*Node, error) {
+	token, err := p.decoder.ReadToken()
 	if err != nil {
 		return nil, err
 	}
-	n := &Node{Kind: Null, Line: p.here()}
-	switch token {
-	case nil:
-		return n, nil
-	case json.Delim('['):
+	n := &Node{Kind: Null, Line: p.lineAt(p.decoder.InputOffset())}
+	switch kind := token.Kind(); {
+	case p.decoder.StackDepth() > MaxDepth:
+		return nil, ErrTooDeep
+	case kind == '[':
 		n.Kind = List
-	case json.Delim('{'):
+		return n, p.members(n, ']')
+	case kind == '{':
 		n.Kind = Mapping
-	default:
-		n.Kind, n.Text = Scalar, fmt.Sprint(token)
-		return n, nil
+		return n, p.members(n, '}')
+	case kind != 'n':
+		n.Kind, n.Text = Scalar, token.String()
 	}
-	if depth > MaxDepth {
-		return nil, errTooDeep
-	}
-	for p.decoder.More() {
-		if err := p.member(n, depth+1); err != nil {
-			return nil, err
-		}
-	}
-	refuseRepeats(n.Fields, p.report)
-	_, err = p.decoder.Token()
-	return n, err
+	return n, nil
 }
 
-// member adds the next item or field to parent.
-func (p *jsonParser) member(parent *Node, depth int) error {
-	first, err := p.value(depth)
-	if err != nil {
-		return err
+// members reads the items or fields of parent, and its closing bracket.
+func (p *jsonParser) members(parent *Node, closing jsontext.Kind) error {
+	for p.decoder.PeekKind() != closing {
+		first, err := p.value()
+		if err != nil {
+			return err
+		}
+		if parent.Kind == List {
+			parent.Items = append(parent.Items, first)
+			continue
+		}
+		value, err := p.value()
+		if err != nil {
+			return err
+		}
+		parent.Fields = append(parent.Fields, Field{Key: first.Text, Line: first.Line, Value: value})
 	}
-	if parent.Kind == List {
-		parent.Items = append(parent.Items, first)
-		return nil
-	}
-	value, err := p.value(depth)
-	parent.Fields = append(parent.Fields, Field{Key: first.Text, Line: first.Line, Value: value})
+	refuseRepeats(parent.Fields, p.report)
+	_, err := p.decoder.ReadToken()
 	return err
 }

@@ -7,8 +7,8 @@ import (
 	"eksdrift/internal/model/plain"
 )
 
-// Name is Text for a name that may be nearly any text, such as a Kubernetes username. A slip in
-// one would show only as a binding that never matches, so the likely ones are warned of.
+// Name is Text for a name that may be nearly any text, such as a Kubernetes username. A typo in
+// a name would show only as a binding that never matches, so the likely typos get a warning.
 func (r *Report) Name(n *Node, what string) string {
 	name := r.Text(n, what)
 	switch {
@@ -20,7 +20,7 @@ func (r *Report) Name(n *Node, what string) string {
 	return name
 }
 
-// ListedName is Name for an item of a list, where a comma may have been meant to part two.
+// ListedName is Name for an item of a list, where a comma may have been meant to separate two names.
 func (r *Report) ListedName(n *Node, what string) string {
 	name := r.Name(n, what)
 	// An LDAP name, such as CN=ops,OU=groups, has commas of its own.

@@ -66,7 +66,7 @@ func refuseRepeats(fields []Field, report *Report) {
 	for _, field := range fields {
 		if line, ok := first[field.Key]; ok {
 			report.Error(field.Line, fmt.Sprintf("the key %q is already on line %d", field.Key, line),
-				"keep one, or add the `-` or `---` that should part them")
+				"keep one, or add the `-` or `---` that should separate them")
 			continue
 		}
 		first[field.Key] = field.Line

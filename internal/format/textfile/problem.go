@@ -44,7 +44,13 @@ type Problems []Problem
 
 // Only returns the problems of one severity.
 func (ps Problems) Only(s Severity) Problems {
-	return slices.DeleteFunc(slices.Clone(ps), func(p Problem) bool { return p.Severity != s })
+	only := Problems{}
+	for _, p := range ps {
+		if p.Severity == s {
+			only = append(only, p)
+		}
+	}
+	return only
 }
 
 // Failed reports whether any problem is an error.

@@ -46,7 +46,7 @@ func (r *Report) Embedded(n *Node, limit Size) *Node {
 	if n == nil || n.Kind != Scalar {
 		return n
 	}
-	inner := source{text: tidy([]byte(n.Text)), firstLine: n.Line, oneLine: !n.block, limit: limit}
+	inner := source{text: normalize([]byte(n.Text)), firstLine: n.Line, oneLine: !n.block, limit: limit}
 	if n.block {
 		inner.firstLine++
 	}
@@ -78,36 +78,37 @@ func (s source) line(n int) int {
 	return s.firstLine + n - 1
 }
 
+// jsonStart matches an object's first key, in quotes, or a comment that someone has added to JSON.
 var jsonStart = regexp.MustCompile(`^\s*(//|/\*|[\[\s]*\{\s*["/])`)
 
-// parse returns the values at the top of the text, without the null ones.
-//
-// JSON is nearly YAML, but YAML refuses its escape \/ and reads much broken JSON as something
-// else: a comment inside an array becomes part of the next item. So what looks like JSON must
-// be JSON, unless the file's name or a document marker says that it is YAML.
-func parse(s source, report *Report) []*Node {
-	if !jsonStart.Match(s.text) || bytes.Contains(s.text, []byte("\n---")) {
-		return parseYAML(s, report)
-	}
-	if ext := strings.ToLower(path.Ext(report.File)); ext == ".yaml" || ext == ".yml" {
-		trial := &Report{}
-		if roots := parseJSON(s, trial); trial.Errors() == 0 {
-			return roots
-		}
-		return parseYAML(s, report)
-	}
-	return parseJSON(s, report)
+// isJSON picks the parser. Text that begins like JSON and has no `---` is JSON, except that a YAML
+// file may begin so and go on in flow style. The YAML parser cannot serve for both: it refuses
+// the escape \/, and reads a comment inside an array as part of the next item.
+func isJSON(file string, text []byte) bool {
+	ext := strings.ToLower(path.Ext(file))
+	namedYAML := ext == ".yaml" || ext == ".yml"
+	return jsonStart.Match(text) && !bytes.Contains(text, []byte("\n---")) && (!namedYAML || validJSON(text))
 }
 
-func unwrap(root *Node, report *Report) []*Node {
-	list := root
-	if kind := root.Get("kind"); kind != nil && strings.HasSuffix(kind.Text, "List") {
-		if list = root.Get("items"); list == nil || (list.Kind != List && list.Kind != Null) {
-			report.Error(root.LineOf("items"), "the List has no list of `items`", "check that the file is whole")
-			return nil
-		}
-	} else if root.Kind != List {
-		return []*Node{root}
+// parse returns the values at the top of the text, without the null ones.
+func parse(s source, report *Report) []*Node {
+	if isJSON(report.File, s.text) {
+		return parseJSON(s, report)
 	}
-	return list.Items
+	return parseYAML(s, report)
+}
+
+// unwrap returns the items of a list or of a `kind: List`, and any other value by itself.
+func unwrap(root *Node, report *Report) []*Node {
+	kind, items := root.Get("kind"), root.Get("items")
+	switch {
+	case root.Kind == List:
+		return root.Items
+	case kind == nil || !strings.HasSuffix(kind.Text, "List"):
+		return []*Node{root}
+	case items == nil || (items.Kind != List && items.Kind != Null):
+		report.Error(root.LineOf("items"), "the List has no list of `items`", "check that the file is whole")
+		return nil
+	}
+	return items.Items
 }

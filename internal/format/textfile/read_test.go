@@ -58,17 +58,15 @@ func nested(levels int, inner string) string {
 func TestHoweverSavedAFileReadsTheSame(t *testing.T) {
 	const yaml, json = "a: é😀\nb:\n  - 1\n", "{\"a\": \"\\u00e9\\ud83d\\ude00\",\n\t\"b\": [\n\t\t1]}\n"
 	for name, save := range map[string]func(string) string{
-		"UTF-8":                 func(s string) string { return s },
-		"UTF-8 with a mark":     func(s string) string { return "\ufeff" + s },
-		"CRLF":                  func(s string) string { return strings.ReplaceAll(s, "\n", "\r\n") },
-		"CR":                    func(s string) string { return strings.ReplaceAll(s, "\n", "\r") },
-		"an end-of-file mark":   func(s string) string { return s + "\x1a" },
-		"UTF-16LE with a mark":  func(s string) string { return inUTF16(binary.LittleEndian, "\ufeff"+s) },
-		"UTF-16BE with a mark":  func(s string) string { return inUTF16(binary.BigEndian, "\ufeff"+s) },
-		"UTF-16LE without mark": func(s string) string { return inUTF16(binary.LittleEndian, s) },
-		"UTF-16BE without mark": func(s string) string { return inUTF16(binary.BigEndian, s) },
-		"UTF-32LE with a mark":  func(s string) string { return inUTF32(binary.LittleEndian, "\ufeff"+s) },
-		"UTF-32BE without mark": func(s string) string { return inUTF32(binary.BigEndian, s) },
+		"UTF-8":                func(s string) string { return s },
+		"UTF-8 with a mark":    func(s string) string { return "\ufeff" + s },
+		"CRLF":                 func(s string) string { return strings.ReplaceAll(s, "\n", "\r\n") },
+		"CR":                   func(s string) string { return strings.ReplaceAll(s, "\n", "\r") },
+		"an end-of-file mark":  func(s string) string { return s + "\x1a" },
+		"UTF-16LE with a mark": func(s string) string { return inUTF16(binary.LittleEndian, "\ufeff"+s) },
+		"UTF-16BE with a mark": func(s string) string { return inUTF16(binary.BigEndian, "\ufeff"+s) },
+		"two marks":            func(s string) string { return "\ufeff\ufeff" + s },
+		"CRLF converted twice": func(s string) string { return strings.ReplaceAll(s, "\n", "\r\r\n") },
 	} {
 		t.Run(name, func(t *testing.T) {
 			for _, text := range []string{yaml, json} {
@@ -81,6 +79,23 @@ func TestHoweverSavedAFileReadsTheSame(t *testing.T) {
 				}
 			}
 		})
+	}
+}
+
+func TestOtherEncodingsAreRefusedWithTheFix(t *testing.T) {
+	const text = "a: 1\n"
+	const want = "f:1: this is not UTF-8 or UTF-16 text (UTF-16 needs its byte-order mark); save the file as UTF-8"
+	for name, file := range map[string]string{
+		"UTF-16LE without a mark": inUTF16(binary.LittleEndian, text),
+		"UTF-16BE without a mark": inUTF16(binary.BigEndian, text),
+		"UTF-32LE with a mark":    inUTF32(binary.LittleEndian, "\ufeff"+text),
+		"UTF-32BE with a mark":    inUTF32(binary.BigEndian, "\ufeff"+text),
+		"UTF-32BE without a mark": inUTF32(binary.BigEndian, text),
+	} {
+		docs, problems := textfile.Read("f", strings.NewReader(file), textfile.MiB)
+		if docs != nil || fmt.Sprint(problems.Err()) != want {
+			t.Errorf("%s: read %d documents with %v", name, len(docs), problems)
+		}
 	}
 }
 
@@ -98,10 +113,14 @@ func TestRead(t *testing.T) {
 		"a version may be declared":       {"f", "%YAML 1.2\n---\na: 1\n...\n%YAML 1.1\n---\nb: 2", "{a=1} {b=2}"},
 		"flow style is YAML":              {"f", "{a: 1,}", "{a=1}"},
 		"a YAML file may begin like JSON": {"f.yaml", `{"a": b} # c`, "{a=b}"},
+		"a YAML file may hold JSON":       {"f.yaml", "{\n\t\"a\": \"\\/\"}\n{\"b\": 2}", "{a=/} {b=2}"},
+		"a JSON file may hold YAML":       {"f.json", "a: 1", "{a=1}"},
+		"UTF-8 may hold U+FFFD":           {"f", "a: \ufffd", "{a=\ufffd}"},
 		"aliases are resolved":            {"f", "a: &x [1]\nb: *x", "{a=[1] b=[1]}"},
-		"own and earlier keys win merges": {"f", "a: &a {x: 1, y: 1}\nb: &b {y: 2, z: 2}\nc: {<<: [*a, *b], x: 3}", "{a={x=1 y=1} b={y=2 z=2} c={x=3 y=1 z=2}}"},
-		"YAML may nest to the limit":      {"f", "a: " + nested(99, "1"), "{a=" + nested(99, "1") + "}"},
-		"JSON may nest to the limit":      {"f", `{"a": ` + nested(99, "1") + "}", "{a=" + nested(99, "1") + "}"},
+		"own and earlier keys win merges": {"f", "a: &a {x: 1, y: 1}\nb: &b {y: 2, z: 2}\nc: {<<: [*a, *b], x: 3}",
+			"{a={x=1 y=1} b={y=2 z=2} c={x=3 y=1 z=2}}"},
+		"YAML may nest to the limit": {"f", "a: " + nested(99, "1"), "{a=" + nested(99, "1") + "}"},
+		"JSON may nest to the limit": {"f", `{"a": ` + nested(99, "1") + "}", "{a=" + nested(99, "1") + "}"},
 	} {
 		t.Run(name, func(t *testing.T) {
 			docs, problems := textfile.Read(c.file, strings.NewReader(c.text), textfile.MiB)
@@ -113,20 +132,22 @@ func TestRead(t *testing.T) {
 }
 
 func TestReadRefuses(t *testing.T) {
+	const plainText = "check the indentation here, use plain spaces and hyphens"
 	var bomb strings.Builder
 	bomb.WriteString("a0: &a0 lol\n")
 	for i := 1; i < 40; i++ {
 		fmt.Fprintf(&bomb, "a%d: &a%[1]d [%s]\n", i, strings.Repeat(fmt.Sprintf("*a%d,", i-1), 9))
 	}
 	for name, c := range map[string]struct{ text, want string }{
-		"an empty file":            {"", "f: the file is empty"},
-		"only comments":            {"# a\n---\n", "f: the file is empty"},
-		"an empty List":            {"kind: List\nitems:", "f: the file is empty"},
-		"a List cut short":         {"kind: List", "f:1: the List has no list of `items`"},
-		"an oversized file":        {strings.Repeat("#", 1<<20+1), "f: the file is larger than the limit of 1 MiB"},
-		"an alias bomb":            {bomb.String(), "f:7: aliases expand the file past the limit of 1 MiB"},
-		"an alias inside itself":   {"a: &a\n  b: *a", "f:2: the alias *a is inside its own anchor"},
-		"an unknown alias":         {"a: 1\nb: *dev\nc: 2", "f:2: this is not valid YAML: unknown anchor 'dev' referenced; put a value that begins with * in quotes"},
+		"an empty file":          {"", "f: the file is empty"},
+		"only comments":          {"# a\n---\n", "f: the file is empty"},
+		"an empty List":          {"kind: List\nitems:", "f: the file is empty"},
+		"a List cut short":       {"kind: List", "f:1: the List has no list of `items`"},
+		"an oversized file":      {strings.Repeat("#", 1<<20+1), "f: the file is larger than the limit of 1 MiB"},
+		"an alias bomb":          {bomb.String(), "f:7: aliases expand the file past the limit of 1 MiB"},
+		"an alias inside itself": {"a: &a\n  b: *a", "f:2: the alias *a is inside its own anchor"},
+		"an unknown alias": {"a: 1\nb: *dev\nc: 2",
+			"f:2: this is not valid YAML: unknown anchor 'dev' referenced; put a value that begins with * in quotes"},
 		"deep YAML":                {"a: " + nested(100, ""), "f:1: values are nested deeper than the limit of 100"},
 		"very deep YAML":           {"a: " + nested(20000, ""), "f:1: values are nested deeper than the limit of 100"},
 		"deep JSON":                {`{"a":` + nested(100, "") + "}", "f:1: values are nested deeper than the limit of 100"},
@@ -137,18 +158,24 @@ func TestReadRefuses(t *testing.T) {
 		"another tool's tag":       {"a: !Ref Role", "f:1: the tag !Ref"},
 		"an unquoted template":     {"a: {{SessionName}}", "f:1: a key is a mapping; put a value that begins with {{ in quotes"},
 		"typographic quotes":       {"a: “dev”", "f:1: “dev” is in typographic quotes"},
-		"tabs in YAML":             {"a:\n\t- b", "f:2: this is not valid YAML: found character that cannot start any token; indent with plain spaces"},
-		"a slip far down a list":   {"x: 1\na:\n  - b: 1\n  - b: 2\n   c: 3\n  - b: 4", "f:5: this is not valid YAML"},
-		"a Markdown fence":         {"```yaml\na: 1\n```", "f:1: this is not valid YAML: found character that cannot start any token; remove the Markdown fence"},
-		"a no-break space":         {"a:\u00a01\nb: 2", "f:2: this is not valid YAML: mapping values are not allowed in this context; replace the no-break space"},
-		"a typographic dash":       {"a:\n- b\n– c\nd: 1", "f:3: this is not valid YAML: could not find expected ':'; replace the typographic dash"},
-		"kubectl describe":         {"Name:  a\nNamespace:  b\n\nData\n====\nc:\n", "f:4: this is not valid YAML: could not find expected ':'; this is what `kubectl describe` prints"},
+		"tabs in YAML": {"a:\n\t- b",
+			"f:2: this is not valid YAML: found character that cannot start any token; indent with plain spaces"},
+		"a slip far down a list": {"x: 1\na:\n  - b: 1\n  - b: 2\n   c: 3\n  - b: 4", "f:5: this is not valid YAML"},
+		"a Markdown fence": {"```yaml\na: 1\n```", "f:1: this is not valid YAML: found character that cannot start any token; " +
+			"indent with plain spaces, not tabs, and remove or quote text that begins with `"},
+		"a no-break space": {"a:\u00a01\nb: 2",
+			"f:2: this is not valid YAML: mapping values are not allowed in this context; " + plainText},
+		"a typographic dash": {"a:\n- b\n– c\nd: 1", "f:3: this is not valid YAML: could not find expected ':'; " + plainText},
+		"kubectl describe": {"Name:  a\nNamespace:  b\n\nData\n====\nc:\n",
+			"f:4: this is not valid YAML: could not find expected ':'; " + plainText},
 		"an open quote":            {"a: 1\nb: \"x\nc: 2\n", "f:2: this is not valid YAML"},
 		"JSON cut short":           {"{\"a\": [\n1,", "f:2: the JSON ends in the middle"},
 		"a comment in JSON":        {"{\"a\": [\"x\",\n// y\n\"z\"]}", "f:2: this is not valid JSON"},
+		"JSON cut after a key":     {"{\"a\": 1}\n{\"b\"", "f:2: the JSON ends in the middle"},
+		"a trailing comma in JSON": {"{\"a\": [\n1,]}", "f:2: this is not valid JSON"},
 		"text after JSON":          {"{\"a\": 1}\n}", "f:2: this is not valid JSON"},
 		"Latin-1":                  {"a: 1\nb: \xe9", "f:2: this is not UTF-8 or UTF-16 text"},
-		"UTF-16 cut short":         {inUTF16(binary.LittleEndian, "a: 12")[:9], "f:1: this is not UTF-8 or UTF-16 text"},
+		"UTF-16 cut short":         {inUTF16(binary.LittleEndian, "\ufeffa: 12")[:11], "f:1: this is not UTF-8 or UTF-16 text"},
 		"a binary file":            {"PK\x03\x04\x00\x00", "f:1: this is not UTF-8 or UTF-16 text"},
 	} {
 		t.Run(name, func(t *testing.T) {

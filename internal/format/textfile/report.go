@@ -5,6 +5,8 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+
+	"eksdrift/internal/model/desired"
 )
 
 // Report gathers the problems of one file while its nodes are read. Its readers note a node
@@ -21,6 +23,12 @@ type Report struct {
 func (r *Report) Error(line int, cause, fix string) {
 	r.errors++
 	r.add(Problem{Line: line, Severity: Error, Cause: cause, Fix: fix})
+}
+
+// Refuse is Error for a value that failed a check.
+func (r *Report) Refuse(line int, err error) {
+	invalid := desired.AsInvalid(err)
+	r.Error(line, invalid.Cause, invalid.Fix)
 }
 
 // Warn notes a problem that leaves the file usable.
@@ -50,7 +58,7 @@ func shorten(s string) string {
 	return strings.ToValidUTF8(s[:keep]+"…"+s[len(s)-keep:], "")
 }
 
-// Errors counts the calls of Error. Compared before and after, it tells whether a part is sound.
+// Errors counts the calls of Error. Compared before and after, it tells whether a part is valid.
 func (r *Report) Errors() int { return r.errors }
 
 // Problems returns what was noted, in the order of the file.
@@ -68,11 +76,7 @@ func (r *Report) Text(n *Node, what string) string {
 
 // List returns a list's items, and none for a null.
 func (r *Report) List(n *Node, what string) []*Node {
-	fix := "write [a, b], or begin each item with a dash and a space"
-	if n != nil && typographicDash.MatchString(n.Text) {
-		fix = plainDashFix
-	}
-	if !r.expect(n, List, what, fix) {
+	if !r.expect(n, List, what, "write [a, b], or begin each item with a hyphen, not a typographic dash, and a space") {
 		return nil
 	}
 	return n.Items

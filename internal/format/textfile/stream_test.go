@@ -10,7 +10,9 @@ import (
 )
 
 func TestStream(t *testing.T) {
-	for name, file := range map[string]string{"UTF-8": "{}", "BOM": "\ufeff{}", "UTF-16": "\xff\xfe{\x00}\x00", "UTF-16 without BOM": "\x00{\x00}"} {
+	for name, file := range map[string]string{
+		"UTF-8": "{}", "BOM": "\ufeff{}", "two BOMs": "\ufeff\ufeff{}", "UTF-16LE": "\xff\xfe{\x00}\x00", "UTF-16BE": "\xfe\xff\x00{\x00}",
+	} {
 		t.Run(name+" is read up to the limit", func(t *testing.T) {
 			limit := textfile.Size(len(file))
 			if text, err := io.ReadAll(textfile.Stream(strings.NewReader(file), limit)); err != nil || string(text) != "{}" {

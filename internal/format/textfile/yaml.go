@@ -16,7 +16,7 @@ import (
 var yaml12 = regexp.MustCompile(`(?m)^%YAML +1\.2\b`)
 
 func parseYAML(s source, report *Report) []*Node {
-	if bytes.Contains(s.text, []byte("%YAML")) {
+	if bytes.Contains(s.text, []byte("%YAML")) { // The regexp alone is slow on a large file.
 		s.text = yaml12.ReplaceAllLiteral(s.text, []byte("%YAML 1.1"))
 	}
 	documents, err := decodeYAML(s.text)
@@ -24,7 +24,7 @@ func parseYAML(s source, report *Report) []*Node {
 		refuseYAML(s, err, report)
 		return nil
 	}
-	r := resolver{source: s, report: report, anchors: map[*yaml.Node]resolved{}, room: s.limit - Size(len(s.text))}
+	r := resolver{source: s, report: report, anchors: map[*yaml.Node]resolved{}, budget: s.limit - Size(len(s.text))}
 	var roots []*Node
 	for _, document := range documents {
 		if root := r.resolve(document.Content[0], 1); !root.IsNull() {
@@ -47,7 +47,7 @@ func decodeYAML(text []byte) ([]*yaml.Node, error) {
 	}
 }
 
-// resolved is a node with the measures it would have if its aliases were written out.
+// resolved is a node with the size and height that it would have if its aliases were written out.
 type resolved struct {
 	*Node
 	size   Size
@@ -65,8 +65,8 @@ type resolver struct {
 	source
 	report  *Report
 	anchors map[*yaml.Node]resolved
-	// room is what aliases may still add before the text passes its limit.
-	room Size
+	// budget is how many bytes aliases may still add before the text passes its limit.
+	budget Size
 	// stopped is set once a limit is passed.
 	stopped bool
 }
@@ -113,16 +113,16 @@ func (r *resolver) scalar(y *yaml.Node, n *Node) {
 // alias returns what y refers to, or null if that is refused.
 func (r *resolver) alias(y *yaml.Node, depth int, null resolved) resolved {
 	target, complete := r.anchors[y.Alias]
-	r.room -= target.size
+	r.budget -= target.size
 	switch {
 	case !complete:
 		r.report.Error(null.Line, fmt.Sprintf("the alias *%s is inside its own anchor", y.Value), "write the value out")
-	case r.room < 0:
+	case r.budget < 0:
 		r.report.Error(null.Line, fmt.Sprintf("aliases expand the file past the limit of %s", r.limit), "use fewer aliases")
 	case depth+target.height-1 > MaxDepth:
 		refuseDepth(null.Line, r.report)
 	default:
-		// The place of use is where a reader looks for a value that is wrong there.
+		// The copy has the alias's line, or an error would point at the anchor, where the value may be right.
 		here := *target.Node
 		here.Line, here.block = null.Line, false
 		target.Node = &here

@@ -29,7 +29,7 @@ func (c Converter) Rows(ctx context.Context, config ConfigMap) ([]importer.Row, 
 		if !convertible(c.Log, group) {
 			continue
 		}
-		principal, err := c.restore(ctx, group)
+		principal, err := c.restorePath(ctx, group)
 		if err != nil {
 			return nil, err
 		}
@@ -52,12 +52,12 @@ func (c ConfigMap) Check(log *importer.Log) {
 
 // convertible reports whether the mappings of one name can become an entry, and notes why not.
 func convertible(log *importer.Log, group []Mapping) bool {
-	sound := true
+	valid := true
 	for _, m := range group {
 		if m.ServiceLinked() {
 			log.Note(m.Place, fmt.Sprintf("left out %s, since only AWS can give a service-linked role an entry", m.ARN),
 				"check that the service makes its own before you leave aws-auth")
-			sound = false
+			valid = false
 			continue
 		}
 		p, err := m.Principal()
@@ -66,14 +66,14 @@ func convertible(log *importer.Log, group []Mapping) bool {
 		}
 		if err != nil {
 			log.Invalid(m.Place, err)
-			sound = false
+			valid = false
 		}
 	}
-	return sound
+	return valid
 }
 
-// restore returns the ARN that the entry of a group needs, or "" if IAM lacks the name.
-func (c Converter) restore(ctx context.Context, group []Mapping) (access.Principal, error) {
+// restorePath returns the ARN that the entry of a group needs, or "" if IAM lacks the name.
+func (c Converter) restorePath(ctx context.Context, group []Mapping) (access.Principal, error) {
 	// A spelling that has a path is the longer one.
 	best := slices.MaxFunc(group, func(a, b Mapping) int { return len(a.ARN) - len(b.ARN) })
 	written := access.Principal(best.ARN)
@@ -90,7 +90,8 @@ func (c Converter) restore(ctx context.Context, group []Mapping) (access.Princip
 	}
 	if !exists {
 		for _, m := range group {
-			c.Log.Invalid(m.Place, importer.Refusal("remove the mapping, or correct the name", "IAM has no %s, and EKS would refuse its entry", m.ARN))
+			c.Log.Invalid(m.Place,
+				importer.Refusal("remove the mapping, or correct the name", "IAM has no %s, and EKS would refuse its entry", m.ARN))
 		}
 		return "", nil
 	}
@@ -117,7 +118,8 @@ func (c Converter) row(group []Mapping, p access.Principal) (importer.Row, bool)
 		switch {
 		case works && m.Username == last.Username && slices.Equal(access.Set(m.Groups), access.Set(last.Groups)):
 		case m.Admits(p):
-			c.Log.Note(m.Place, fmt.Sprintf("left out, since %s maps the same principal and aws-auth applies only that", last.Place.Name), "remove the one that is not meant")
+			c.Log.Note(m.Place, fmt.Sprintf("left out, since %s maps the same principal and aws-auth applies only that", last.Place.Name),
+				"remove the one that is not meant")
 		default:
 			c.Log.Note(m.Place, "left out, since it gives nothing today: aws-auth matches a role only without its path, and a user only with it",
 				fmt.Sprintf("write %s if it should give access", Spelling(p)))
@@ -128,10 +130,12 @@ func (c Converter) row(group []Mapping, p access.Principal) (importer.Row, bool)
 		return importer.Row{}, false
 	}
 	if declared.Type == access.EC2Linux && slices.Contains(last.Groups, "system:node-proxier") {
-		c.Log.Note(last.Place, "the username is an EC2 node's, so Fargate's group system:node-proxier is dropped", "if Fargate uses this role too, give it one of its own")
+		c.Log.Note(last.Place, "the username is an EC2 node's, so Fargate's group system:node-proxier is dropped",
+			"if Fargate uses this role too, give it one of its own")
 	}
 	if slices.Contains(last.Groups, mastersGroup) {
-		c.Log.Note(last.Place, "EKS refuses the group system:masters in an entry", fmt.Sprintf("%s at cluster scope takes its place", access.ClusterAdminPolicy))
+		c.Log.Note(last.Place, "EKS refuses the group system:masters in an entry",
+			fmt.Sprintf("%s at cluster scope takes its place", access.ClusterAdminPolicy))
 	}
 	declared.Principal = p
 	return importer.Row{Place: last.Place, Declaration: declared}, true

@@ -40,7 +40,8 @@ func (m Mapping) Declaration() (desired.Declaration, error) {
 		Groups: access.Set(without(m.Groups, mastersGroup, "system:authenticated")),
 	}
 	if rest := strings.NewReplacer("{{SessionName}}", "", "{{SessionNameRaw}}", "").Replace(entry.Username); strings.Contains(rest, "{{") {
-		return desired.Declaration{}, importer.Refusal("use only {{SessionName}} or {{SessionNameRaw}}, and change the RBAC bindings that name the user",
+		return desired.Declaration{}, importer.Refusal(
+			"use only {{SessionName}} or {{SessionNameRaw}}, and change the RBAC bindings that name the user",
 			"the username %q holds a template that access entries lack", m.Username)
 	}
 	if slices.Contains(m.Groups, mastersGroup) {
@@ -53,7 +54,8 @@ func (m Mapping) Declaration() (desired.Declaration, error) {
 func (m Mapping) checkNode(nodeType access.EntryType) error {
 	switch extra := without(m.Groups, "system:nodes", "system:bootstrappers", "system:node-proxier", "eks:kube-proxy-windows"); {
 	case !slices.Contains(m.Groups, "system:nodes"):
-		return importer.Refusal("add the group if this is a node's role, or choose another username", "the mapping has a node's username but not the group system:nodes")
+		return importer.Refusal("add the group if this is a node's role, or choose another username",
+			"the mapping has a node's username but not the group system:nodes")
 	case m.Username != "system:node:{{EC2PrivateDNSName}}" && m.Username != "system:node:{{SessionName}}":
 		return importer.Refusal("write system:node:{{EC2PrivateDNSName}} if this is a node's role, or drop the group",
 			"the mapping has the group system:nodes, but %q is not a node's username", m.Username)

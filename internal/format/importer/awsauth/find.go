@@ -12,7 +12,7 @@ import (
 func find(log *importer.Log, documents []*textfile.Node) *textfile.Node {
 	var found *textfile.Node
 	for _, doc := range documents {
-		switch _, differs := markOfAnother(doc); {
+		switch _, differs := firstMismatch(doc); {
 		case doc.Get("kind") == nil && doc.Get("data") == nil, differs:
 		case found != nil:
 			log.Error(doc.Line, fmt.Sprintf("aws-auth is already on line %d", found.Line), "keep the one that the cluster has")
@@ -26,16 +26,16 @@ func find(log *importer.Log, documents []*textfile.Node) *textfile.Node {
 	return found
 }
 
-// mark is a value by which aws-auth is known.
-type mark struct {
+// identifier is a field that identifies aws-auth, with the value that it must have.
+type identifier struct {
 	key, want string
 	value     *textfile.Node
 }
 
-// markOfAnother returns the first value that makes a document some other object.
-func markOfAnother(doc *textfile.Node) (mark, bool) {
+// firstMismatch returns the first value that makes a document some other object.
+func firstMismatch(doc *textfile.Node) (identifier, bool) {
 	metadata := doc.Get("metadata")
-	for _, m := range []mark{
+	for _, m := range []identifier{
 		{"kind", "ConfigMap", doc.Get("kind")},
 		{"name", "aws-auth", metadata.Get("name")},
 		{"namespace", "kube-system", metadata.Get("namespace")},
@@ -44,15 +44,17 @@ func markOfAnother(doc *textfile.Node) (mark, bool) {
 			return m, true
 		}
 	}
-	return mark{}, false
+	return identifier{}, false
 }
 
 // refuseAll says that no document is aws-auth and, of one that has mappings, why it is not.
 func refuseAll(log *importer.Log, documents []*textfile.Node) {
 	for _, doc := range documents {
 		data := doc.Get("data")
-		if m, differs := markOfAnother(doc); differs && cmp.Or(data.Get("mapRoles"), data.Get("mapUsers"), data.Get("mapAccounts")) != nil {
-			log.Error(m.value.Line, fmt.Sprintf("the %s is %q, and EKS reads mappings only where it is %s", m.key, m.value.Text, m.want), "correct it, or "+howToSave)
+		hasMappings := cmp.Or(data.Get("mapRoles"), data.Get("mapUsers"), data.Get("mapAccounts")) != nil
+		if m, differs := firstMismatch(doc); differs && hasMappings {
+			log.Error(m.value.Line, fmt.Sprintf("the %s is %q, and EKS reads mappings only where it is %s", m.key, m.value.Text, m.want),
+				"correct it, or "+howToSave)
 			return
 		}
 	}

@@ -11,7 +11,8 @@ import (
 // Import returns what the ConfigMap declares for the job's target, which it does not name itself.
 func Import(ctx context.Context, job importer.Job, file io.Reader) ([]importer.Imported, error) {
 	config := Read(job.Log, file)
-	if config.Check(job.Log); job.Log.Errors() > 0 {
+	config.Check(job.Log)
+	if job.Log.Errors() > 0 {
 		return nil, nil
 	}
 	cluster, err := job.Resolve(ctx, job.Target.Name, "")

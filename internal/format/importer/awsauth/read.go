@@ -12,6 +12,7 @@ import (
 	"eksdrift/internal/format/importer"
 	"eksdrift/internal/format/textfile"
 	"eksdrift/internal/model/access"
+	"eksdrift/internal/model/desired"
 )
 
 // ConfigMap is what aws-auth says.
@@ -59,7 +60,8 @@ func Read(log *importer.Log, file io.Reader) ConfigMap {
 	roles, users, accounts := embedded(log, data, "mapRoles"), embedded(log, data, "mapUsers"), embedded(log, data, "mapAccounts")
 	// A file cut short must never read as "nobody has access".
 	if roles.IsNull() && users.IsNull() && accounts.IsNull() && log.Errors() == 0 {
-		log.Error(root.LineOf("data"), "the ConfigMap has no `data`, or no list in it", "check that the file is whole; if it maps nobody, write `mapRoles: \"[]\"`")
+		log.Error(root.LineOf("data"), "the ConfigMap has no `data`, or no list in it",
+			"check that the file is whole; if it maps nobody, write `mapRoles: \"[]\"`")
 	}
 	return ConfigMap{
 		Mappings: append(
@@ -73,12 +75,14 @@ func Read(log *importer.Log, file io.Reader) ConfigMap {
 func embedded(log *importer.Log, data *textfile.Node, key string) *textfile.Node {
 	value := data.Get(key)
 	if value != nil && len(value.Items) > 0 {
-		log.Warn(data.LineOf(key), fmt.Sprintf("`%s` is a list, which is read here, but Kubernetes takes only text", key), fmt.Sprintf("write `%s: |`", key))
+		log.Warn(data.LineOf(key), fmt.Sprintf("`%s` is a list, which is read here, but Kubernetes takes only text", key),
+			fmt.Sprintf("write `%s: |`", key))
 	}
 	list := log.Embedded(value, importer.MaxFileSize)
 	if !list.IsNull() && list.Kind == textfile.Scalar {
 		if err := access.CheckPlaceholder(list.Text); err != nil {
-			log.Error(list.Line, fmt.Sprintf("`%s`: %s", key, importer.Reason(err).Cause), importer.Reason(err).Fix)
+			reason := desired.AsInvalid(err)
+			log.Error(list.Line, fmt.Sprintf("`%s`: %s", key, reason.Cause), reason.Fix)
 			return nil
 		}
 	}
@@ -110,7 +114,7 @@ func ReadAccount(r *textfile.Report, item *textfile.Node, at importer.Place) Acc
 	text := r.Text(item, "an account")
 	id, err := access.ParseAccount(text)
 	if err = cmp.Or(access.CheckPlaceholder(text), err); err != nil && item.Kind == textfile.Scalar {
-		r.Error(item.Line, importer.Reason(err).Cause, importer.Reason(err).Fix)
+		r.Refuse(item.Line, err)
 	}
 	return Account{Place: at, ID: id}
 }

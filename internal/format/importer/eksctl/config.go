@@ -9,6 +9,7 @@ import (
 	"eksdrift/internal/format/importer/awsauth"
 	"eksdrift/internal/format/textfile"
 	"eksdrift/internal/model/access"
+	"eksdrift/internal/model/desired"
 )
 
 type node = textfile.Node
@@ -43,18 +44,16 @@ func get(n *node, key string) *node {
 	return nil
 }
 
-func refuse(r *textfile.Report, at *node, err error) {
-	reason := importer.Reason(err)
-	r.Error(at.Line, reason.Cause, reason.Fix)
-}
-
 func (c *config) read(log *importer.Log) {
-	refuseStrays(log, c.root)
-	settings := importer.Fields(&log.Report, get(c.root, accessConfigKey), "`"+accessConfigKey+"`", "authenticationMode", creatorKey, entriesKey)
+	refuseMisplacedKeys(log, c.root)
+	settings := importer.Fields(&log.Report, get(c.root, accessConfigKey), "`"+accessConfigKey+"`",
+		"authenticationMode", creatorKey, entriesKey)
 	if n := settings.Get("authenticationMode"); !n.IsNull() {
-		var err error
-		if c.authMode, err = access.ParseAuthMode(n.Text); err != nil {
-			log.Warn(n.Line, importer.Reason(err).Cause, importer.Reason(err).Fix)
+		mode, err := access.ParseAuthMode(n.Text)
+		c.authMode = mode
+		if err != nil {
+			reason := desired.AsInvalid(err)
+			log.Warn(n.Line, reason.Cause, reason.Fix)
 		}
 	}
 	c.entries = importer.Rows(log, settings.Get(entriesKey), entriesKey, readEntry)
@@ -63,12 +62,12 @@ func (c *config) read(log *importer.Log) {
 		c.mappings.Accounts = append(c.mappings.Accounts, one.Accounts...)
 	}
 	c.mappings.Check(log)
-	c.nameUnlisted(log, settings)
+	c.warnOfUnlisted(log, settings)
 }
 
-// refuseStrays finds access that is misspelt or misplaced, and so would be left out unseen. The
+// refuseMisplacedKeys finds access that is misspelt or misplaced, and so would be left out unseen. The
 // file's other keys are not checked, since eksctl keeps adding to them.
-func refuseStrays(log *importer.Log, root *node) {
+func refuseMisplacedKeys(log *importer.Log, root *node) {
 	seen := map[string]bool{}
 	for _, field := range root.Fields {
 		switch meant, near := textfile.Nearest(field.Key, []string{accessConfigKey, mappingsKey, entriesKey}); {
@@ -92,7 +91,8 @@ func refuseNested(log *importer.Log, n *node, under string) {
 	}
 	for _, field := range n.Fields {
 		if slices.Contains([]string{accessConfigKey, entriesKey, mappingsKey}, field.Key) {
-			log.Error(field.Line, fmt.Sprintf("`%s` is under `%s`", field.Key, under), "put `accessConfig` and `iamIdentityMappings` at the top, and `accessEntries` under the first")
+			log.Error(field.Line, fmt.Sprintf("`%s` is under `%s`", field.Key, under),
+				"put `accessConfig` and `iamIdentityMappings` at the top, and `accessEntries` under the first")
 		}
 		refuseNested(log, field.Value, under)
 	}
@@ -110,15 +110,16 @@ func readMapping(r *textfile.Report, item *node, at importer.Place) (one awsauth
 	case service.IsNull():
 		one.Accounts = append(one.Accounts, awsauth.ReadAccount(r, account, at))
 	default:
-		r.Warn(service.Line, fmt.Sprintf("left out the service %s, since only AWS can give a service-linked role an entry", r.Text(service, "`serviceName`")),
+		r.Warn(service.Line,
+			fmt.Sprintf("left out the service %s, since only AWS can give a service-linked role an entry", r.Text(service, "`serviceName`")),
 			"check that the service makes its own before you leave aws-auth")
 	}
 	return one
 }
 
-// nameUnlisted warns of the entries that eksctl makes without the file listing them. Those of
+// warnOfUnlisted warns of the entries that eksctl makes without the file listing them. Those of
 // managed node groups, Fargate and Auto Mode need no declaration.
-func (c *config) nameUnlisted(log *importer.Log, settings *node) {
+func (c *config) warnOfUnlisted(log *importer.Log, settings *node) {
 	const fix = "`eksdrift import live` shows what to declare"
 	if groups := get(c.root, "nodeGroups"); groups != nil && len(groups.Items) > 0 {
 		log.Warn(c.root.LineOf("nodeGroups"), "the role of each self-managed node group gets an entry that the file does not list", fix)

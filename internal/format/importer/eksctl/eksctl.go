@@ -21,7 +21,7 @@ func Import(ctx context.Context, job importer.Job, file io.Reader) ([]importer.I
 	for _, c := range configs {
 		c.read(job.Log)
 	}
-	// The file's faults are told before anything is asked of AWS.
+	// The file's faults are reported before anything is asked of AWS.
 	if job.Log.Errors() > 0 {
 		return nil, nil
 	}
@@ -33,14 +33,15 @@ func Import(ctx context.Context, job importer.Job, file io.Reader) ([]importer.I
 			return nil, err
 		}
 		if line, ok := lines[cluster]; ok {
-			job.Log.Error(c.root.Line, fmt.Sprintf("the cluster %s is already configured on line %d", c.name, line), "join the two, or import each under its own --source")
+			job.Log.Error(c.root.Line, fmt.Sprintf("the cluster %s is already configured on line %d", c.name, line),
+				"join the two, or import each under its own --source")
 		}
 		lines[cluster] = c.root.Line
 		mapped, err := awsauth.Converter{Log: job.Log, Cluster: cluster, IAM: job.IAM}.Rows(ctx, c.mappings)
 		if err != nil {
 			return nil, err
 		}
-		entries := job.Log.Entries(cluster, slices.Concat(c.entries, unmasked(job.Log, mapped, c.entries)))
+		entries := job.Log.Entries(cluster, slices.Concat(c.entries, withoutMasked(job.Log, mapped, c.entries)))
 		all = append(all, importer.Imported{Document: desired.Document{Cluster: cluster, Entries: entries}, AuthMode: c.authMode})
 	}
 	if job.Target.Name != "" && len(all) > 1 && job.Log.Errors() == 0 {
@@ -49,9 +50,9 @@ func Import(ctx context.Context, job importer.Job, file io.Reader) ([]importer.I
 	return all, nil
 }
 
-// unmasked drops the mappings of principals that have an entry, as EKS ignores them. Uniting the
+// withoutMasked drops the mappings of principals that have an entry, as EKS ignores them. Uniting the
 // two would grant what the principal does not have.
-func unmasked(log *importer.Log, mapped, entries []importer.Row) []importer.Row {
+func withoutMasked(log *importer.Log, mapped, entries []importer.Row) []importer.Row {
 	masks := map[access.Principal]string{}
 	for _, entry := range entries {
 		masks[entry.Principal.NameKey()] = entry.Place.Name
@@ -59,7 +60,8 @@ func unmasked(log *importer.Log, mapped, entries []importer.Row) []importer.Row 
 	return slices.DeleteFunc(mapped, func(row importer.Row) bool {
 		entry, masked := masks[row.Principal.NameKey()]
 		if masked {
-			log.Note(row.Place, fmt.Sprintf("left out, since %s is for the same principal and EKS then ignores the mapping", entry), "move what it needs into that entry")
+			log.Note(row.Place, fmt.Sprintf("left out, since %s is for the same principal and EKS then ignores the mapping", entry),
+				"move what it needs into that entry")
 		}
 		return masked
 	})
@@ -76,7 +78,7 @@ func choose(job importer.Job, documents []*node) []*config {
 		case kind.IsNull():
 			job.Log.Error(doc.Line, "this is not a whole ClusterConfig: it has no `kind`",
 				"give the file that eksctl takes, with `kind: ClusterConfig`, `metadata`, and `accessEntries` under `accessConfig`")
-			// A fragment's own faults would only be the next thing to go wrong.
+			// The fragment's entries are checked too, or their faults would show only on a second run.
 			importer.Rows(job.Log, get(cmp.Or(get(doc, accessConfigKey), doc), entriesKey), entriesKey, readEntry)
 		case strings.EqualFold(kind.Text, "ClusterConfig"):
 			if c := identify(job, doc); job.Target.Admits(cmp.Or(c.name, job.Target.Name), c.region) {
@@ -91,7 +93,8 @@ func choose(job importer.Job, documents []*node) []*config {
 	switch {
 	case len(chosen) > 0 || job.Log.Errors() > 0:
 	case len(others) > 0:
-		job.Log.Error(0, fmt.Sprintf("the file configures %s, not %s", strings.Join(others, ", "), cmp.Or(string(job.Target.ARN), job.Target.Name)), "check --cluster, or leave it out")
+		target := cmp.Or(string(job.Target.ARN), job.Target.Name)
+		job.Log.Error(0, fmt.Sprintf("the file configures %s, not %s", strings.Join(others, ", "), target), "check --cluster, or leave it out")
 	default:
 		job.Log.Error(0, "the file holds no ClusterConfig", "give the file that `eksctl create cluster -f` takes")
 	}
@@ -101,15 +104,16 @@ func choose(job importer.Job, documents []*node) []*config {
 // identify reads which cluster a config is for. The target stands in for what a template leaves open.
 func identify(job importer.Job, root *node) *config {
 	c := &config{root: root}
-	read := func(key, standIn string) string {
+	read := func(key, fallback string) string {
 		n := get(get(root, "metadata"), key)
 		text := job.Log.Text(n, "`metadata."+key+"`")
 		err := access.CheckPlaceholder(text)
-		if err != nil && standIn == "" {
-			job.Log.Error(n.Line, fmt.Sprintf("metadata.%s: %s", key, importer.Reason(err).Cause), "put the real value in its place, or give --cluster the cluster's ARN")
+		if err != nil && fallback == "" {
+			job.Log.Error(n.Line, fmt.Sprintf("metadata.%s: %s", key, desired.AsInvalid(err).Cause),
+				"put the real value in its place, or give --cluster the cluster's ARN")
 		}
 		if err != nil || n.IsNull() {
-			return standIn
+			return fallback
 		}
 		return text
 	}
@@ -119,7 +123,7 @@ func identify(job importer.Job, root *node) *config {
 		job.Log.Error(root.LineOf("metadata"), "`metadata.name` is missing or empty", "name the cluster there, or with --cluster")
 	}
 	if _, err := access.ParseRegion(string(c.region)); err != nil && c.region != "" {
-		refuse(&job.Log.Report, get(get(root, "metadata"), "region"), err)
+		job.Log.Refuse(get(get(root, "metadata"), "region").Line, err)
 	}
 	return c
 }

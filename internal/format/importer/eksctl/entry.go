@@ -15,7 +15,7 @@ import (
 func readEntry(r *textfile.Report, item *node, at importer.Place) importer.Row {
 	row := importer.Row{Place: at}
 	if err := checkNode(item); err != nil {
-		refuse(r, item, err)
+		r.Refuse(item.Line, err)
 		return row
 	}
 	n := importer.Fields(r, item, "an entry", "principalARN", "type", "kubernetesUsername", "kubernetesGroups", "accessPolicies")
@@ -30,7 +30,8 @@ func readEntry(r *textfile.Report, item *node, at importer.Place) importer.Row {
 	row.Groups = importer.Names(r, n.Get("kubernetesGroups"), "`kubernetesGroups`")
 	if slices.Contains(row.Groups, "system:masters") {
 		r.Error(n.LineOf("kubernetesGroups"), "EKS refuses the group system:masters",
-			fmt.Sprintf("drop it, and list %s under `accessPolicies` with `accessScope: {type: cluster}`", access.ClusterAdminPolicy.In(partitionOf(row.Principal))))
+			fmt.Sprintf("drop it, and list %s under `accessPolicies` with `accessScope: {type: cluster}`",
+				access.ClusterAdminPolicy.In(partitionOf(row.Principal))))
 	}
 	row.Policies = readPolicies(r, n.Get("accessPolicies"), partitionOf(row.Principal))
 	return row
@@ -47,7 +48,7 @@ func required[T any](r *textfile.Report, parent *node, key string, parse func(st
 	}
 	value, err := parse(r.Text(n, "`"+key+"`"))
 	if err != nil && n.Kind == textfile.Scalar {
-		refuse(r, n, err)
+		r.Refuse(n.Line, err)
 	}
 	return value
 }
@@ -65,7 +66,8 @@ func readPolicies(r *textfile.Report, list *node, partition access.Partition) ma
 		policy := required(r, n, "policyARN", func(s string) (access.Policy, error) { return access.ParsePolicy(s, partition) })
 		scope := readScope(r, n)
 		if first, ok := policies[policy]; ok && policy != "" && !first.Equal(scope) {
-			r.Error(n.Line, fmt.Sprintf("%s is listed twice, with different scopes, and an entry holds a policy once", policy.Name()), "keep one, with all its namespaces")
+			r.Error(n.Line, fmt.Sprintf("%s is listed twice, with different scopes, and an entry holds a policy once", policy.Name()),
+				"keep one, with all its namespaces")
 		}
 		policies[policy] = scope
 	}

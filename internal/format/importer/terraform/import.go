@@ -20,27 +20,27 @@ func Import(ctx context.Context, job importer.Job, r io.Reader) ([]importer.Impo
 	if job.Log.Errors() > 0 {
 		return nil, nil
 	}
-	warnOfGaps(job.Log, file)
-	atlas := newAtlas(job, file)
-	rows, err := rowsByCluster(ctx, job.Log, atlas)
+	warnIfIncomplete(job.Log, file)
+	clusters := newClusterResolver(job, file)
+	rows, err := rowsByCluster(ctx, job.Log, clusters)
 	if err != nil {
 		return nil, err
 	}
-	if err := atlas.complete(ctx, rows); err != nil {
+	if err := clusters.complete(ctx, rows); err != nil {
 		return nil, err
 	}
 	var all []importer.Imported
 	for _, cluster := range slices.Sorted(maps.Keys(rows)) {
 		doc := desired.Document{Cluster: cluster, Origin: desired.FromTerraform, Entries: job.Log.Entries(cluster, rows[cluster])}
-		all = append(all, importer.Imported{Document: doc, AuthMode: atlas.authMode(cluster)})
+		all = append(all, importer.Imported{Document: doc, AuthMode: clusters.authMode(cluster)})
 	}
 	return all, nil
 }
 
-func rowsByCluster(ctx context.Context, log *importer.Log, atlas *atlas) (map[access.ClusterARN][]importer.Row, error) {
+func rowsByCluster(ctx context.Context, log *importer.Log, clusters *clusterResolver) (map[access.ClusterARN][]importer.Row, error) {
 	rows := map[access.ClusterARN][]importer.Row{}
 	skipped := map[entryKey]string{}
-	for _, r := range atlas.targeted() {
+	for _, r := range clusters.targeted() {
 		row, fault := r.row()
 		if entry, ok := skipped[r.key()]; ok && fault == nil && r.Kind == AssociationKind {
 			// Alone, the policy would declare the entry with defaults that it does not have.
@@ -49,10 +49,10 @@ func rowsByCluster(ctx context.Context, log *importer.Log, atlas *atlas) (map[ac
 		before := log.InvalidRows()
 		if fault != nil {
 			log.Invalid(r.place(), fault)
-		} else if cluster, err := atlas.clusterOf(ctx, r); err != nil {
+		} else if cluster, err := clusters.clusterOf(ctx, r); err != nil {
 			return nil, err
 		} else if cluster != "" && log.Check(cluster, row) {
-			r.advise(log)
+			r.warnOfReplacement(log)
 			rows[cluster] = append(rows[cluster], row)
 		}
 		if log.SkipInvalid && log.InvalidRows() > before && r.Kind == EntryKind {
@@ -62,7 +62,7 @@ func rowsByCluster(ctx context.Context, log *importer.Log, atlas *atlas) (map[ac
 	return rows, nil
 }
 
-func warnOfGaps(log *importer.Log, file File) {
+func warnIfIncomplete(log *importer.Log, file File) {
 	if file.Blank {
 		log.Warn(0, "the state holds no resource of any type", "unless all were destroyed, check the directory, backend and workspace")
 	}
@@ -104,13 +104,14 @@ func (r Resource) row() (importer.Row, error) {
 	return importer.Row{Place: r.place(), Declaration: desired.Declaration{Entry: r.Entry()}}, nil
 }
 
-// advise warns of what will change under the user's feet.
-func (r Resource) advise(log *importer.Log) {
+// warnOfReplacement warns of a resource that a later apply will replace.
+func (r Resource) warnOfReplacement(log *importer.Log) {
 	if r.Tainted {
 		log.Note(r.place(), "it is tainted, so the next apply replaces it", "it is imported as it is; import again after that apply")
 	}
 	if r.Kind == EntryKind && IsClusterCreator(r.Address) {
-		log.Note(r.place(), fmt.Sprintf("its principal is whoever runs Terraform, now %s, so another person's apply replaces it", r.Principal.Name()),
+		log.Note(r.place(),
+			fmt.Sprintf("its principal is whoever runs Terraform, now %s, so another person's apply replaces it", r.Principal.Name()),
 			"turn enable_cluster_creator_admin_permissions off, and declare a literal ARN with a `moved` block")
 	}
 }

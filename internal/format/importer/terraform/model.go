@@ -72,7 +72,7 @@ func (f File) ConsultedAs(name string, region access.Region) []access.ClusterARN
 	}) {
 		return nil
 	}
-	return slices.DeleteFunc(slices.Clone(f.Consulted), func(c access.ClusterARN) bool { return !(site{name, region}).fits(c) })
+	return clusterRef{name, region}.matching(f.Consulted)
 }
 
 // Resource is one instance of a resource.

@@ -168,7 +168,7 @@ func (c configuration) region(provider string) access.Region {
 }
 
 type configModule struct {
-	Resources sifted[configResource] `json:"resources"`
+	Resources resourceList[configResource] `json:"resources"`
 	Calls     map[string]struct {
 		Module configModule `json:"module"`
 	} `json:"module_calls"`

@@ -38,15 +38,15 @@ func read(report *textfile.Report, r io.Reader) File {
 var errNoObject = errors.New("not an object")
 
 func decode(r io.Reader, report *textfile.Report) (doc document, ok bool) {
-	m := &meter{reader: textfile.Stream(r, MaxFileSize)}
+	m := &lineCounter{reader: textfile.Stream(r, MaxFileSize)}
 	in := jsontext.NewDecoder(m)
 	if in.PeekKind() != '{' {
 		refuse(errNoObject, m, in, report)
 		return doc, false
 	}
 	err := json.UnmarshalDecode(in, &doc, json.WithUnmarshalers(json.JoinUnmarshalers(
-		sift[shownResource](m), sift[rawResource](m), sift[configResource](m),
-		sift[resourceChange](m, NodeGroupKind, FargateKind, roleKind, userKind),
+		filterResources[shownResource](m), filterResources[rawResource](m), filterResources[configResource](m),
+		filterResources[resourceChange](m, NodeGroupKind, FargateKind, roleKind, userKind),
 	)))
 	if err == nil {
 		if _, err = in.ReadToken(); errors.Is(err, io.EOF) {
@@ -63,29 +63,34 @@ func decode(r io.Reader, report *textfile.Report) (doc document, ok bool) {
 }
 
 // refuse words a failure to decode. It never uses the decoder's words, which quote the file.
-func refuse(err error, m *meter, in *jsontext.Decoder, report *textfile.Report) {
+func refuse(err error, m *lineCounter, in *jsontext.Decoder, report *textfile.Report) {
 	unread := in.UnreadBuffer()
 	syntax, malformed := errors.AsType[*jsontext.SyntacticError](err)
 	if malformed {
 		unread = unread[min(max(syntax.ByteOffset-in.InputOffset(), 0), int64(len(unread))):]
 	}
 	line := m.lineBefore(unread)
-	if odd, ok := errors.AsType[oddValueError](err); ok {
-		line = odd.line
+	if bad, ok := errors.AsType[badValueError](err); ok {
+		line = bad.line
 	}
 	switch {
 	case errors.Is(m.err, textfile.ErrTooLarge):
-		report.Error(0, fmt.Sprintf("the file is larger than the limit of %s", MaxFileSize), "split the state, or check that it is the right file")
-	case errors.Is(m.err, errTooDeep):
-		report.Error(m.lineBefore(), fmt.Sprintf("values are nested deeper than the limit of %d levels", textfile.MaxDepth), "remove other resources from a copy, with jq")
+		report.Error(0, fmt.Sprintf("the file is larger than the limit of %s", MaxFileSize),
+			"split the state, or check that it is the right file")
+	case errors.Is(m.err, textfile.ErrTooDeep):
+		report.Error(m.lineBefore(), fmt.Sprintf("values are nested deeper than the limit of %d levels", textfile.MaxDepth),
+			"remove other resources from a copy, with jq")
 	case m.err != nil:
 		report.Error(0, "the file cannot be read: "+m.err.Error(), "name a readable file")
 	case in.InputOffset() == 0 && len(bytes.TrimSpace(in.UnreadBuffer())) == 0:
 		report.Error(0, "the file is empty", "check that it is the right file, and that whatever wrote it succeeded")
 	case in.InputOffset() == 0 && bytes.HasPrefix(in.UnreadBuffer(), []byte("PK")):
 		report.Error(0, "this is a plan in Terraform's binary form", "give the output of `terraform show -json PLANFILE`")
+	case bytes.IndexByte(unread, 0) >= 0:
+		report.BadEncoding(line)
 	case errors.Is(err, errNoObject):
-		report.Error(m.lineBefore(bytes.TrimLeft(unread, " \t\r\n")), "the file does not begin with a JSON object", howToSave+", with nothing that a wrapper prints around it")
+		report.Error(m.lineBefore(bytes.TrimLeft(unread, " \t\r\n")), "the file does not begin with a JSON object",
+			howToSave+", with nothing that a wrapper prints around it")
 	case errors.Is(err, io.ErrUnexpectedEOF):
 		report.Error(line, "the JSON ends in the middle of a value", "check that the file is whole")
 	case errors.Is(err, jsontext.ErrDuplicateName):
@@ -110,18 +115,18 @@ func (p *present) UnmarshalJSONFrom(in *jsontext.Decoder) error {
 // document is the top of all three formats.
 type document struct {
 	// A raw state.
-	Version   int                 `json:"version"`
-	Resources sifted[rawResource] `json:"resources"`
-	Encrypted present             `json:"encrypted_data"`
-	Backend   present             `json:"backend"`
+	Version   int                       `json:"version"`
+	Resources resourceList[rawResource] `json:"resources"`
+	Encrypted present                   `json:"encrypted_data"`
+	Backend   present                   `json:"backend"`
 
 	// `show -json` of a state.
 	FormatVersion string      `json:"format_version"`
 	Values        shownValues `json:"values"`
 
 	// `show -json` of a plan.
-	Planned    present                `json:"planned_values"`
-	Changes    sifted[resourceChange] `json:"resource_changes"`
+	Planned    present                      `json:"planned_values"`
+	Changes    resourceList[resourceChange] `json:"resource_changes"`
 	PriorState struct {
 		Values shownValues `json:"values"`
 	} `json:"prior_state"`
@@ -150,7 +155,8 @@ func (d *document) check(report *textfile.Report) bool {
 	case shown && !strings.HasPrefix(d.FormatVersion, "0.") && !strings.HasPrefix(d.FormatVersion, "1."):
 		report.Error(0, "the format_version is not one that eksdrift knows", "upgrade eksdrift")
 	case !shown && d.Version != 4:
-		report.Error(0, fmt.Sprintf("the state has version %d, and eksdrift reads version 4", d.Version), "give the output of `terraform show -json`")
+		report.Error(0, fmt.Sprintf("the state has version %d, and eksdrift reads version 4", d.Version),
+			"give the output of `terraform show -json`")
 	case !shown && !d.Resources.listed:
 		report.Error(0, "the state has no list of resources", "check that the file is whole")
 	case d.Errored:

@@ -37,7 +37,8 @@ func TestPlanExposesItsChanges(t *testing.T) {
 		Address: "aws_eks_access_entry.admin", PreviousAddress: "aws_eks_access_entry.creator", Line: 2, Kind: terraform.EntryKind,
 		Actions: []terraform.Action{terraform.Create, terraform.Delete}, Reason: "replace_because_cannot_update",
 		Before: &terraform.Values{Cluster: "prod", ClusterARN: prod, Region: "eu-west-1", Principal: "arn:aws:iam::111122223333:role/admin"},
-		After:  &terraform.Values{Cluster: "prod", ClusterARN: prod, Region: "eu-west-1", Unknown: []terraform.Attribute{terraform.PrincipalARN, terraform.Groups}},
+		After: &terraform.Values{Cluster: "prod", ClusterARN: prod, Region: "eu-west-1",
+			Unknown: []terraform.Attribute{terraform.PrincipalARN, terraform.Groups}},
 	}, {
 		Address: "aws_eks_access_policy_association.web", Line: 9, Kind: terraform.AssociationKind,
 		Actions: []terraform.Action{terraform.Update}, Importing: true, ImportID: "prod#web#view",

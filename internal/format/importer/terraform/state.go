@@ -75,8 +75,8 @@ type shownValues struct {
 }
 
 type shownModule struct {
-	Resources sifted[shownResource] `json:"resources"`
-	Children  []*shownModule        `json:"child_modules"`
+	Resources resourceList[shownResource] `json:"resources"`
+	Children  []*shownModule              `json:"child_modules"`
 }
 
 type shownResource struct {
@@ -96,7 +96,9 @@ func (m *shownModule) resources() (found []Resource, total int) {
 	}
 	for _, item := range m.Resources.items {
 		if r := item.value; r.Deposed == "" {
-			found = append(found, Resource{Address: r.Address, Line: item.line, Kind: r.Kind, Tainted: r.Tainted, Values: r.Values.values(), data: r.Mode == dataMode})
+			found = append(found, Resource{
+				Address: r.Address, Line: item.line, Kind: r.Kind, Tainted: r.Tainted, Values: r.Values.values(), data: r.Mode == dataMode,
+			})
 		}
 	}
 	total = m.Resources.total
@@ -122,7 +124,7 @@ type rawResource struct {
 	} `json:"instances"`
 }
 
-func rawState(list sifted[rawResource]) File {
+func rawState(list resourceList[rawResource]) File {
 	file := File{Blank: list.total == 0}
 	for _, item := range list.items {
 		r := item.value

@@ -4,7 +4,7 @@ source: platform
 settings:
   mode: repair
   authenticationMode: API
-  trustedWriters: [arn:aws:iam::111122223333:role/terraform-ci]
+  trustedWriters: ['arn:aws:iam::111122223333:role/terraform-ci']
   ignore: ["arn:aws:iam::111122223333:role/teleport-*"]
   settle: 5m
   maxRemovals: 3

@@ -12,11 +12,9 @@ import (
 // is kept. Its buffer grows to fit the largest value, and it would fill all of that.
 const readAhead = 64 << 10
 
-var errTooDeep = errors.New("nested too deeply")
-
-// meter counts the lines of JSON as it is read, and stops it at the nesting limit. The decoder
+// lineCounter counts the lines of JSON as it is read, and stops it at the nesting limit. The decoder
 // offers neither for the values that it skips.
-type meter struct {
+type lineCounter struct {
 	reader            io.Reader
 	breaks, depth     int
 	inString, escaped bool
@@ -24,7 +22,7 @@ type meter struct {
 	err error
 }
 
-func (m *meter) Read(p []byte) (int, error) {
+func (m *lineCounter) Read(p []byte) (int, error) {
 	n, err := m.reader.Read(p[:min(len(p), readAhead)])
 	for i, c := range p[:n] {
 		switch {
@@ -40,7 +38,7 @@ func (m *meter) Read(p []byte) (int, error) {
 			m.depth--
 		}
 		if m.depth > textfile.MaxDepth {
-			n, err = i, errTooDeep
+			n, err = i, textfile.ErrTooDeep
 			break
 		}
 	}
@@ -52,7 +50,7 @@ func (m *meter) Read(p []byte) (int, error) {
 }
 
 // lineBefore returns the line at which the last bytes read begin.
-func (m *meter) lineBefore(last ...[]byte) int {
+func (m *lineCounter) lineBefore(last ...[]byte) int {
 	line := 1 + m.breaks
 	for _, part := range last {
 		line -= bytes.Count(part, []byte("\n"))

@@ -18,7 +18,7 @@ type header struct {
 }
 
 // wanted reports whether the resource is kept. A mode that is not known is an error only on the
-// kinds that are, where it could hide an entry.
+// kinds that are kept, where it could hide an entry.
 func (h header) wanted(also []Kind) (bool, error) {
 	ours := h.Kind == EntryKind || h.Kind == AssociationKind || h.Kind == ClusterKind || slices.Contains(also, h.Kind)
 	if h.Kind == "" || (ours && h.Mode != "managed" && h.Mode != dataMode) {
@@ -27,16 +27,16 @@ func (h header) wanted(also []Kind) (bool, error) {
 	return ours && (h.Mode != dataMode || h.Kind == ClusterKind), nil
 }
 
-// sifted is the wanted items of a list of resources.
-type sifted[T any] struct {
-	items []lined[T]
+// resourceList is the wanted items of a list of resources.
+type resourceList[T any] struct {
+	items []located[T]
 	// total counts the unwanted too.
 	total int
 	// listed is false if the list was absent or null.
 	listed bool
 }
 
-type lined[T any] struct {
+type located[T any] struct {
 	line  int
 	value T
 }
@@ -46,29 +46,29 @@ var (
 	errShape  = errors.New("not a list of resources")
 )
 
-// oddValueError is a value in a resource that Terraform would not write. A resource is read whole
-// before it is judged, so the decoder's own place is its end.
-type oddValueError struct {
+// badValueError is a value in a resource that Terraform would not write. A resource is read whole
+// before it is checked, so the decoder's own position would be the resource's end.
+type badValueError struct {
 	line int
 	err  error
 }
 
-func (e oddValueError) Error() string { return e.err.Error() }
+func (e badValueError) Error() string { return e.err.Error() }
 
-func (e oddValueError) Unwrap() error { return e.err }
+func (e badValueError) Unwrap() error { return e.err }
 
-// oddValue places an error in decoding a resource that begins on a line.
-func oddValue(err error, text jsontext.Value, line int) oddValueError {
+// badValue finds the line of an error in decoding a resource that begins on a line.
+func badValue(err error, text jsontext.Value, line int) badValueError {
 	if semantic, ok := errors.AsType[*json.SemanticError](err); ok {
 		line += bytes.Count(text[:min(semantic.ByteOffset, int64(len(text)))], []byte("\n"))
 	}
-	return oddValueError{line, err}
+	return badValueError{line, err}
 }
 
-// sift reads a list of resources, and drops each unwanted one before it reads the next.
+// filterResources reads a list of resources, and drops each unwanted one before it reads the next.
 // It also keeps the further kinds given.
-func sift[T any](m *meter, also ...Kind) *json.Unmarshalers {
-	return json.UnmarshalFromFunc(func(in *jsontext.Decoder, list *sifted[T]) error {
+func filterResources[T any](m *lineCounter, also ...Kind) *json.Unmarshalers {
+	return json.UnmarshalFromFunc(func(in *jsontext.Decoder, list *resourceList[T]) error {
 		switch open, err := in.ReadToken(); {
 		case err != nil, open.Kind() == 'n':
 			return err
@@ -85,7 +85,7 @@ func sift[T any](m *meter, also ...Kind) *json.Unmarshalers {
 	})
 }
 
-func (list *sifted[T]) read(in *jsontext.Decoder, m *meter, also []Kind) error {
+func (list *resourceList[T]) read(in *jsontext.Decoder, m *lineCounter, also []Kind) error {
 	text, err := in.ReadValue()
 	if err != nil {
 		return err
@@ -100,12 +100,12 @@ func (list *sifted[T]) read(in *jsontext.Decoder, m *meter, also []Kind) error {
 	if err == nil && !wanted {
 		return nil
 	}
-	item := lined[T]{line: m.lineBefore(text, in.UnreadBuffer())}
+	item := located[T]{line: m.lineBefore(text, in.UnreadBuffer())}
 	if err == nil {
 		err = json.Unmarshal(text, &item.value)
 	}
 	if err != nil {
-		return oddValue(err, text, item.line)
+		return badValue(err, text, item.line)
 	}
 	list.items = append(list.items, item)
 	return nil
