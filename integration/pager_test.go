@@ -12,7 +12,7 @@ import (
 	"github.com/google/go-cmp/cmp"
 
 	"eksdrift/internal/aws/notify"
-	"eksdrift/internal/decide/ledger"
+	"eksdrift/internal/decide/alert"
 	"eksdrift/internal/format/message"
 	"eksdrift/internal/model/drift"
 )
@@ -36,14 +36,14 @@ func TestTheDocumentedPagerFilterPassesCriticalAlertsAndTheirEnds(t *testing.T) 
 
 	sender := notify.NewSender(m.config, notify.Topics{notify.Pager: *topic.TopicArn}, "")
 	for _, severity := range []drift.Severity{drift.Warning, drift.Critical} {
-		opening := ledger.Update{
-			ID: ledger.ID(severity), Status: ledger.Open, Finding: drift.Finding{Key: drift.Key{Kind: drift.NoAdmin}, Severity: severity},
+		opening := alert.Update{
+			ID: alert.ID(severity), Status: alert.Open, Finding: drift.Finding{Key: drift.Key{Kind: drift.NoAdmin}, Severity: severity},
 		}
 		end := opening
-		end.Status, end.Severity, end.Closes = ledger.Resolved, drift.Info, severity
-		for _, update := range []ledger.Update{opening, end} {
+		end.Status, end.Severity, end.Closes = alert.Resolved, drift.Info, severity
+		for _, update := range []alert.Update{opening, end} {
 			check(t, sender.Publish(t.Context(), &notify.Delivery{
-				Message: message.OfUpdates(drift.Cluster{ARN: prod}, []ledger.Update{update}, time.Now()),
+				Message: message.OfUpdates(drift.Cluster{ARN: prod}, []alert.Update{update}, time.Now()),
 			}))
 		}
 	}

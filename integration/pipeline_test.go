@@ -73,7 +73,7 @@ func interfere(ctx context.Context, r *rig.Rig, trusted string) error {
 	audit, err := r.Invoke(ctx, "audit", fmt.Appendf(nil, `{"Records":[{"messageId":"audit","body":%q}]}`, request))
 	err = errors.Join(err, audit.Err, r.Settle(ctx), r.Push(ctx, platformSource(trusted, "operators")), r.Advance(ctx, 4*time.Minute))
 	state, loadErr := r.Store.Load(ctx, prod)
-	if loadErr == nil && len(state.Ledger.Records()) == 0 {
+	if loadErr == nil && len(state.Ledger.Findings()) == 0 {
 		loadErr = errors.New("the audit did not find the entry missing")
 	}
 	return errors.Join(err, loadErr, r.Deliver(ctx, late...), r.Advance(ctx, 6*time.Minute))

@@ -90,7 +90,7 @@ func madeReading(t *testing.T, arn access.ClusterARN, i int, entries []*access.E
 	case 44:
 		live.Cluster.AuthMode, live.Records = access.AuthConfigMap, nil
 	}
-	basis, err := plan.OfDocuments(arn, map[access.ClusterARN][]desired.Document{arn: documents}, at)
+	input, err := plan.OfDocuments(arn, map[access.ClusterARN][]desired.Document{arn: documents}, at)
 	check(t, err)
 	if i%20 == 0 {
 		live.Cluster.AuthMode = access.AuthAPIAndConfigMap
@@ -98,12 +98,13 @@ func madeReading(t *testing.T, arn access.ClusterARN, i int, entries []*access.E
 		put(oncall)
 		put(holder(arn, "contractor", access.ClusterAdminPolicy))
 		put(entries[2].WithScope(entries[2].PolicyList()[0], access.ClusterScope()))
-		basis.Controls.AddGrant(control.Grant{
-			Order:     control.Order{By: "arn:aws:sts::111122223333:assumed-role/operator/oncall", Reason: "checkout is down", At: at},
+		input.Controls.AddGrant(control.Grant{
+			Signature: control.Signature{By: "arn:aws:sts::111122223333:assumed-role/operator/oncall", Reason: "checkout is down", At: at},
 			Principal: oncall.Principal, Policy: oncall.PolicyList()[0], Scope: access.ClusterScope(), Until: at.Add(2 * time.Hour),
 		}, nil, nil)
 	}
-	reading := review.Reading{Basis: basis, Plan: basis.Make(live, plan.Caller{Person: "oncall"}, at), Seen: live, At: at}
+	decision := plan.Decide(input, nil, live, control.Run{Actor: control.Person("oncall"), Now: at})
+	reading := review.Reading{Input: input, Plan: decision.Plan, Seen: live, At: at}
 	if i%20 == 2 {
 		reading.Plan.State, reading.Plan.Reason, reading.At = plan.Unknown, "list access entries: AccessDeniedException", at.Add(-26*time.Hour)
 	}

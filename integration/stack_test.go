@@ -14,6 +14,7 @@ import (
 	"github.com/google/go-cmp/cmp"
 
 	"eksdrift/internal/aws/table"
+	"eksdrift/internal/decide/alert"
 	"eksdrift/internal/format/message"
 	"eksdrift/internal/model/access"
 	"eksdrift/internal/model/clock"
@@ -75,7 +76,7 @@ func TestDeployedStack(t *testing.T) {
 			d.tick(t)
 			state, err := store.Load(t.Context(), prod)
 			check(t, err)
-			records := state.Ledger.Records()
+			records := state.Ledger.Findings()
 			return state.Audit.Started.After(added) && len(records) > 0 && records[0].Told != nil
 		})
 		d.wantTold(t, "open undeclared-entry "+stranger)
@@ -127,7 +128,7 @@ func (d *deployment) wantTold(t *testing.T, want ...string) string {
 }
 
 func gist(m message.Message) []string {
-	if m.Type != message.Findings {
+	if m.Type != alert.Findings {
 		return []string{string(m.Type)}
 	}
 	var lines []string

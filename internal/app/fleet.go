@@ -25,7 +25,7 @@ type Fleet struct {
 	Members *Members
 	// Clock paces background reads.
 	Clock clock.Clock
-	// Concurrency and Progress are passed on to surveys.
+	// Concurrency and Progress are passed on to readers.
 	Concurrency int
 	Progress    func(done, total int)
 }
@@ -45,9 +45,9 @@ func (f *Fleet) Directory(arn access.ClusterARN) *iam.Directory {
 	return iam.NewDirectory(f.configFor(arn.Account(), arn.Region(), reading), arn.Account())
 }
 
-// Surveyor returns a reader of a cluster.
-func (f *Fleet) Surveyor(arn access.ClusterARN) entries.Surveyor {
-	return entries.Surveyor{Cluster: f.Client(arn), Directory: f.Directory(arn), Concurrency: f.Concurrency, Progress: f.Progress}
+// Reader returns a reader of a cluster.
+func (f *Fleet) Reader(arn access.ClusterARN) entries.Reader {
+	return entries.Reader{Cluster: f.Client(arn), Directory: f.Directory(arn), Concurrency: f.Concurrency, Progress: f.Progress}
 }
 
 // The calls per second, and the calls in flight, that an audit may make to EKS.
@@ -57,9 +57,9 @@ const (
 )
 
 // Background returns a reader of a cluster that is paced, and backs off when throttled.
-func (f *Fleet) Background(arn access.ClusterARN) entries.Surveyor {
+func (f *Fleet) Background(arn access.ClusterARN) entries.Reader {
 	cfg := pace.New(f.Clock, backgroundRate).Apply(f.configFor(arn.Account(), arn.Region(), reading))
-	return entries.Surveyor{Cluster: f.client(cfg, arn), Directory: iam.NewDirectory(cfg, arn.Account()), Concurrency: backgroundConcurrency}
+	return entries.Reader{Cluster: f.client(cfg, arn), Directory: iam.NewDirectory(cfg, arn.Account()), Concurrency: backgroundConcurrency}
 }
 
 // Writer returns a writer to a cluster.

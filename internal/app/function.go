@@ -7,6 +7,7 @@ import (
 	"errors"
 	"fmt"
 	"log/slog"
+	"math"
 	"os"
 	"runtime/debug"
 	"strconv"
@@ -22,10 +23,12 @@ import (
 	"eksdrift/internal/aws/queue"
 	"eksdrift/internal/aws/table"
 	"eksdrift/internal/decide/health"
+	"eksdrift/internal/decide/plan"
 	"eksdrift/internal/engine/audit"
 	"eksdrift/internal/engine/discover"
 	"eksdrift/internal/engine/intake"
 	"eksdrift/internal/engine/monitor"
+	"eksdrift/internal/engine/outbox"
 	"eksdrift/internal/engine/reconcile"
 	"eksdrift/internal/engine/schedule"
 	"eksdrift/internal/model/access"
@@ -45,14 +48,20 @@ type Runtime struct {
 // Function makes a Lambda function's handler, once for each cold start.
 type Function func(Runtime) (lambda.Handler, error)
 
-// memoryLimit has garbage collected early once a function is this large. Left to itself the heap
-// grows to twice what is live, which on the largest cluster is more than the function's 128 MB.
-const memoryLimit = 40 << 20
+// MemoryLimit returns the soft limit, in bytes, for a function with that many MB, as Lambda states them. Left to itself
+// the heap grows to twice what is live, which on the largest cluster is more than a function of 128 MB has.
+func MemoryLimit(megabytes string) int64 {
+	size, err := strconv.ParseInt(megabytes, 10, 64)
+	if err != nil {
+		return math.MaxInt64
+	}
+	return size * (40 << 20) / 128
+}
 
 // Main runs a function under the Lambda runtime.
 func Main(function Function) {
 	if os.Getenv("GOMEMLIMIT") == "" {
-		debug.SetMemoryLimit(memoryLimit)
+		debug.SetMemoryLimit(MemoryLimit(os.Getenv("AWS_LAMBDA_FUNCTION_MEMORY_SIZE")))
 	}
 	log := slog.New(slog.NewJSONHandler(os.Stdout, nil))
 	cfg, err := config.LoadDefaultConfig(context.Background())
@@ -70,7 +79,8 @@ func Main(function Function) {
 // Intake is the intake function.
 func Intake(rt Runtime) (lambda.Handler, error) {
 	env := environment{Runtime: rt}
-	handler := &intake.Intake{Repairs: env.queue("EKSDRIFT_REPAIR_QUEUE"), OwnRole: setting(&env, "EKSDRIFT_OWN_ROLE", access.ParsePrincipal), Log: rt.Log}
+	handler := &intake.Intake{Repairs: env.queue("EKSDRIFT_REPAIR_QUEUE"), Log: rt.Log}
+	handler.OwnRole = setting(&env, "EKSDRIFT_OWN_ROLE", access.ParsePrincipal)
 	// At alert the stack writes nowhere, so a call that looks like its own is not.
 	if layout := env.layout(); !layout.Alone() && env.maxMode() != desired.Alert {
 		handler.Layout = layout
@@ -81,11 +91,11 @@ func Intake(rt Runtime) (lambda.Handler, error) {
 // Schedule is the schedule function.
 func Schedule(rt Runtime) (lambda.Handler, error) {
 	env := environment{Runtime: rt}
-	settings := env.limits()
+	store, settings := env.store(), env.limits()
 	settings.AuditInterval = time.Duration(setting(&env, "EKSDRIFT_AUDIT_INTERVAL_MINUTES", positive)) * time.Minute
 	handler := &schedule.Scheduler{
-		Store: env.store(), Repairs: env.queue("EKSDRIFT_REPAIR_QUEUE"), Audits: env.queue("EKSDRIFT_AUDIT_QUEUE"),
-		Sender: env.sender(), Clock: rt.Clock, Log: rt.Log, Settings: settings,
+		Store: store, Repairs: env.queue("EKSDRIFT_REPAIR_QUEUE"), Audits: env.queue("EKSDRIFT_AUDIT_QUEUE"),
+		Outbox: env.outbox(store), Clock: rt.Clock, Log: rt.Log, Settings: settings,
 	}
 	return lambda.NewHandler(handler.Tick), env.err
 }
@@ -100,7 +110,8 @@ func Audit(accounts func(context.Context, aws.Config) ([]access.Account, error))
 		handler := &audit.Auditor{
 			Store: store, Clusters: fleet, Repairs: env.queue("EKSDRIFT_REPAIR_QUEUE"), Clock: rt.Clock, Log: rt.Log, MaxMode: env.maxMode(),
 			Monitor: &monitor.Monitor{
-				Store: store, Clock: rt.Clock, Log: rt.Log, Metrics: env.metrics(), DigestHour: setting(&env, "EKSDRIFT_DIGEST_HOUR", health.ParseHour),
+				Store: store, Clock: rt.Clock, Log: rt.Log, Metrics: env.metrics(),
+				DigestHour: setting(&env, "EKSDRIFT_DIGEST_HOUR", health.ParseHour),
 			},
 			Discoverer: &discover.Discoverer{
 				Layout: layout, Places: fleet, Store: store, Clock: rt.Clock, Log: rt.Log,
@@ -114,9 +125,9 @@ func Audit(accounts func(context.Context, aws.Config) ([]access.Account, error))
 // Reconcile is the reconcile function.
 func Reconcile(rt Runtime) (lambda.Handler, error) {
 	env := environment{Runtime: rt}
-	settings := env.limits()
+	store, settings := env.store(), env.limits()
 	handler := &reconcile.Reconciler{
-		Store: env.store(), Clusters: env.fleet(settings.Layout), Sender: env.sender(), Clock: rt.Clock, Log: rt.Log, Settings: &settings,
+		Store: store, Clusters: env.fleet(settings.Layout), Outbox: env.outbox(store), Clock: rt.Clock, Log: rt.Log, Settings: &settings,
 		Metrics: env.metrics(),
 	}
 	return lambda.NewHandler(handler.Handle), env.err
@@ -155,8 +166,8 @@ func (env *environment) maxMode() desired.Mode {
 	return setting(env, "EKSDRIFT_MAX_MODE", desired.ParseMode)
 }
 
-func (env *environment) limits() table.Settings {
-	return table.Settings{MaxMode: env.maxMode(), MaxRemovals: setting(env, "EKSDRIFT_MAX_REMOVALS", positive), Layout: env.layout()}
+func (env *environment) limits() plan.Settings {
+	return plan.Settings{MaxMode: env.maxMode(), MaxRemovals: setting(env, "EKSDRIFT_MAX_REMOVALS", positive), Layout: env.layout()}
 }
 
 func (env *environment) store() *table.Store {
@@ -165,11 +176,12 @@ func (env *environment) store() *table.Store {
 
 func (env *environment) queue(name string) *queue.Queue { return queue.New(env.AWS, env.text(name)) }
 
-func (env *environment) sender() *notify.Sender {
+func (env *environment) outbox(store *table.Store) *outbox.Outbox {
 	topics := notify.Topics{
-		notify.Alerts: env.text("EKSDRIFT_TOPIC"), notify.Pager: env.text("EKSDRIFT_PAGER_TOPIC"), notify.Chat: env.Getenv("EKSDRIFT_CHAT_TOPIC"),
+		notify.Alerts: env.text("EKSDRIFT_TOPIC"), notify.Pager: env.text("EKSDRIFT_PAGER_TOPIC"),
+		notify.Chat: env.Getenv("EKSDRIFT_CHAT_TOPIC"),
 	}
-	return notify.NewSender(env.AWS, topics, env.text("EKSDRIFT_BUS"))
+	return &outbox.Outbox{Store: store, Sender: notify.NewSender(env.AWS, topics, env.text("EKSDRIFT_BUS")), Clock: env.Clock}
 }
 
 func (env *environment) metrics() metric.Stack { return metric.Stack(env.text("EKSDRIFT_STACK")) }

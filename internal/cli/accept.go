@@ -8,8 +8,8 @@ import (
 	"github.com/spf13/cobra"
 
 	"eksdrift/internal/cli/view"
-	"eksdrift/internal/engine/incident"
-	"eksdrift/internal/engine/reconcile"
+	"eksdrift/internal/decide/order"
+	"eksdrift/internal/format/edit"
 	"eksdrift/internal/model/access"
 )
 
@@ -59,10 +59,10 @@ func (o *orderOptions) accept(ctx context.Context, p access.Principal) error {
 	if !state.Stored.Managed() {
 		return errUnmanaged(state.Cluster)
 	}
-	r := request{intent: "Accept the live authentication mode in place of the declared one", order: incident.Who.AcceptAuthMode}
+	r := request{intent: "Accept the live authentication mode in place of the declared one", order: order.Author.AcceptAuthMode}
 	if p != "" {
 		r.intent = fmt.Sprintf("Accept %s as it is, in place of what is declared", p)
-		r.order = func(w incident.Who) reconcile.Order { return w.Accept(p) }
+		r.order = func(w order.Author) order.Order { return w.Accept(p) }
 	}
 	// The preview goes to stderr, because stdout is for the text to commit.
 	attempts, err := o.execute(ctx, c, r, func(text func(view.Printer)) error {
@@ -76,15 +76,15 @@ func (o *orderOptions) accept(ctx context.Context, p access.Principal) error {
 	if a.err != nil {
 		return a.err
 	}
-	edit := incident.AuthModeEdit(state.Stored, a.preview.Live.Cluster.AuthMode)
+	commit := edit.OfAuthMode(state.Stored, a.preview.Live.Cluster.AuthMode)
 	if p != "" {
-		edit, err = incident.EntryEdit(state.Stored, p, a.preview.Live.Entry(p))
+		commit, err = edit.OfEntry(state.Stored, p, a.preview.Live.Entry(p))
 		if err != nil {
 			return fmt.Errorf("the entry is accepted, but the text to commit could not be generated: %w", err)
 		}
 	}
 	result := a.result(nil)
-	result.Commit = &edit
+	result.Commit = &commit
 	o.in.stderr().Orders(result)
-	return o.in.printResult(perCluster[view.Order]{[]view.Order{result}}, func(out view.Printer) { fmt.Fprint(out.Out, edit.Text) })
+	return o.in.printResult(perCluster[view.Order]{[]view.Order{result}}, func(out view.Printer) { fmt.Fprint(out.Out, commit.Text) })
 }

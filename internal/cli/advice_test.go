@@ -11,8 +11,8 @@ import (
 
 	"github.com/aws/aws-sdk-go-v2/aws"
 
+	"eksdrift/internal/decide/alert"
 	"eksdrift/internal/decide/guard"
-	"eksdrift/internal/decide/ledger"
 	"eksdrift/internal/format/message"
 	"eksdrift/internal/model/access"
 	"eksdrift/internal/model/drift"
@@ -22,18 +22,18 @@ const advisedRole = "arn:aws:iam::111122223333:role/web"
 
 // advice returns every eksdrift command that an alert can suggest.
 func advice() []string {
-	var updates []ledger.Update
+	var updates []alert.Update
 	entry := (&access.Entry{Principal: advisedRole}).Normal()
-	for _, kind := range append(drift.Kinds(), ledger.KindFight, ledger.KindUnreadable, ledger.KindDeleted) {
+	for _, kind := range append(drift.Kinds(), alert.KindFight, alert.KindUnreadable, alert.KindDeleted) {
 		f := drift.Finding{
 			Key: drift.Key{Kind: kind, Principal: advisedRole}, Want: entry, Live: entry,
 			WantMode: access.AuthAPIAndConfigMap, LiveMode: access.AuthAPI,
 		}
-		for _, status := range []ledger.Status{ledger.Open, ledger.Repaired, ledger.Resolved, ledger.Noticed} {
+		for _, status := range []alert.Status{alert.Open, alert.Repaired, alert.Resolved, alert.Noticed} {
 			for _, name := range append(guard.Names(), "") {
-				for _, mandate := range []guard.Mandate{"", guard.Revocation, guard.Expiry} {
-					updates = append(updates, ledger.Update{
-						Finding: f, After: entry, Status: status, Guard: name, Mandate: mandate, Run: "20260131-094500-k3xq7a",
+				for _, mandate := range []guard.Trigger{"", guard.Revocation, guard.Expiry} {
+					updates = append(updates, alert.Update{
+						Finding: f, After: entry, Status: status, Guard: name, Trigger: mandate, Run: "20260131-094500-k3xq7a",
 					})
 				}
 			}

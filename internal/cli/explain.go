@@ -110,14 +110,14 @@ func (o *explainOptions) read(
 		return o.in.readEntries(ctx, fleet, cluster)
 	}
 	target := entries.Target{Principals: []access.Principal{subject.Principal}, AnySpelling: true, Everything: true}
-	live, err := fleet.Surveyor(cluster).Part(ctx, plan.Basis{}, target)
+	live, err := fleet.Reader(cluster).Part(ctx, plan.Input{}, target)
 	return live, checkRead(cluster, live, err)
 }
 
 // readEntries reads a running cluster whole, or fails. In mode CONFIG_MAP it also reads the roles for which EKS will
 // make entries.
 func (in *invocation) readEntries(ctx context.Context, fleet *app.Fleet, cluster access.ClusterARN) (drift.Live, error) {
-	surveyor, bar := fleet.Surveyor(cluster), in.progress("Reading entries")
+	surveyor, bar := fleet.Reader(cluster), in.progress("Reading entries")
 	surveyor.Progress = bar.show
 	defer bar.clear()
 	live, err := surveyor.Entries(ctx)

@@ -38,7 +38,7 @@ Revisions and history are kept, so "eksdrift rollback" brings a source back.`,
 		if err != nil {
 			return err
 		}
-		if !state.Stored.Owned() {
+		if !state.Stored.HasOwnSource() {
 			return errNoSource(state.Stored)
 		}
 		request := push.Request{Cluster: state.Cluster, ForgetAll: source.name == ""}

@@ -9,8 +9,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"eksdrift/internal/engine/incident"
-	"eksdrift/internal/engine/reconcile"
+	"eksdrift/internal/decide/order"
 	"eksdrift/internal/model/access"
 	"eksdrift/internal/model/plain"
 )
@@ -83,10 +82,10 @@ func (o grantOptions) grant(ctx context.Context, p access.Principal) error {
 	}
 	if o.end {
 		return o.run(ctx, c, request{
-			intent: "End the grants of " + p.Name(), order: func(w incident.Who) reconcile.Order { return w.EndGrants(p) },
+			intent: "End the grants of " + p.Name(), order: func(w order.Author) order.Order { return w.EndGrants(p) },
 		})
 	}
-	g := incident.Grant{Principal: p, Scope: access.ClusterScope(), For: time.Duration(o.length), ManualExpiry: o.manualExpiry}
+	g := order.Grant{Principal: p, Scope: access.ClusterScope(), For: time.Duration(o.length), ManualExpiry: o.manualExpiry}
 	g.Policy, err = access.ParsePolicy(o.policy, c.clusters[0].Partition())
 	if err != nil {
 		return fmt.Errorf("--policy: %w", err)
@@ -99,6 +98,6 @@ func (o grantOptions) grant(ctx context.Context, p access.Principal) error {
 	}
 	return o.run(ctx, c, request{
 		intent: fmt.Sprintf("Grant %s (%s) to %s for %s", g.Policy.Name(), g.Scope, p.Name(), plain.Span(g.For)),
-		order:  func(w incident.Who) reconcile.Order { return w.Grant(g) },
+		order:  func(w order.Author) order.Order { return w.Grant(g) },
 	})
 }

@@ -82,7 +82,7 @@ func (o *importLiveOptions) importOne(ctx context.Context) error {
 	}
 	bar := o.in.progress("Reading entries")
 	session.Fleet.Progress = bar.show
-	live, err := session.Fleet.Surveyor(cluster).Entries(ctx)
+	live, err := session.Fleet.Reader(cluster).Entries(ctx)
 	bar.clear()
 	switch {
 	case err != nil:
@@ -116,7 +116,7 @@ func (o *importLiveOptions) importAll(ctx context.Context) error {
 		return err
 	}
 	reads, err := table.Each(clusters, readsAtOnce, func(cluster access.ClusterARN) (*drift.Live, error) {
-		live, err := session.Fleet.Surveyor(cluster).Entries(ctx)
+		live, err := session.Fleet.Reader(cluster).Entries(ctx)
 		if err != nil {
 			return nil, fmt.Errorf("%s could not be read whole: %w", cluster, err)
 		}

@@ -11,7 +11,7 @@ import (
 
 	"eksdrift/internal/aws/table"
 	"eksdrift/internal/cli/view"
-	"eksdrift/internal/engine/incident"
+	"eksdrift/internal/decide/order"
 	"eksdrift/internal/engine/reconcile"
 	"eksdrift/internal/model/access"
 	"eksdrift/internal/model/journal"
@@ -36,7 +36,7 @@ func (in *invocation) orderFlags(cmd *cobra.Command) *orderOptions {
 type request struct {
 	// intent describes the order, such as "Revoke web-dev".
 	intent string
-	order  func(incident.Who) reconcile.Order
+	order  func(order.Author) order.Order
 	// skip, if set, is the refusal that means there is nothing to do on a cluster.
 	skip error
 }
@@ -74,7 +74,7 @@ func (o *orderOptions) execute(ctx context.Context, c connection, r request, sho
 	// Each attempt keeps its own error.
 	attempts, _ := table.Each(c.clusters, readsAtOnce, func(cluster access.ClusterARN) (*attempt, error) {
 		a := &attempt{done: reconcile.Done{Cluster: cluster, Writes: []journal.Written{}}}
-		a.preview, a.err = reconciler.Preview(ctx, r.order(incident.Who{Cluster: cluster, By: person, Reason: o.reason}))
+		a.preview, a.err = reconciler.Preview(ctx, r.order(order.Author{Cluster: cluster, By: person, Reason: o.reason}))
 		return a, nil
 	})
 	if o.cluster != "" && attempts[0].err != nil {
@@ -86,7 +86,7 @@ func (o *orderOptions) execute(ctx context.Context, c connection, r request, sho
 	return table.Each(c.clusters, readsAtOnce, func(cluster access.ClusterARN) (*attempt, error) {
 		a := attempts[slices.Index(c.clusters, cluster)]
 		if a.err == nil {
-			a.done, a.err = reconciler.Carry(ctx, a.preview)
+			a.done, a.err = reconciler.Execute(ctx, a.preview)
 		}
 		return a, nil
 	})

@@ -4,8 +4,8 @@ import (
 	"io"
 	"strings"
 
-	"eksdrift/internal/aws/table"
 	"eksdrift/internal/cli/view"
+	"eksdrift/internal/decide/plan"
 	"eksdrift/internal/format/textfile"
 	"eksdrift/internal/model/plain"
 )
@@ -59,7 +59,7 @@ func (in *invocation) warn(format string, args ...any) {
 }
 
 // warnIfStopped says so when nothing is watching the clusters.
-func (in *invocation) warnIfStopped(settings table.Settings) {
+func (in *invocation) warnIfStopped(settings plan.Settings) {
 	const effect = "so nothing is audited, repaired or alerted by itself"
 	switch now := in.env.Clock.Now(); {
 	case settings.Heartbeat.IsZero():

@@ -12,6 +12,7 @@ import (
 
 	"eksdrift/internal/aws/table"
 	"eksdrift/internal/cli/view"
+	"eksdrift/internal/decide/order"
 	"eksdrift/internal/engine/incident"
 	"eksdrift/internal/model/access"
 	"eksdrift/internal/model/control"
@@ -75,8 +76,8 @@ It never asks.`,
 
 // open resolves the cluster, the table and the caller. It does not list the clusters, so that a pause is stored even
 // if listing fails.
-func (p *pauseOptions) open(ctx context.Context) (incident.Pauser, incident.Who, error) {
-	pauser, who := incident.Pauser{Clock: p.in.env.Clock}, incident.Who{Reason: p.reason}
+func (p *pauseOptions) open(ctx context.Context) (incident.Pauser, order.Author, error) {
+	pauser, who := incident.Pauser{Clock: p.in.env.Clock}, order.Author{Reason: p.reason}
 	session, err := p.in.session(ctx, p.cluster)
 	if err == nil && p.cluster != "" {
 		who.Cluster, err = session.Cluster(ctx, string(p.cluster))

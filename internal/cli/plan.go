@@ -15,10 +15,11 @@ import (
 	"eksdrift/internal/decide/plan"
 	"eksdrift/internal/engine/reconcile"
 	"eksdrift/internal/model/access"
+	"eksdrift/internal/model/control"
 )
 
-// anonymousPerson is the caller of a plan. A plan records nothing, so STS is not asked for the caller's ARN.
-const anonymousPerson = "a person"
+// anonymousPerson is the actor of a plan. A plan records nothing, so STS is not asked for the caller's ARN.
+var anonymousPerson = control.Person("a person")
 
 func (in *invocation) planCommand() *cobra.Command {
 	var (
@@ -77,7 +78,7 @@ func (in *invocation) planStored(ctx context.Context, name clusterName) ([]plan.
 		return nil, err
 	}
 	plans := in.planEach(c.Fleet, c.clusters, func(cluster access.ClusterARN) (plan.Plan, error) {
-		return reconciler.Plan(ctx, cluster, plan.Caller{Person: anonymousPerson})
+		return reconciler.Plan(ctx, cluster, anonymousPerson)
 	})
 	if name == "" {
 		plans = slices.DeleteFunc(plans, func(p plan.Plan) bool { return p.State == plan.Unmanaged && len(p.Findings) == 0 })
@@ -98,13 +99,11 @@ func (in *invocation) planFiles(ctx context.Context, name clusterName, files []s
 		return nil, err
 	}
 	return in.planEach(session.Fleet, clusters, func(cluster access.ClusterARN) (plan.Plan, error) {
-		now := in.env.Clock.Now()
-		basis, err := plan.OfDocuments(cluster, documents, now)
+		input, err := plan.OfDocuments(cluster, documents, in.env.Clock.Now())
 		if err != nil {
 			return plan.Plan{}, err
 		}
-		result, _ := reconcile.Look(ctx, session.Fleet.Surveyor(cluster), basis, plan.Caller{Person: anonymousPerson}, now)
-		return result, nil
+		return reconcile.Try(ctx, session.Fleet.Reader(cluster), input, anonymousPerson, in.env.Clock.Now()).Plan, nil
 	}), nil
 }
 

@@ -42,7 +42,7 @@ func (in *invocation) pull(ctx context.Context, name clusterName, source desired
 		if err != nil {
 			return nil, err
 		}
-		if name != "" && !state.Stored.Owned() {
+		if name != "" && !state.Stored.HasOwnSource() {
 			return nil, errNoSource(state.Stored)
 		}
 		var documents []desired.Document

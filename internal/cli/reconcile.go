@@ -12,6 +12,7 @@ import (
 	"eksdrift/internal/decide/plan"
 	"eksdrift/internal/engine/reconcile"
 	"eksdrift/internal/model/access"
+	"eksdrift/internal/model/control"
 	"eksdrift/internal/model/plain"
 )
 
@@ -68,10 +69,11 @@ func (in *invocation) reconcile(ctx context.Context, options reconcileOptions) e
 	if err != nil {
 		return err
 	}
-	caller := plan.Caller{Person: person, Unhold: true, OverLimit: options.overLimit}
+	actor := control.Person(person)
+	actor.RepairsHeld, actor.OverLimit = true, options.overLimit
 	look := func() plan.Plan {
 		return in.planEach(c.Fleet, c.clusters, func(cluster access.ClusterARN) (plan.Plan, error) {
-			return reconciler.Plan(ctx, cluster, caller)
+			return reconciler.Plan(ctx, cluster, actor)
 		})[0]
 	}
 	if options.replaced != "" {
@@ -81,22 +83,18 @@ func (in *invocation) reconcile(ctx context.Context, options reconcileOptions) e
 	if err := in.printChange(func(p view.Printer) { p.Plans(shown) }); err != nil {
 		return err
 	}
-	result := reconcile.Result{Plan: shown}
+	result := reconcile.NewResult(nil, shown, nil)
 	if shown.State != plan.Unknown && (shown.State != plan.Unmanaged || len(shown.Findings) > 0) {
 		if err := in.approve(ctx, c, shown, options.consent); err != nil {
 			return err
 		}
-		result, err = reconciler.Run(ctx, shown, caller)
-		if err != nil {
-			result.State, result.Reason = plan.Unknown, err.Error()
-		}
+		result, err = reconciler.Run(ctx, shown, actor)
 	}
 	return options.printRun(shown, result, err)
 }
 
 // printRun prints a run's result, and returns the run's error or else what sets the exit code.
 func (o *orderOptions) printRun(shown plan.Plan, result reconcile.Result, runErr error) error {
-	result.Repaired, result.Writes = orEmpty(result.Repaired), orEmpty(result.Writes)
 	printErr := o.in.printResult(perCluster[reconcile.Result]{[]reconcile.Result{result}}, func(p view.Printer) { p.Result(shown, result) })
 	return cmp.Or(errors.Join(runErr, printErr), outcomeOf(o.cluster, result.Plan))
 }
@@ -115,7 +113,7 @@ func (in *invocation) approve(ctx context.Context, c connection, shown plan.Plan
 	for _, step := range steps {
 		if hold := holds[step.Principal]; hold != nil {
 			in.warn("%s is held as %s left it at %s, and this undoes that change; to keep it, push it instead",
-				step.Principal, hold.Holder(), view.Time(hold.Made))
+				step.Principal, hold.Cause.Author(), view.Time(hold.Made))
 			delete(holds, step.Principal)
 		}
 	}

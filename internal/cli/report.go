@@ -123,12 +123,12 @@ func (in *invocation) reportStored(ctx context.Context, options reportOptions, f
 		fleet.Gaps = append(fleet.Gaps, "The stack is not running, so nothing is audited. Mind when each cluster was last read.")
 	}
 	describe := func(state *table.State) (report.Cluster, error) {
-		basis, err := state.Basis()
+		input, err := state.Input()
 		if err != nil {
 			return report.Cluster{}, err
 		}
 		seen, err := c.table.Seen(ctx, state.Cluster)
-		reading := report.Reading{Basis: basis, Plan: basis.Standing(state.Audit, fleet.Made), Seen: seen.Live, At: seen.At, Audit: state.Audit}
+		reading := report.Reading{Input: input, Plan: input.LastKnownStatus(state.Audit, fleet.Made), Seen: seen.Live, At: seen.At, Audit: state.Audit}
 		return report.OfReading(reading, fleet.Made), err
 	}
 	fleet.Clusters, gaps = table.LoadEach(ctx, c.table, stack, c.clusters, describe, report.OfFailure)
@@ -163,21 +163,16 @@ func (in *invocation) reportLive(ctx context.Context, options reportOptions, fle
 	fleet.Clusters, gaps = table.Each(clusters, readsAtOnce, func(cluster access.ClusterARN) (report.Cluster, error) {
 		defer bar.step(len(clusters))
 		now := in.env.Clock.Now()
-		basis, err := plan.OfDocuments(cluster, documents, now)
+		input, err := plan.OfDocuments(cluster, documents, now)
 		if err != nil {
 			return report.OfFailure(cluster, err), err
 		}
-		result, live := reconcile.Look(ctx, session.Fleet.Surveyor(cluster), basis, plan.Caller{Person: anonymousPerson}, now)
-		reading := report.Reading{Plan: result, Seen: live}
-		// Look stores the roles of permission sets in the ledger. Without a new basis, their entries would show as undeclared.
-		reading.Basis, err = plan.NewBasis(basis.Stored, basis.Controls, basis.Stack, basis.Ledger)
-		if err != nil {
-			return report.OfFailure(cluster, err), err
+		tried := reconcile.Try(ctx, session.Fleet.Reader(cluster), input, anonymousPerson, now)
+		reading := report.Reading{Input: tried.Input, Plan: tried.Plan, Seen: tried.Live}
+		if tried.Plan.State == plan.Unknown {
+			err = fmt.Errorf("%s could not be read: %s", cluster, tried.Plan.Reason)
 		}
-		if result.State == plan.Unknown {
-			err = fmt.Errorf("%s could not be read: %s", cluster, result.Reason)
-		}
-		if err == nil || len(live.Records) > 0 {
+		if err == nil || len(tried.Live.Records) > 0 {
 			reading.At = now
 		}
 		return report.OfReading(reading, now), err

@@ -8,8 +8,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"eksdrift/internal/decide/guard"
-	"eksdrift/internal/engine/incident"
-	"eksdrift/internal/engine/reconcile"
+	"eksdrift/internal/decide/order"
 	"eksdrift/internal/model/access"
 )
 
@@ -66,11 +65,11 @@ func (o revokeOptions) revoke(ctx context.Context, p access.Principal) error {
 		return errors.New("the table knows no cluster; name one with --cluster")
 	case o.lift:
 		return o.run(ctx, c, request{
-			intent: "Lift the revocation of " + string(p), skip: incident.ErrNotRevoked,
-			order: func(w incident.Who) reconcile.Order { return w.Lift(p) },
+			intent: "Lift the revocation of " + string(p), skip: order.ErrNotRevoked,
+			order: func(w order.Author) order.Order { return w.Lift(p) },
 		})
 	}
-	err = o.run(ctx, c, request{intent: "Revoke " + string(p), order: func(w incident.Who) reconcile.Order { return w.Revoke(p, o.force) }})
+	err = o.run(ctx, c, request{intent: "Revoke " + string(p), order: func(w order.Author) order.Order { return w.Revoke(p, o.force) }})
 	if refused, ok := errors.AsType[*guard.RefusedError](err); ok && refused.Guard == guard.LastAdmin {
 		return fmt.Errorf("%w\n--force revokes the last admin all the same", err)
 	}

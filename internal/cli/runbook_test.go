@@ -5,8 +5,8 @@ import (
 	"strings"
 	"testing"
 
+	"eksdrift/internal/decide/alert"
 	"eksdrift/internal/decide/guard"
-	"eksdrift/internal/decide/ledger"
 	"eksdrift/internal/model/drift"
 )
 
@@ -20,7 +20,7 @@ func TestTheRunbookHasASectionForEveryKindAndGuard(t *testing.T) {
 			t.Errorf("docs/runbook.md has no section for %s", name)
 		}
 	}
-	kinds := append(drift.Kinds(), ledger.KindFight, ledger.KindUnreadable, ledger.KindUnlisted, ledger.KindDeleted, ledger.KindNoEvents)
+	kinds := append(drift.Kinds(), alert.KindFight, alert.KindUnreadable, alert.KindUnlisted, alert.KindDeleted, alert.KindNoEvents)
 	for _, kind := range kinds {
 		require(string(kind))
 	}

@@ -53,11 +53,11 @@ func (in *invocation) status(ctx context.Context, name clusterName) error {
 		status.Unlisted = health.Gaps(settings.Layout, listings)
 	}
 	summarise := func(state *table.State) (view.ClusterStatus, error) {
-		basis, err := state.Basis()
+		input, err := state.Input()
 		if err != nil {
 			return view.ClusterStatus{}, err
 		}
-		return view.OfCluster(basis, state.Audit, now), nil
+		return view.OfCluster(input, state.Audit, now), nil
 	}
 	// A cluster that cannot be loaded is shown as unknown, which sets the exit code.
 	status.Clusters, _ = table.LoadEach(ctx, c.table, stack, c.clusters, summarise, view.OfFailure)

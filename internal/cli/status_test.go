@@ -27,29 +27,29 @@ func TestOrdersAreShownAndStayText(t *testing.T) {
 	t.Cleanup(func() { _ = r.Close() })
 	now, cluster := r.Clock.Now(), access.ClusterARN(r.ClusterARN("prod"))
 	role := func(name string) access.Principal { return access.Principal(r.RoleARN(name)) }
-	order := control.Order{By: "oncall", Reason: "a\x1b[2J\nb\u202e", At: now}
+	order := control.Signature{By: "oncall", Reason: "a\x1b[2J\nb\u202e", At: now}
 
 	state, err := r.Store.Load(ctx, cluster)
 	check(err)
 	state.Ledger.Principals = map[access.Principal]*ledger.Memory{role("fought"): {Fight: &ledger.Fight{Since: now, Next: now.Add(time.Hour)}}}
 	tx := r.Store.Begin(state)
 	tx.Register()
-	tx.SaveLedger()
+	tx.SaveLedger(state.Ledger)
 	tx.SetControls(control.Controls{
-		Pauses: control.Pauses{{Order: control.Order{By: "lapsed"}, Until: now.Add(-time.Hour)}, {Order: order, Until: now.Add(time.Hour)}},
+		Pauses: control.Pauses{{Signature: control.Signature{By: "lapsed"}, Until: now.Add(-time.Hour)}, {Signature: order, Until: now.Add(time.Hour)}},
 		Grants: []control.Grant{
 			{
-				Order: order, Principal: role("guest"), Policy: access.AdminPolicy.In("aws"),
+				Signature: order, Principal: role("guest"), Policy: access.AdminPolicy.In("aws"),
 				Scope: access.ClusterScope(), Until: now.Add(3 * time.Hour),
 			},
 		},
-		Revocations: map[access.Principal]control.Order{role("leaver"): order},
-		Overrides:   map[access.Principal]control.Override{role("kept"): {Order: order}},
-		AuthMode:    &control.ModeOverride{Order: order, Mode: access.AuthAPI},
+		Revocations: map[access.Principal]control.Signature{role("leaver"): order},
+		Overrides:   map[access.Principal]control.Override{role("kept"): {Signature: order}},
+		AuthMode:    &control.ModeOverride{Signature: order, Mode: access.AuthAPI},
 	})
 	check(tx.Commit(ctx))
 	tx = r.Store.BeginStack(state.Stack)
-	tx.SetControls(control.Controls{Pauses: control.Pauses{{Order: order, Until: now.Add(5 * time.Hour)}}})
+	tx.SetControls(control.Controls{Pauses: control.Pauses{{Signature: order, Until: now.Add(5 * time.Hour)}}})
 	tx.Log(journal.Record{ID: journal.NewID(now), Kind: journal.Order, Time: now, By: order.By, Summary: "paused", Reason: order.Reason})
 	check(tx.Commit(ctx))
 

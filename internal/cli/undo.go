@@ -8,8 +8,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"eksdrift/internal/aws/table"
-	"eksdrift/internal/engine/incident"
-	"eksdrift/internal/engine/reconcile"
+	"eksdrift/internal/decide/order"
 	"eksdrift/internal/model/access"
 	"eksdrift/internal/model/journal"
 )
@@ -60,6 +59,6 @@ func (o *orderOptions) undo(ctx context.Context, run journal.RunID) error {
 	c.clusters, o.cluster = c.clusters[at:at+1], clusterName(c.clusters[at])
 	return o.run(ctx, c, request{
 		intent: fmt.Sprintf("Undo run %s, and hold its principals", run),
-		order:  func(w incident.Who) reconcile.Order { return w.Undo(run, journals[at]) },
+		order:  func(w order.Author) order.Order { return w.Undo(run, journals[at]) },
 	})
 }

@@ -8,8 +8,8 @@ import (
 
 	"eksdrift/internal/advise/doctor"
 	"eksdrift/internal/aws/notify"
-	"eksdrift/internal/aws/table"
 	"eksdrift/internal/aws/trail"
+	"eksdrift/internal/decide/plan"
 )
 
 func TestEvaluate(t *testing.T) {
@@ -59,7 +59,7 @@ func TestEvaluate(t *testing.T) {
 			facts.Deployed.Value = doctor.Stack{
 				Status: "CREATE_COMPLETE", Table: "table", Topics: notify.Topics{notify.Alerts: "topic"}, Rule: "rule",
 			}
-			facts.Settings.Value = table.Settings{AuditInterval: time.Hour, Heartbeat: now}
+			facts.Settings.Value = plan.Settings{AuditInterval: time.Hour, Heartbeat: now}
 			facts.Clusters.Value = []doctor.Cluster{{ARN: "arn:aws:eks:eu-west-1:111122223333:cluster/prod"}}
 			c.change(&facts)
 			checks := doctor.Evaluate(facts).Checks

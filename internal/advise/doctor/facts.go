@@ -6,7 +6,6 @@ import (
 
 	"eksdrift/internal/aws/notify"
 	"eksdrift/internal/aws/stack"
-	"eksdrift/internal/aws/table"
 	"eksdrift/internal/aws/trail"
 	"eksdrift/internal/decide/health"
 	"eksdrift/internal/decide/plan"
@@ -60,7 +59,7 @@ type Facts struct {
 	Subscribers Fact[stack.Subscribers]
 	DeadLetters map[Function]Fact[stack.Queue]
 	// Settings and Clusters come from the table. Unmanaged clusters are left out.
-	Settings Fact[table.Settings]
+	Settings Fact[plan.Settings]
 	Clusters Fact[[]Cluster]
 	// Listings are what discovery last found of each account.
 	Listings Fact[[]health.Listing]

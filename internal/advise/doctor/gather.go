@@ -15,6 +15,7 @@ import (
 	"eksdrift/internal/aws/stack"
 	"eksdrift/internal/aws/table"
 	"eksdrift/internal/aws/trail"
+	"eksdrift/internal/decide/alert"
 	"eksdrift/internal/format/message"
 	"eksdrift/internal/model/clock"
 	"eksdrift/internal/model/desired"
@@ -105,9 +106,9 @@ func (g Gatherer) sendTestAlert(ctx context.Context, topics notify.Topics, perso
 		return Fact[journal.ID]{Err: errors.New("none was sent, since no stack names a topic")}
 	}
 	now := g.Clock.Now()
-	alert := message.OfOrder(message.Test, drift.Info, journal.Record{
+	test := message.OfOrder(alert.Test, drift.Info, journal.Record{
 		ID: journal.NewID(now), Time: now, By: person, Summary: "a test alert; nothing needs doing",
 		Details: []string{fmt.Sprintf("Alerts of stack %s in %s reach you.", g.Target.Stack, g.Target.Region)},
 	})
-	return factOf(alert.ID, notify.NewSender(g.AWS, topics, "").Publish(ctx, &notify.Delivery{Message: alert}))
+	return factOf(test.ID, notify.NewSender(g.AWS, topics, "").Publish(ctx, &notify.Delivery{Message: test}))
 }

@@ -9,7 +9,7 @@ import (
 	"eksdrift/internal/model/access"
 )
 
-func readTable(ctx context.Context, store *table.Store) (Fact[table.Settings], Fact[[]Cluster]) {
+func readTable(ctx context.Context, store *table.Store) (Fact[plan.Settings], Fact[[]Cluster]) {
 	stack, err := store.LoadStack(ctx)
 	settings := factOf(stack.Settings, err)
 	if err != nil {
@@ -28,8 +28,8 @@ func clusterOf(stored *table.State) (Cluster, error) {
 	if !stored.Stored.Managed() {
 		return Cluster{State: Fact[ClusterState]{Absent: true}}, nil
 	}
-	basis, err := stored.Basis()
-	state := ClusterState{Mode: basis.Desired.Settings.ModeOrDefault(), Audit: stored.Audit}
+	input, err := stored.Input()
+	state := ClusterState{Mode: input.Desired.Settings.ModeOrDefault(), Audit: stored.Audit}
 	for _, revision := range stored.Stored.Pointer.Revisions() {
 		if state.Pushed.IsZero() || revision.Created.Before(state.Pushed) {
 			state.Pushed = revision.Created

@@ -5,10 +5,11 @@ import (
 	"fmt"
 	"time"
 
+	"eksdrift/internal/decide/alert"
 	"eksdrift/internal/decide/guard"
-	"eksdrift/internal/decide/ledger"
+	"eksdrift/internal/decide/order"
+	"eksdrift/internal/decide/timing"
 	"eksdrift/internal/engine/reconcile"
-	"eksdrift/internal/format/message"
 	"eksdrift/internal/model/access"
 	"eksdrift/internal/model/drift"
 	"eksdrift/internal/model/journal"
@@ -32,36 +33,37 @@ type TableRecorder struct {
 	Operator   Operator
 }
 
-const reason = "migration from aws-auth"
+func (r TableRecorder) order(rule order.Rule, principals ...access.Principal) order.Order {
+	return order.Author{Cluster: r.Cluster, By: r.By, Reason: "migration from aws-auth"}.Order(rule, principals...)
+}
 
 // WriteEntries implements Recorder. It holds the principals, so that enforce leaves their entries
 // until they are declared.
 func (r TableRecorder) WriteEntries(ctx context.Context, rows []Row) error {
-	order := reconcile.Order{Cluster: r.Cluster, By: r.By, Reason: reason}
+	var principals []access.Principal
 	for _, row := range rows {
-		order.Principals = append(order.Principals, row.Principal)
+		principals = append(principals, row.Principal)
 	}
-	order.Decide = func(f reconcile.Facts) (reconcile.Decision, error) { return r.decide(f, rows) }
-	done, err := r.execute(ctx, order)
+	done, err := r.execute(ctx, r.order(func(f order.Facts) (order.Decision, error) { return writeRows(f, rows) }, principals...))
 	r.Operator.ShowWrites(done.Writes)
 	if done.Run != "" {
 		r.Operator.Tell("Recorded as run %s, which `eksdrift undo` reverses.", done.Run)
 		r.Operator.Tell("Declare the entries and push. On a managed cluster they are held until then, and reported after %.0f minutes.",
-			ledger.BehindAfter.Minutes())
+			timing.QuietHold.Minutes())
 	}
 	return err
 }
 
-func (r TableRecorder) decide(f reconcile.Facts, rows []Row) (reconcile.Decision, error) {
-	decision := reconcile.Decision{Type: message.Migrate, Severity: drift.Warning, Summary: "migrated aws-auth mappings to access entries"}
+func writeRows(f order.Facts, rows []Row) (order.Decision, error) {
+	decision := order.Decision{Type: alert.Migrate, Severity: drift.Warning, Summary: "migrated aws-auth mappings to access entries"}
 	for _, row := range rows {
 		p := row.Principal
 		if _, revoked := f.Controls.Revocation(p); revoked || !f.Live.Entry(p).Equal(row.Live) {
 			return decision, fmt.Errorf("%s has changed since it was shown, so nothing was written", p)
 		}
 		decision.Steps = append(decision.Steps, row.Steps()...)
-		if f.Judges(p) {
-			f.Ledger.Hold(p, r.By, f.Now)
+		if f.Compares(p) {
+			decision.Holds = append(decision.Holds, p)
 		}
 	}
 	return decision, nil
@@ -76,17 +78,16 @@ func (r TableRecorder) Hold(ctx context.Context, principals []access.Principal) 
 	if len(principals) == 0 {
 		return nil
 	}
-	preview, err := r.Reconciler.Preview(ctx, reconcile.Order{
-		Cluster: r.Cluster, By: r.By, Reason: reason, Principals: principals,
-		Decide: func(f reconcile.Facts) (reconcile.Decision, error) { return r.hold(f, principals), nil },
-	})
+	hold := func(f order.Facts) (order.Decision, error) { return holdUndeclared(f, principals), nil }
+	preview, err := r.Reconciler.Preview(ctx, r.order(hold, principals...))
 	if err != nil || len(preview.Decision.Warnings) == 0 {
 		return err
 	}
 	if err := r.Reconciler.Clock.Sleep(ctx, holdAfter); err != nil {
 		return err
 	}
-	if _, err = r.Reconciler.Carry(ctx, preview); err == nil {
+	_, err = r.Reconciler.Execute(ctx, preview)
+	if err == nil {
 		for _, warning := range preview.Decision.Warnings {
 			r.Operator.Tell("%s.", warning)
 		}
@@ -94,14 +95,13 @@ func (r TableRecorder) Hold(ctx context.Context, principals []access.Principal) 
 	return err
 }
 
-func (r TableRecorder) hold(f reconcile.Facts, principals []access.Principal) reconcile.Decision {
-	decision := reconcile.Decision{
-		Type: message.Migrate, Severity: drift.Warning, Summary: "held the entries that a migration from aws-auth adopts",
+func holdUndeclared(f order.Facts, principals []access.Principal) order.Decision {
+	decision := order.Decision{
+		Type: alert.Migrate, Severity: drift.Warning, Summary: "held the entries that a migration from aws-auth adopts",
 	}
 	for _, p := range principals {
-		memory := f.Ledger.Principals[p]
-		if f.Judges(p) && (memory == nil || memory.Hold == nil) && len(drift.Compare(drift.Want{Entry: f.Desired.Entries[p]}, f.Live, p)) > 0 {
-			f.Ledger.Hold(p, r.By, f.Now)
+		if f.Compares(p) && f.Ledger.Of(p).Hold == nil && len(drift.Compare(drift.Want{Entry: f.Desired.Entries[p]}, f.Live, p)) > 0 {
+			decision.Holds = append(decision.Holds, p)
 			decision.Warnings = append(decision.Warnings,
 				fmt.Sprintf("The entry of %s is not as declared, and is held until you declare it and push", p))
 		}
@@ -111,25 +111,22 @@ func (r TableRecorder) hold(f reconcile.Facts, principals []access.Principal) re
 
 // RecordMode implements Recorder. It refuses during a pause, as a write to an entry would.
 func (r TableRecorder) RecordMode(ctx context.Context, from, to access.AuthMode) error {
-	_, err := r.execute(ctx, reconcile.Order{
-		Cluster: r.Cluster, By: r.By, Reason: reason,
-		Decide: func(f reconcile.Facts) (reconcile.Decision, error) {
-			if pauses := f.Pauses(f.Now); len(pauses) > 0 {
-				return reconcile.Decision{}, &guard.RefusedError{Guard: guard.Paused, Reason: pauses[0].By + " paused writes"}
-			}
-			summary := fmt.Sprintf("asked for the authentication mode to go from %s to %s", from, to)
-			return reconcile.Decision{Type: message.Migrate, Severity: drift.Warning, Summary: summary}, nil
-		},
-	})
+	_, err := r.execute(ctx, r.order(func(f order.Facts) (order.Decision, error) {
+		if pauses := f.Pauses(f.Now); len(pauses) > 0 {
+			return order.Decision{}, &guard.RefusedError{Guard: guard.Paused, Reason: pauses[0].By + " paused writes"}
+		}
+		summary := fmt.Sprintf("asked for the authentication mode to go from %s to %s", from, to)
+		return order.Decision{Type: alert.Migrate, Severity: drift.Warning, Summary: summary}, nil
+	}))
 	return err
 }
 
-func (r TableRecorder) execute(ctx context.Context, order reconcile.Order) (reconcile.Done, error) {
-	preview, err := r.Reconciler.Preview(ctx, order)
+func (r TableRecorder) execute(ctx context.Context, o order.Order) (reconcile.Done, error) {
+	preview, err := r.Reconciler.Preview(ctx, o)
 	if err != nil {
 		return reconcile.Done{}, err
 	}
-	return r.Reconciler.Carry(ctx, preview)
+	return r.Reconciler.Execute(ctx, preview)
 }
 
 // Entries is the part of EKS that a OutputRecorder reads.

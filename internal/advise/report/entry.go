@@ -95,7 +95,7 @@ type Association struct {
 }
 
 func (r Reading) entries(now time.Time) []Entry {
-	known := r.Basis.LastRead(r.Seen, r.At)
+	known := r.Input.LastRead(r.Seen, r.At)
 	entries := make([]Entry, 0, len(known))
 	for _, p := range slices.Sorted(maps.Keys(known)) {
 		live := known[p].Entry

@@ -27,8 +27,8 @@ type Finding struct {
 }
 
 func (r Reading) findings() []Finding {
-	records := map[drift.Key]*ledger.Record{}
-	for _, record := range r.Basis.Ledger.Records() {
+	records := map[drift.Key]*ledger.OpenFinding{}
+	for _, record := range r.Input.Ledger.Findings() {
 		records[record.Key] = record
 	}
 	var findings []Finding
@@ -48,11 +48,11 @@ func (r Reading) findings() []Finding {
 	return findings
 }
 
-func author(cause ledger.Cause) Text {
+func author(cause drift.Cause) Text {
 	switch {
 	case cause.Change != nil:
 		return Text(cause.Change.Actor.String())
-	case cause.Kind == ledger.Push && cause.By != "":
+	case cause.Kind == drift.PushCause && cause.By != "":
 		return Text("a push by " + cause.By)
 	}
 	return Text(cause.By)
@@ -77,12 +77,12 @@ type Order struct {
 }
 
 func (r Reading) orders(now time.Time) []Order {
-	orders := ordersOf(r.Plan.Cluster, r.Basis.Controls, now)
-	for _, p := range r.Basis.Ledger.Known() {
-		memory := r.Basis.Ledger.Principals[p]
+	orders := ordersOf(r.Plan.Cluster, r.Input.Controls, now)
+	for _, p := range r.Input.Ledger.Known() {
+		memory := r.Input.Ledger.Principals[p]
 		if hold := memory.Hold; hold != nil {
 			orders = append(orders, Order{
-				Cluster: r.Plan.Cluster, Kind: holdKind, Principal: Text(p), By: Text(hold.Holder()), At: hold.Made,
+				Cluster: r.Plan.Cluster, Kind: holdKind, Principal: Text(p), By: Text(hold.Cause.Author()), At: hold.Made,
 				What: "left as it is until desired state catches up",
 			})
 		}

@@ -54,10 +54,10 @@ func (r Reading) originOfEntry(live *access.Entry, now time.Time) Origin {
 	identity := accessPart{automatic: true, within: func(want *access.Entry) bool {
 		return want != nil && want.Type == live.Type && want.Username == live.Username && access.Subset(live.Groups, want.Groups)
 	}}
-	if r.Basis.Desired.Entries[live.Principal] != nil {
+	if r.Input.Desired.Entries[live.Principal] != nil {
 		identity.excess = "type, username or groups differ"
 	} else if identity.within((&access.Entry{Principal: live.Principal}).Normal()) {
-		for _, g := range r.Basis.Controls.GrantsOf(live.Principal) {
+		for _, g := range r.Input.Controls.GrantsOf(live.Principal) {
 			if g.OwnsEntry {
 				identity.grants = append(identity.grants, g)
 			}
@@ -72,11 +72,11 @@ func (r Reading) originOfPolicy(live *access.Entry, policy access.Policy, now ti
 		within:    func(want *access.Entry) bool { return want.Scope(policy).Covers(held) },
 		automatic: policy.IsServices() || p.IsServiceLinked() || (r.Seen.OwnedByAWS(p) && !policy.IsAdmin()),
 	}
-	allowed := r.Basis.Desired.Entries[p].Scope(policy)
+	allowed := r.Input.Desired.Entries[p].Scope(policy)
 	// Expired grants count only for what those in force do not explain.
 	for _, expired := range []bool{false, true} {
 		var some []control.Grant
-		for _, g := range r.Basis.Controls.GrantsOf(p) {
+		for _, g := range r.Input.Controls.GrantsOf(p) {
 			if g.Policy == policy && g.Expired(now) == expired {
 				some, allowed = append(some, g), allowed.Union(g.Scope)
 			}
@@ -93,7 +93,7 @@ func (r Reading) originOfPolicy(live *access.Entry, policy access.Policy, now ti
 
 // origin returns the first explanation that fits, in order of precedence.
 func (r Reading) origin(p access.Principal, part accessPart, now time.Time) Origin {
-	b := r.Basis
+	b := r.Input
 	revocation, revoked := b.Controls.Revocation(p)
 	override, overridden := b.Controls.Overrides[p]
 	owner, owned := r.Seen.Owners[p]
@@ -117,7 +117,7 @@ func (r Reading) origin(p access.Principal, part accessPart, now time.Time) Orig
 		return Origin{Kind: Implied, Detail: Text(owner.Name)}
 	case b.Desired.Settings.Ignore.Match(p):
 		return Origin{Kind: Ignored}
-	case !b.Judges(p):
+	case !b.Compares(p):
 		return Origin{Kind: Unmanaged}
 	}
 	return Origin{Kind: Undeclared, Detail: part.excess}

@@ -59,7 +59,7 @@ type Cluster struct {
 
 // Reading is what is known of a cluster: its desired state, its plan, and the entries that were seen at a time.
 type Reading struct {
-	Basis plan.Basis
+	Input plan.Input
 	Plan  plan.Plan
 	Seen  drift.Live
 	At    time.Time

@@ -32,12 +32,12 @@ func holding(policy access.Policy, namespaces ...string) *access.Entry {
 func reading(t *testing.T, live *access.Entry) report.Reading {
 	t.Helper()
 	document := desired.Document{Cluster: prod, Source: "platform", Entries: []desired.Declaration{{Entry: *holding(edit, "a")}}}
-	basis, err := plan.OfDocuments(prod, map[access.ClusterARN][]desired.Document{prod: {document}}, now())
+	input, err := plan.OfDocuments(prod, map[access.ClusterARN][]desired.Document{prod: {document}}, now())
 	if err != nil {
 		t.Fatal(err)
 	}
 	seen := drift.Live{Records: map[access.Principal]drift.Record{web: {Entry: live}}}
-	return report.Reading{Basis: basis, Plan: plan.Without(prod, plan.Clean, ""), Seen: seen, At: now()}
+	return report.Reading{Input: input, Plan: plan.Without(prod, plan.Clean, ""), Seen: seen, At: now()}
 }
 
 func TestAnOriginAccountsForAllOfAPolicysScope(t *testing.T) {
@@ -67,7 +67,7 @@ func TestAnOriginAccountsForAllOfAPolicysScope(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			r := reading(t, c.live)
-			r.Basis.Controls.Grants = c.grants
+			r.Input.Controls.Grants = c.grants
 			if c.owner != nil {
 				r.Seen.Owners = map[access.Principal]drift.Owner{web: *c.owner}
 			}

@@ -30,9 +30,9 @@ func Denied(err error) bool {
 	return Status(err) == http.StatusForbidden || Is(err, "AccessDenied", "AccessDeniedException")
 }
 
-// Passing reports whether a fault may well be gone at the next try: throttling, a server error,
+// Transient reports whether a fault may well be gone at the next try: throttling, a server error,
 // or no answer at all.
-func Passing(err error) bool {
+func Transient(err error) bool {
 	status := Status(err)
 	return status == 0 || status == http.StatusTooManyRequests || status >= http.StatusInternalServerError ||
 		Is(err, "Throttling", "ThrottlingException", "TooManyRequestsException")

@@ -11,6 +11,7 @@ import (
 	"github.com/aws/aws-sdk-go-v2/service/eventbridge/types"
 
 	"eksdrift/internal/aws/awserr"
+	"eksdrift/internal/decide/alert"
 	"eksdrift/internal/format/message"
 )
 
@@ -68,12 +69,12 @@ func (s *Sender) entry(event message.Message) (types.PutEventsRequestEntry, erro
 		Detail: aws.String(string(detail)), Time: &event.Time,
 	}
 	switch event.Type {
-	case message.Findings:
+	case alert.Findings:
 		entry.DetailType = aws.String(FindingDetailType)
-	case message.Digest:
+	case alert.Digest:
 		entry.DetailType = aws.String(DigestDetailType)
-	case message.Push, message.Pause, message.Resume, message.Grant, message.Revoke, message.Accept, message.Undo,
-		message.Replace, message.Migrate, message.Test:
+	case alert.Push, alert.Pause, alert.Resume, alert.Grant, alert.Revoke, alert.Accept, alert.Undo,
+		alert.Replace, alert.Migrate, alert.Test:
 	}
 	if event.Cluster != "" {
 		entry.Resources = []string{string(event.Cluster)}

@@ -22,17 +22,17 @@ type Queue struct {
 // New returns the queue at a URL.
 func New(cfg aws.Config, url string) *Queue { return &Queue{api: sqs.NewFromConfig(cfg), url: url} }
 
-// Send queues a request. On a FIFO queue each cluster is a group, and occasion tells a repeat
-// from a new request. It must name the event or the due item and never the principal: SQS drops
+// Send queues a request. On a FIFO queue each cluster is a group, and deduplicationID tells a repeat
+// from a new request. That id must name the event or the due item and never the principal: SQS drops
 // repeats for five minutes, in which a repaired edit can well be made again.
-func (q *Queue) Send(ctx context.Context, request Request, occasion string) error {
+func (q *Queue) Send(ctx context.Context, request Request, deduplicationID string) error {
 	body, err := json.Marshal(envelope{Version: version, Request: request})
 	if err != nil {
 		return fmt.Errorf("encode the request for %s: %w", request.Cluster, err)
 	}
 	input := &sqs.SendMessageInput{QueueUrl: &q.url, MessageBody: aws.String(string(body))}
 	if strings.HasSuffix(q.url, ".fifo") {
-		input.MessageGroupId, input.MessageDeduplicationId = fit(string(request.Cluster)), fit(string(request.Cluster)+" "+occasion)
+		input.MessageGroupId, input.MessageDeduplicationId = fit(string(request.Cluster)), fit(string(request.Cluster)+" "+deduplicationID)
 	}
 	_, err = q.api.SendMessage(ctx, input)
 	return awserr.Wrap(err, fmt.Sprintf("queue a request for %s", request.Cluster))

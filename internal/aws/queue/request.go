@@ -8,8 +8,9 @@ import (
 	"slices"
 	"time"
 
-	"eksdrift/internal/decide/ledger"
+	"eksdrift/internal/decide/plan"
 	"eksdrift/internal/model/access"
+	"eksdrift/internal/model/clock"
 )
 
 // version is the version of a request's format.
@@ -21,7 +22,7 @@ type Request struct {
 	Cluster  access.ClusterARN  `json:"cluster"`
 	Changes  []access.Change    `json:"changes,omitempty"`
 	Suspects []access.Principal `json:"suspects,omitempty"`
-	Audit    *AuditReport       `json:"audit,omitempty"`
+	Audit    *plan.AuditReport  `json:"audit,omitempty"`
 	// Departed says that the cluster is out of reach, in an account or region no longer watched.
 	Departed bool `json:"departed,omitempty"`
 	// Failing is when a run for this request first failed.
@@ -39,22 +40,11 @@ type Discovery struct {
 	Account access.Account `json:"account,omitempty"`
 }
 
-// AuditReport is what an audit tells the reconciler besides its suspects.
-type AuditReport struct {
-	Started time.Time `json:"started"`
-	// Failure is nil if the cluster was read whole.
-	Failure *ledger.ReadFailure `json:"failure,omitempty"`
-	// Admins asks for a read of every admin, to confirm that there is none.
-	Admins bool `json:"admins,omitempty"`
-	// Whole asks for a read of everything, in place of more suspects than a message holds.
-	Whole bool `json:"whole,omitempty"`
-}
-
 // Merge returns one request that asks for all that two of the same cluster do.
 func (r Request) Merge(other Request) Request {
 	r.Changes = slices.Concat(r.Changes, other.Changes)
 	r.Departed = r.Departed || other.Departed
-	r.Failing = ledger.Earliest(r.Failing, other.Failing)
+	r.Failing = clock.Earliest(r.Failing, other.Failing)
 	r.Suspects = access.Set(slices.Concat(r.Suspects, other.Suspects))
 	if r.Audit == nil || (other.Audit != nil && other.Audit.Started.After(r.Audit.Started)) {
 		r.Audit = other.Audit

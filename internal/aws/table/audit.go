@@ -25,7 +25,6 @@ func (t *Tx) SaveAudit(audit plan.Audit, live drift.Live) {
 	if audit.State != plan.Unknown {
 		putValue(t, newItem(t.key(skSeen)).expiring(audit.Started.Add(seenRetention)), Seen{At: audit.Started, Live: live})
 	}
-	t.then(func() { t.state.Audit = audit })
 }
 
 // ForgetSeen deletes the last look at a cluster that is gone.
@@ -33,11 +32,7 @@ func (t *Tx) ForgetSeen() { t.delete(t.key(skSeen)) }
 
 // Seen returns the cluster as it was last read whole. Its time is zero if it never was.
 func (s *Store) Seen(ctx context.Context, cluster access.ClusterARN) (Seen, error) {
-	it, found, err := s.get(ctx, keyOf(cluster, skSeen))
-	if err != nil || !found {
-		return Seen{}, err
-	}
-	return unpack[Seen](ctx, s, it)
+	return load[Seen](ctx, s, keyOf(cluster, skSeen), map[string]string{})
 }
 
 // Progress is what an audit had read when its invocation's time ran out.
@@ -56,11 +51,7 @@ func (t *Tx) SaveProgress(progress Progress) {
 
 // Progress returns the unfinished audit that began after a time. Its own time is zero if there is none.
 func (s *Store) Progress(ctx context.Context, cluster access.ClusterARN, after time.Time) (Progress, error) {
-	it, found, err := s.get(ctx, keyOf(cluster, skProgress))
-	if err != nil || !found {
-		return Progress{}, err
-	}
-	progress, err := unpack[Progress](ctx, s, it)
+	progress, err := load[Progress](ctx, s, keyOf(cluster, skProgress), map[string]string{})
 	if !progress.Started.After(after) {
 		return Progress{}, err
 	}

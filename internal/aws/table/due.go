@@ -18,7 +18,7 @@ import (
 // Task is a kind of work that waits for its time.
 type Task string
 
-// The tasks. A cluster has at most one of each, but for retries and alerts.
+// The tasks. A cluster has at most one of each, but for retries, alerts and discards.
 const (
 	TaskAudit Task = "audit"
 	TaskSweep Task = "sweep"
@@ -30,6 +30,8 @@ const (
 	// TaskRetry is a request whose run could not be made.
 	TaskRetry Task = "retry"
 	TaskAlert Task = "alert"
+	// TaskDiscard deletes what was written ahead of a transaction that never committed.
+	TaskDiscard Task = "discard"
 	// TaskDiscover is the stack's recurring round of its accounts, and TaskList one account's part in it.
 	TaskDiscover Task = "discover"
 	TaskList     Task = "list"
@@ -44,12 +46,17 @@ type Due struct {
 	Account  access.Account    `json:"account,omitempty"`
 	Request  *queue.Request    `json:"request,omitempty"`
 	Delivery *notify.Delivery  `json:"delivery,omitempty"`
+	// Staged holds the sort keys that a discard deletes.
+	Staged []string `json:"staged,omitempty"`
 
 	item item
 }
 
-// Occasion names this due item at this time, and no other.
-func (d *Due) Occasion() string { return d.item.Token + d.item.GSK }
+// DeduplicationID names this due item at this time, and no other.
+func (d *Due) DeduplicationID() string { return d.item.Token + d.item.GSK }
+
+// HasCome reports whether the work's time has come.
+func (d *Due) HasCome(now time.Time) bool { return d.item.GSK <= dueKey(now) }
 
 // belongsIn reports whether the work is whole, and about a partition's own cluster. A role that
 // may write one account's partitions must not be able to speak for another's clusters.
@@ -65,7 +72,7 @@ func (d *Due) belongsIn(partition string) bool {
 		}
 	case TaskDiscover, TaskList, TaskHealth:
 		return d.Cluster == "" && partition == stackPartition
-	default:
+	case TaskAudit, TaskSweep, TaskRecheck, TaskOrders, TaskDiscard:
 	}
 	return keyOf(d.Cluster, "").PK == partition
 }
@@ -88,17 +95,24 @@ func (t *Tx) Schedule(task Task, at time.Time) {
 	putValue(t, dueItem(t.state.Cluster, string(task), at), Due{Task: task, Cluster: t.state.Cluster})
 }
 
-// Alert stores a message as unsent. From that time on schedule will send it, unless the
-// returned item has been finished.
-func (t *Tx) Alert(message message.Message, at time.Time) *Due {
-	due := &Due{Task: TaskAlert, Cluster: t.state.Cluster, Delivery: &notify.Delivery{Message: message}}
-	t.add(func(ctx context.Context) (err error) {
-		if due.item, err = pack(ctx, t.store, dueItem(due.Cluster, string(TaskAlert)+"#"+string(message.ID), at), due); err != nil {
-			return err
-		}
-		return t.put(due.item, nil)
-	})
-	return due
+// Alert stores a message as unsent. From the message's time on, schedule sends it.
+func (t *Tx) Alert(m message.Message) {
+	it := dueItem(t.state.Cluster, string(TaskAlert)+"#"+string(m.ID), m.Time)
+	putValue(t, it, Due{Task: TaskAlert, Cluster: t.state.Cluster, Delivery: &notify.Delivery{Message: m}})
+}
+
+// Alerts returns a cluster's unsent alerts. With an error it still returns all that it could read.
+func (s *Store) Alerts(ctx context.Context, cluster access.ClusterARN) ([]*Due, error) {
+	return s.dues(ctx, beginningWith(keyOf(cluster, skDue+string(TaskAlert)+"#")))
+}
+
+// seed stores one of the stack's recurring tasks if a condition holds.
+func (s *Store) seed(ctx context.Context, it item, task Task, condition expression.ConditionBuilder) error {
+	it, _, err := pack(it, Due{Task: task})
+	if err == nil {
+		_, err = s.putIf(ctx, it, condition)
+	}
+	return err
 }
 
 // Retry stores a request to be queued again.
@@ -111,8 +125,8 @@ func (s *Store) Retry(ctx context.Context, request queue.Request, at time.Time) 
 // Due returns the work whose time has come, oldest first, and reads nothing else. With an
 // error it still returns all that it could read.
 func (s *Store) Due(ctx context.Context, now time.Time) ([]*Due, error) {
-	condition := expression.Key("gpk").Equal(expression.Value(indexDue)).And(expression.Key("gsk").LessThanEqual(expression.Value(dueKey(now))))
-	return s.dues(ctx, query{index: true, condition: condition})
+	hasCome := expression.Key("gsk").LessThanEqual(expression.Value(dueKey(now)))
+	return s.dues(ctx, query{index: true, condition: expression.Key("gpk").Equal(expression.Value(indexDue)).And(hasCome)})
 }
 
 func (s *Store) dues(ctx context.Context, q query) ([]*Due, error) {
@@ -150,9 +164,29 @@ func (s *Store) Postpone(ctx context.Context, due *Due, until time.Time) (bool, 
 	return moved, err
 }
 
+// Rewrite stores work as it now is, due at once, and reports whether the work was still as it had been read.
+func (s *Store) Rewrite(ctx context.Context, due *Due) (stored bool, err error) {
+	it := newItem(due.item.key)
+	it.GPK, it.GSK = indexDue, dueKey(s.clock.Now())
+	it, parts, err := pack(it, due)
+	if err == nil {
+		err = s.put(ctx, parts...)
+	}
+	if err == nil {
+		stored, err = s.putIf(ctx, it, unchanged(due.item.Token).Or(unchanged(it.Token)))
+	}
+	if stored {
+		due.item, it = it, due.item
+	}
+	if err == nil {
+		s.discardParts(ctx, it)
+	}
+	return stored, err
+}
+
 // Finish deletes work that is done, unless it has been asked for anew since.
 func (s *Store) Finish(ctx context.Context, due *Due) error {
-	if err := s.deleteIf(ctx, due.item.key, due.item.Token); err != nil {
+	if err := s.deleteIf(ctx, due.item.key, unchanged(due.item.Token)); err != nil {
 		return err
 	}
 	s.discardParts(ctx, due.item)

@@ -9,6 +9,7 @@ import (
 	"eksdrift/internal/aws/notify"
 	"eksdrift/internal/aws/queue"
 	"eksdrift/internal/aws/table"
+	"eksdrift/internal/engine/outbox"
 	"eksdrift/internal/format/message"
 	"eksdrift/internal/model/access"
 )
@@ -75,7 +76,7 @@ func TestDue(t *testing.T) {
 		equal(t, "claims", []bool{f.postpone(first, time.Minute), f.postpone(second, time.Minute)}, []bool{true, false})
 		f.wantDue()
 		f.clock.Add(time.Minute)
-		equal(t, "same occasion", f.wantDue(table.TaskAudit)[0].Occasion() == second.Occasion(), false)
+		equal(t, "same occasion", f.wantDue(table.TaskAudit)[0].DeduplicationID() == second.DeduplicationID(), false)
 	})
 
 	t.Run("finished work is not brought back by a late claim", func(t *testing.T) {
@@ -113,6 +114,18 @@ type sender func(*notify.Delivery) error
 
 func (s sender) Send(_ context.Context, delivery *notify.Delivery) error { return s(delivery) }
 
+// alert stores an alert, and returns it as it is stored.
+func (f *fixture) alert(m message.Message) *table.Due {
+	f.commit(prod, func(tx *table.Tx) { tx.Alert(m) })
+	alerts, err := f.Alerts(f.t.Context(), prod)
+	check(f.t, err)
+	return alerts[0]
+}
+
+func (f *fixture) deliver(due *table.Due, s sender) error {
+	return (&outbox.Outbox{Store: f.Store, Sender: s, Clock: f.clock}).Deliver(f.t.Context(), due)
+}
+
 func TestDeliver(t *testing.T) {
 	errRefused := errors.New("refused")
 	confirm := sender(func(*notify.Delivery) error { return nil })
@@ -124,27 +137,25 @@ func TestDeliver(t *testing.T) {
 	for name, reason := range map[string]string{"a short alert": "short", "an alert larger than an item": noise(overAnItem)} {
 		t.Run(name+" stays, with its progress, until all is confirmed", func(t *testing.T) {
 			f := newFixture(t)
-			message := message.Message{ID: "first", Cluster: prod, Reason: reason}
-			var due *table.Due
-			f.commit(prod, func(tx *table.Tx) { due = tx.Alert(message, f.clock.Now().Add(time.Minute)) })
+			message := message.Message{ID: "first", Cluster: prod, Reason: reason, Time: f.clock.Now().Add(time.Minute).UTC()}
+			due := f.alert(message)
 			f.wantDue()
-			wantError(t, f.Deliver(t.Context(), due, halfway), errRefused)
+			wantError(t, f.deliver(due, halfway), errRefused)
 
 			f.clock.Add(24 * time.Hour)
 			due = f.wantDue(table.TaskAlert)[0]
 			equal(t, "delivery", *due.Delivery, notify.Delivery{Message: message, Published: true, Put: []int{0}})
 			f.items()
-			check(t, f.Deliver(t.Context(), due, confirm))
+			check(t, f.deliver(due, confirm))
 			f.wantDue()
 		})
 	}
 
 	t.Run("a failed send does not bring back what another has confirmed", func(t *testing.T) {
 		f := newFixture(t)
-		var due *table.Due
-		f.commit(prod, func(tx *table.Tx) { due = tx.Alert(message.Message{ID: "first", Cluster: prod}, f.clock.Now()) })
-		check(t, f.Deliver(t.Context(), f.wantDue(table.TaskAlert)[0], confirm))
-		wantError(t, f.Deliver(t.Context(), due, halfway), errRefused)
+		due := f.alert(message.Message{ID: "first", Cluster: prod})
+		check(t, f.deliver(f.wantDue(table.TaskAlert)[0], confirm))
+		wantError(t, f.deliver(due, halfway), errRefused)
 		f.wantDue()
 	})
 }
@@ -152,7 +163,7 @@ func TestDeliver(t *testing.T) {
 func TestWorkAboutAnotherPartitionsClusterIsRefused(t *testing.T) {
 	f := newFixture(t)
 	f.schedule(staging, table.TaskOrders, f.clock.Now())
-	f.commit(prod, func(tx *table.Tx) { tx.Alert(message.Message{ID: "forged", Cluster: staging}, f.clock.Now()) })
+	f.commit(prod, func(tx *table.Tx) { tx.Alert(message.Message{ID: "forged", Cluster: staging}) })
 	dues, err := f.Due(t.Context(), f.clock.Now())
 	if err == nil || len(dues) != 1 || dues[0].Task != table.TaskOrders {
 		t.Errorf("got %+v, %v; want an error and the other cluster's work", dues, err)
@@ -161,10 +172,9 @@ func TestWorkAboutAnotherPartitionsClusterIsRefused(t *testing.T) {
 
 func TestAlertThatWaitsItsTurnIsKeptWithoutAnError(t *testing.T) {
 	f := newFixture(t)
-	var due *table.Due
-	f.commit(prod, func(tx *table.Tx) { due = tx.Alert(message.Message{ID: "second", Cluster: prod}, f.clock.Now()) })
+	due := f.alert(message.Message{ID: "second", Cluster: prod})
 	due.Delivery.Behind = []notify.Channel{notify.Pager}
-	check(t, f.Deliver(t.Context(), due, sender(func(d *notify.Delivery) error {
+	check(t, f.deliver(due, sender(func(d *notify.Delivery) error {
 		d.Published, d.Chatted = true, true
 		return nil
 	})))

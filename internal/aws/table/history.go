@@ -7,7 +7,10 @@ import (
 
 	"github.com/aws/aws-sdk-go-v2/feature/dynamodb/expression"
 
+	"eksdrift/internal/decide/alert"
+	"eksdrift/internal/format/message"
 	"eksdrift/internal/model/access"
+	"eksdrift/internal/model/drift"
 	"eksdrift/internal/model/journal"
 )
 
@@ -17,6 +20,18 @@ func (s *Store) logItem(record journal.Record) item {
 
 // Log adds a record to history.
 func (t *Tx) Log(record journal.Record) { putValue(t, t.store.logItem(record), record) }
+
+// Announce stores an order's record in history, and the alert that announces the order.
+func (t *Tx) Announce(kind alert.Type, severity drift.Severity, record journal.Record) {
+	t.Log(record)
+	t.Alert(message.OfOrder(kind, severity, record))
+}
+
+// Report stores an alert about some updates, and the alert's record in history.
+func (t *Tx) Report(m message.Message, updates []alert.Update) {
+	t.Log(message.Record(t.state.Cluster, m.Title, updates, m.Time))
+	t.Alert(m)
+}
 
 // Log adds a record to history, or replaces the one with its ID.
 func (s *Store) Log(ctx context.Context, record journal.Record) error {
@@ -28,8 +43,8 @@ func (s *Store) History(ctx context.Context, cluster access.ClusterARN, since ti
 	// A write's ID is its run's, which may have begun a while before.
 	const longestRun = time.Hour
 	from := keyOf(cluster, skLog+string(journal.Stamp(since.Add(-longestRun))))
-	condition := expression.Key("pk").Equal(expression.Value(from.PK)).And(expression.Key("sk").Between(expression.Value(from.SK), expression.Value(skLog+"~")))
-	records, err := values[journal.Record](ctx, s, query{condition: condition})
+	later := expression.Key("sk").Between(expression.Value(from.SK), expression.Value(skLog+"~"))
+	records, err := values[journal.Record](ctx, s, query{condition: expression.Key("pk").Equal(expression.Value(from.PK)).And(later)})
 	records = slices.DeleteFunc(records, func(r journal.Record) bool { return r.Time.Before(since) })
 	slices.SortStableFunc(records, func(a, b journal.Record) int { return a.Time.Compare(b.Time) })
 	return records, err

@@ -132,17 +132,17 @@ func parseItem(attributes map[string]types.AttributeValue) (item, error) {
 	return it, err
 }
 
-// pack puts a value into an item. Parts that it needs are written at once: nothing reads them
-// until the item itself is stored.
-func pack[T any](ctx context.Context, s *Store, it item, value T) (item, error) {
+// pack puts a value into an item. It also returns the parts that a large value needs, which must be stored before the item.
+func pack[T any](it item, value T) (_ item, parts []item, err error) {
 	encoded, err := json.Marshal(value)
 	if err != nil {
-		return it, fmt.Errorf("encode %s: %w", it.SK, err)
+		return it, nil, fmt.Errorf("encode %s: %w", it.SK, err)
 	}
-	return s.packJSON(ctx, it, encoded)
+	it, parts = packJSON(it, encoded)
+	return it, parts, nil
 }
 
-func (s *Store) packJSON(ctx context.Context, it item, encoded []byte) (item, error) {
+func packJSON(it item, encoded []byte) (_ item, parts []item) {
 	if len(encoded) <= plainLimit {
 		it.JSON = string(encoded)
 		return it, nil
@@ -153,13 +153,10 @@ func (s *Store) packJSON(ctx context.Context, it item, encoded []byte) (item, er
 		return it, nil
 	}
 	for chunk := range slices.Chunk(compressed, partSize) {
-		part := item{key: it.partKey(it.Parts), Format: Format, Token: it.Token, Expires: it.Expires, Gzip: chunk}
-		if err := s.put(ctx, part); err != nil {
-			return it, err
-		}
+		parts = append(parts, item{key: it.partKey(it.Parts), Format: Format, Token: it.Token, Expires: it.Expires, Gzip: chunk})
 		it.Parts++
 	}
-	return it, nil
+	return it, parts
 }
 
 // compressors are reused, since a new one allocates most of a megabyte.

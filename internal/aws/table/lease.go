@@ -47,7 +47,7 @@ func (s *Store) Acquire(ctx context.Context, cluster access.ClusterARN) (*Lease,
 
 // Release gives a lease back, if it is still held.
 func (s *Store) Release(ctx context.Context, lease *Lease) error {
-	return s.deleteIf(ctx, lease.item.key, lease.item.Token)
+	return s.deleteIf(ctx, lease.item.key, unchanged(lease.item.Token))
 }
 
 // Leased reports whether a run is working on a cluster.
@@ -59,62 +59,45 @@ func (s *Store) Leased(ctx context.Context, cluster access.ClusterARN) (bool, er
 // Under makes the transaction depend on a lease, and renews that. A lease that has run out
 // is still good if nobody has taken it since.
 func (t *Tx) Under(lease *Lease) *Tx {
-	t.add(func(context.Context) error {
-		renewed := lease.item.expiring(t.store.clock.Now().Add(LeaseTerm))
-		t.then(func() { lease.item = renewed })
-		return t.put(renewed, &condition{unchanged(lease.item.Token), ErrLeaseLost})
-	})
+	renewed := lease.item.expiring(t.store.clock.Now().Add(LeaseTerm))
+	t.put(renewed, unchanged(lease.item.Token), ErrLeaseLost)
+	t.after = append(t.after, func(context.Context) { lease.item = renewed })
 	return t
 }
 
 // Journal records a write that is about to be made, provided that the desired state and the
-// orders that it was decided on still stand.
+// controls on which the write was decided have not changed.
 func (t *Tx) Journal(record journal.Record) {
-	t.IfOrdersStand()
+	t.IfInputUnchanged()
 	t.check(keyOf("", skControls), t.state.Stack.tokens)
 	t.check(keyOf("", skBaselines), t.state.Stack.tokens)
 	t.Log(record)
 }
 
-// SpendRemoval counts a removal against the limits, provided that no other run has since
-// they were checked.
-func (t *Tx) SpendRemoval(of guard.Occurrence, now time.Time) {
-	removals := append(t.state.Stack.Removals.Recent(now), guard.Removal{Cluster: t.state.Cluster, Of: of, At: now})
+// SetRemovals replaces the stack's tally of removals, unless another run has since the tally was loaded.
+func (t *Tx) SetRemovals(removals guard.Removals) {
 	replace(t, keyOf("", skRemovals), t.state.Stack.tokens, removals)
-	t.then(func() { t.state.Stack.Removals = removals })
 }
 
 type checksum [sha256.Size]byte
 
-func encodeLedger(ledger *ledger.Ledger) ([]byte, checksum) {
-	encoded, _ := json.Marshal(ledger) // It holds nothing that cannot be encoded.
+func encodeLedger(l ledger.Ledger) ([]byte, checksum) {
+	encoded, _ := json.Marshal(l) // A ledger holds nothing that cannot be encoded.
 	return encoded, sha256.Sum256(encoded)
 }
 
-// unpackLedger returns the ledger in an item, and the checksum of what is stored.
-func (s *Store) unpackLedger(ctx context.Context, it item) (*ledger.Ledger, checksum, error) {
-	ledger := &ledger.Ledger{}
-	encoded, err := decode(ctx, s, it, ledger)
-	return ledger, sha256.Sum256(encoded), err
-}
-
-// SaveLedger stores the state's ledger, if it has changed. It belongs under a lease.
-func (t *Tx) SaveLedger() {
-	t.add(func(ctx context.Context) error {
-		state := t.state
-		encoded, content := encodeLedger(state.Ledger)
-		if content == state.ledgerSum {
-			return nil
-		}
-		it, err := t.store.packJSON(ctx, newItem(t.key(skLedger)), encoded)
-		if err != nil {
-			return err
-		}
-		t.then(func() {
-			t.store.discardParts(ctx, state.ledger)
-			state.ledger, state.ledgerSum = it, content
-		})
-		return t.put(it, nil)
+// SaveLedger stores a ledger, if it differs from the stored one. The transaction must be under a lease.
+func (t *Tx) SaveLedger(l ledger.Ledger) {
+	encoded, sum := encodeLedger(l)
+	if sum == t.state.ledgerSum {
+		return
+	}
+	it, parts := packJSON(newItem(t.key(skLedger)), encoded)
+	t.staged = append(t.staged, parts...)
+	t.put(it, always, nil)
+	t.after = append(t.after, func(ctx context.Context) {
+		t.store.discardParts(ctx, t.state.ledger)
+		t.state.ledger, t.state.ledgerSum = it, sum
 	})
 }
 

@@ -26,8 +26,8 @@ func (f *fixture) wantLeased(want bool) {
 
 // remember stores a ledger that holds some text.
 func (f *fixture) remember(state *table.State, lease *table.Lease, text string) error {
-	state.Ledger.Principals = map[access.Principal]*ledger.Memory{principal("web-dev"): {Declared: text}}
-	return f.try(state, func(tx *table.Tx) { tx.Under(lease).SaveLedger() })
+	state.Ledger.Principals = map[access.Principal]*ledger.Memory{principal("web-dev"): {Declaration: ledger.Declaration{Declared: text}}}
+	return f.try(state, func(tx *table.Tx) { tx.Under(lease).SaveLedger(state.Ledger) })
 }
 
 func (f *fixture) remembered() string {

@@ -18,11 +18,7 @@ import (
 func (s *Store) SeedDiscovery(ctx context.Context, layout members.Layout, now time.Time) error {
 	it := dueItem("", string(TaskDiscover), now)
 	it.Token = fmt.Sprintf("%.16x", sha256.Sum256(fmt.Append(nil, layout)))
-	it, err := pack(ctx, s, it, Due{Task: TaskDiscover})
-	if err == nil {
-		_, err = s.putIf(ctx, it, unchanged("").Or(expression.Name("token").NotEqual(expression.Value(it.Token))))
-	}
-	return err
+	return s.seed(ctx, it, TaskDiscover, unchanged("").Or(expression.Name("token").NotEqual(expression.Value(it.Token))))
 }
 
 // AccountState is an account's listing, as of one moment.
@@ -38,13 +34,10 @@ func (a *AccountState) key() key { return keyOf("", skListing+string(a.Account))
 
 // LoadAccount reads an account's listing, or the organisation's if account is empty.
 func (s *Store) LoadAccount(ctx context.Context, account access.Account) (*AccountState, error) {
-	state := &AccountState{Listing: health.Listing{Account: account}, tokens: map[string]string{}}
-	it, found, err := s.get(ctx, state.key())
-	if found {
-		state.tokens[it.SK] = it.Token
-		state.Listing, err = unpack[health.Listing](ctx, s, it)
-	}
-	return state, err
+	tokens := map[string]string{}
+	listing, err := load[health.Listing](ctx, s, keyOf("", skListing+string(account)), tokens)
+	listing.Account = account
+	return &AccountState{Listing: listing, tokens: tokens}, err
 }
 
 // Listings returns every stored listing, sorted by account.

@@ -28,7 +28,8 @@ func (s *Store) Document(ctx context.Context, cluster access.ClusterARN, revisio
 		return desired.Document{}, err
 	}
 	if !found {
-		return desired.Document{}, fmt.Errorf("revision %d of source %s of %s is missing from the table; restore the table from a backup", revision.Number, revision.Source, cluster)
+		return desired.Document{}, fmt.Errorf("revision %d of source %s of %s is missing from the table; restore the table from a backup",
+			revision.Number, revision.Source, cluster)
 	}
 	doc, err := unpack[document](ctx, s, it)
 	return desired.Document{Cluster: cluster, Source: revision.Source, Origin: doc.Origin, Settings: doc.Settings, Entries: doc.Entries}, err
@@ -44,28 +45,23 @@ func (s *Store) Revisions(ctx context.Context, cluster access.ClusterARN) ([]des
 // Push moves the cluster's pointer, unless someone else has since its state was loaded. The
 // new documents are written first, and count only once the pointer names them.
 func (t *Tx) Push(change desired.Change) {
-	t.add(func(ctx context.Context) error {
-		if len(change.Revised) > maxRevised {
-			return fmt.Errorf("one push may change at most %d sources of a cluster; push them in turns", maxRevised)
-		}
-		next := change.Next
-		next.Pointer.Sources = maps.Clone(next.Pointer.Sources)
-		for _, doc := range change.Revised {
-			it, revision := newItem(key{}), next.Pointer.Sources[doc.Source]
-			revision.Key = it.Token
-			it.key, next.Pointer.Sources[doc.Source] = t.key(skDocument+revision.Key), revision
-			if err := save(ctx, t.store, it, document{Origin: doc.Origin, Settings: doc.Settings, Entries: doc.Entries}); err != nil {
-				return err
-			}
-			putValue(t, newItem(t.key(fmt.Sprintf("%s%010d", skRevision, revision.Number))), revision)
-		}
-		replace(t, t.key(skPointer), t.state.tokens, next.Pointer)
-		if next.Cluster.IsPattern() {
-			// Written even if the list is the same, so that a run on any cluster notices the push.
-			stack := t.state.Stack
-			replace(t, keyOf("", skBaselines), stack.tokens, access.Set(append(slices.Clone(stack.Baselines), next.Cluster)))
-		}
-		t.then(func() { t.state.Stored = next })
-		return nil
-	})
+	if len(change.Revised) > maxRevised {
+		t.err = fmt.Errorf("one push may change at most %d sources of a cluster; push them in turns", maxRevised)
+		return
+	}
+	pointer := change.Next.Pointer
+	pointer.Sources = maps.Clone(pointer.Sources)
+	for _, doc := range change.Revised {
+		it, revision := newItem(key{}), pointer.Sources[doc.Source]
+		revision.Key = it.Token
+		it.key, pointer.Sources[doc.Source] = t.key(skDocument+revision.Key), revision
+		it = fill(t, it, document{Origin: doc.Origin, Settings: doc.Settings, Entries: doc.Entries})
+		t.staged = append(t.staged, it)
+		putValue(t, newItem(t.key(fmt.Sprintf("%s%010d", skRevision, revision.Number))), revision)
+	}
+	replace(t, t.key(skPointer), t.state.tokens, pointer)
+	if stack := t.state.Stack; t.state.Cluster.IsPattern() {
+		// The list is written even if it is the same, so that a run on any cluster notices the push.
+		replace(t, keyOf("", skBaselines), stack.tokens, access.Set(append(slices.Clone(stack.Baselines), t.state.Cluster)))
+	}
 }

@@ -43,9 +43,8 @@ func TestPush(t *testing.T) {
 
 	t.Run("earlier revisions stay readable", func(t *testing.T) {
 		f := newFixture(t)
-		state := f.load(prod)
 		for n := 1; n <= 11; n++ {
-			check(t, f.push(state, document("platform", n, 0)))
+			check(t, f.push(f.load(prod), document("platform", n, 0)))
 		}
 		equal(t, "revisions", f.revisionNumbers(), []int{11, 10, 9, 8, 7, 6, 5, 4, 3, 2, 1})
 		revisions, err := f.Revisions(t.Context(), prod)

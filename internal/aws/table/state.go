@@ -3,10 +3,11 @@ package table
 import (
 	"cmp"
 	"context"
+	"crypto/sha256"
 	"fmt"
-	"time"
 
 	"github.com/aws/aws-sdk-go-v2/feature/dynamodb/expression"
+	"golang.org/x/sync/errgroup"
 
 	"eksdrift/internal/decide/guard"
 	"eksdrift/internal/decide/ledger"
@@ -14,75 +15,45 @@ import (
 	"eksdrift/internal/model/access"
 	"eksdrift/internal/model/control"
 	"eksdrift/internal/model/desired"
-	"eksdrift/internal/model/members"
 )
 
-// Settings are the deployed stack's parameters. schedule stores them every minute, which is
-// how the CLI learns them, and that the stack is alive.
-type Settings struct {
-	MaxMode       desired.Mode   `json:"maxMode"`
-	MaxRemovals   int            `json:"maxRemovals"`
-	AuditInterval time.Duration  `json:"auditInterval"`
-	Heartbeat     time.Time      `json:"heartbeat"`
-	Layout        members.Layout `json:"layout,omitzero"`
-}
-
-// HeartbeatLimit is how long schedule may be silent before the stack counts as stopped.
-const HeartbeatLimit = 10 * time.Minute
-
-// Alive reports whether schedule has run lately.
-func (s Settings) Alive(now time.Time) bool { return now.Sub(s.Heartbeat) < HeartbeatLimit }
-
 // SaveSettings stores the stack's settings.
-func (s *Store) SaveSettings(ctx context.Context, settings Settings) error {
+func (s *Store) SaveSettings(ctx context.Context, settings plan.Settings) error {
 	return save(ctx, s, newItem(keyOf("", skSettings)), settings)
 }
 
 // Stack is what is stored for all clusters together.
 type Stack struct {
-	// Settings is zero where no stack has run.
-	Settings Settings
-	Controls control.Controls
-	Removals guard.Removals
+	plan.Stack
 	// Baselines lists the patterns that have, or have had, a source.
 	Baselines []access.ClusterARN
 
 	tokens map[string]string
 }
 
-// State is what is stored for one cluster, as of one moment. Transactions that depend on it
-// fail if it has changed since.
+// State is what was stored for one cluster when it was loaded. A transaction that depends on
+// the state fails if someone else has changed the state since.
 type State struct {
 	Cluster  access.ClusterARN
 	Stored   desired.Stored
 	Controls control.Controls
-	Ledger   *ledger.Ledger
+	Ledger   ledger.Ledger
 	Audit    plan.Audit
 	Stack    Stack
 
 	tokens map[string]string
-	loaded time.Time
-	// ledger is the item that Ledger was read from or last written to, and ledgerSum its content.
+	// ledger is the item that the ledger was read from or last written to, and ledgerSum its content.
 	ledger    item
 	ledgerSum checksum
 }
 
-// auditGrace is how long an audit itself may take, beyond the one that may be missed.
-const auditGrace = 15 * time.Minute
-
-// Basis returns what the cluster is judged by.
-func (st *State) Basis() (plan.Basis, error) {
-	stack := plan.Stack{
-		MaxMode: st.Stack.Settings.MaxMode, MaxRemovals: cmp.Or(st.Stack.Settings.MaxRemovals, guard.DefaultStackRemovals),
-		Pauses: st.Stack.Controls.Pauses, Removals: st.Stack.Removals,
-		AuditedSince: st.loaded.Add(-auditGrace - 2*cmp.Or(st.Stack.Settings.AuditInterval, time.Hour)),
-	}
-	return plan.NewBasis(st.Stored, st.Controls, stack, st.Ledger)
+// Input returns the state in the form that decisions take.
+func (st *State) Input() (plan.Input, error) {
+	return plan.NewInput(st.Stored, st.Controls, st.Stack.Stack, st.Ledger)
 }
 
-// Under makes the state that of a stack with these settings. A function knows its own, which the
-// table may not hold yet.
-func (st *State) Under(settings Settings) {
+// UseSettings replaces the stored settings. A function knows its own, which the table may not hold yet.
+func (st *State) UseSettings(settings plan.Settings) {
 	st.Stack.Settings = settings
 	st.Stored.Unwatched = settings.Layout.Hub != "" && !settings.Layout.Watches(st.Cluster)
 }
@@ -90,9 +61,10 @@ func (st *State) Under(settings Settings) {
 // HasLedger reports whether any run has been made on the cluster.
 func (st *State) HasLedger() bool { return st.ledger.Token != "" }
 
-// Orders returns a text that changes whenever people change what the cluster is judged by.
-func (st *State) Orders() string {
-	return fmt.Sprintf("%.6s.%.6s.%.6s.%.6s.%s", st.tokens[skPointer], st.tokens[skControls], st.Stack.tokens[skBaselines], st.Stack.tokens[skControls], st.Stack.Settings.MaxMode)
+// InputVersion returns a text that changes with every push, every order and every change of MaxMode.
+func (st *State) InputVersion() string {
+	own, stack := st.tokens, st.Stack.tokens
+	return fmt.Sprintf("%.6s.%.6s.%.6s.%.6s.%s", own[skPointer], own[skControls], stack[skBaselines], stack[skControls], st.Stack.Settings.MaxMode)
 }
 
 // LoadStack reads what is stored for all clusters together.
@@ -103,7 +75,7 @@ func (s *Store) LoadStack(ctx context.Context) (Stack, error) {
 			stack.tokens[it.SK] = it.Token
 			switch it.SK {
 			case skSettings:
-				stack.Settings, err = unpack[Settings](ctx, s, it)
+				stack.Settings, err = unpack[plan.Settings](ctx, s, it)
 			case skControls:
 				stack.Controls, err = unpack[control.Controls](ctx, s, it)
 			case skBaselines:
@@ -121,16 +93,33 @@ func (s *Store) LoadStack(ctx context.Context) (Stack, error) {
 
 // Load reads a cluster's state. A cluster of which nothing is stored has an empty one.
 func (s *Store) Load(ctx context.Context, cluster access.ClusterARN) (*State, error) {
-	stack, err := s.LoadStack(ctx)
-	if err != nil {
+	var (
+		stack Stack
+		group errgroup.Group
+	)
+	group.Go(func() (err error) {
+		stack, err = s.LoadStack(ctx)
+		return err
+	})
+	st, err := s.loadOwn(ctx, cluster)
+	if err := cmp.Or(group.Wait(), err); err != nil {
 		return nil, err
 	}
-	return s.LoadWith(ctx, cluster, stack)
+	return st, s.addStack(ctx, st, stack)
 }
 
 // LoadWith is Load for a caller that reads many clusters, and the stack once.
 func (s *Store) LoadWith(ctx context.Context, cluster access.ClusterARN, stack Stack) (*State, error) {
-	st := &State{Cluster: cluster, Stored: desired.Stored{Cluster: cluster}, Ledger: &ledger.Ledger{}, Stack: stack, tokens: map[string]string{}, loaded: s.clock.Now()}
+	st, err := s.loadOwn(ctx, cluster)
+	if err != nil {
+		return nil, err
+	}
+	return st, s.addStack(ctx, st, stack)
+}
+
+// loadOwn reads what is in a cluster's own partition.
+func (s *Store) loadOwn(ctx context.Context, cluster access.ClusterARN) (*State, error) {
+	st := &State{Cluster: cluster, Stored: desired.Stored{Cluster: cluster}, tokens: map[string]string{}}
 	_, st.ledgerSum = encodeLedger(st.Ledger)
 	for it, err := range s.items(ctx, beginningWith(keyOf(cluster, skState))) {
 		if err == nil {
@@ -143,8 +132,9 @@ func (s *Store) LoadWith(ctx context.Context, cluster access.ClusterARN, stack S
 			case skAudit:
 				st.Audit, err = unpack[plan.Audit](ctx, s, it)
 			case skLedger:
-				st.ledger = it
-				st.Ledger, st.ledgerSum, err = s.unpackLedger(ctx, it)
+				var encoded []byte
+				encoded, err = decode(ctx, s, it, &st.Ledger)
+				st.ledger, st.ledgerSum, st.Stored.Learnt = it, sha256.Sum256(encoded), st.Ledger.Learnt
 			}
 		}
 		if err != nil {
@@ -158,19 +148,23 @@ func (s *Store) LoadWith(ctx context.Context, cluster access.ClusterARN, stack S
 		}
 		st.Stored.Documents = append(st.Stored.Documents, doc)
 	}
-	st.Stored.Learnt = st.Ledger.Learnt
-	st.Under(stack.Settings)
-	for _, pattern := range stack.Baselines {
-		if !pattern.Covers(cluster) {
-			continue
-		}
-		baseline, err := s.LoadWith(ctx, pattern, stack)
-		if err != nil {
-			return nil, err
-		}
-		st.Stored.Baselines = append(st.Stored.Baselines, baseline.Stored)
-	}
 	return st, nil
+}
+
+// addStack completes a cluster's state with the stack's, and with the baselines that cover the cluster.
+func (s *Store) addStack(ctx context.Context, st *State, stack Stack) error {
+	st.Stack = stack
+	st.UseSettings(stack.Settings)
+	for _, pattern := range stack.Baselines {
+		if pattern.Covers(st.Cluster) {
+			baseline, err := s.LoadWith(ctx, pattern, stack)
+			if err != nil {
+				return err
+			}
+			st.Stored.Baselines = append(st.Stored.Baselines, baseline.Stored)
+		}
+	}
+	return nil
 }
 
 // Clusters lists the clusters that the table knows, managed or not, sorted.
@@ -180,7 +174,7 @@ func (s *Store) Clusters(ctx context.Context) ([]access.ClusterARN, error) {
 		if err != nil {
 			return nil, err
 		}
-		// Only a cluster's own partition can list it.
+		// Only a cluster's own partition can list the cluster.
 		if cluster := access.ClusterARN(it.GSK); it.key == keyOf(cluster, skCluster) {
 			clusters = append(clusters, cluster)
 		}

@@ -50,7 +50,7 @@ func TestAClustersKeysBeginWithItsAccount(t *testing.T) {
 
 func TestSettingsReachEveryCluster(t *testing.T) {
 	f := newFixture(t)
-	settings := table.Settings{MaxMode: desired.Repair, MaxRemovals: 4, AuditInterval: time.Hour, Heartbeat: f.clock.Now()}
+	settings := plan.Settings{MaxMode: desired.Repair, MaxRemovals: 4, AuditInterval: time.Hour, Heartbeat: f.clock.Now()}
 	check(t, f.SaveSettings(t.Context(), settings))
 	equal(t, "settings", f.load(prod).Stack.Settings, settings)
 }
@@ -89,7 +89,7 @@ func TestWhatCannotBeReadIsNeverTakenForEmpty(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			f := newFixture(t)
-			check(t, f.SaveSettings(t.Context(), table.Settings{}))
+			check(t, f.SaveSettings(t.Context(), plan.Settings{}))
 			check(t, f.push(f.load(prod), document("platform", 100, overAnItem/100)))
 			f.rewrite(tc.prefix, tc.damage)
 			if _, err := f.Load(t.Context(), prod); err == nil || !strings.Contains(err.Error(), tc.want) {

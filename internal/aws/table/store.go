@@ -2,7 +2,6 @@ package table
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"iter"
 
@@ -11,6 +10,7 @@ import (
 	"github.com/aws/aws-sdk-go-v2/feature/dynamodb/attributevalue"
 	"github.com/aws/aws-sdk-go-v2/feature/dynamodb/expression"
 	"github.com/aws/aws-sdk-go-v2/service/dynamodb"
+	"github.com/aws/aws-sdk-go-v2/service/dynamodb/types"
 
 	"eksdrift/internal/aws/awserr"
 	"eksdrift/internal/model/clock"
@@ -51,25 +51,37 @@ func (s *Store) get(ctx context.Context, k key) (it item, found bool, err error)
 	return it, err == nil && !it.expired(s.clock.Now()), err
 }
 
-func (s *Store) put(ctx context.Context, it item) error {
-	attributes, err := attributevalue.MarshalMap(it)
-	if err == nil {
-		_, err = s.db.PutItem(ctx, &dynamodb.PutItemInput{TableName: s.table, Item: attributes})
+// put stores items, one after the other.
+func (s *Store) put(ctx context.Context, items ...item) error {
+	for _, it := range items {
+		if _, err := s.putIf(ctx, it, always); err != nil {
+			return err
+		}
 	}
-	return s.wrap(err, "write to")
+	return nil
 }
 
 // putIf stores an item if a condition holds, and reports whether it did.
 func (s *Store) putIf(ctx context.Context, it item, condition expression.ConditionBuilder) (bool, error) {
-	attributes, err := attributevalue.MarshalMap(it)
-	expr, buildErr := expression.NewBuilder().WithCondition(condition).Build()
-	if err = errors.Join(err, buildErr); err == nil {
+	put, err := s.putOf(it, condition)
+	if err == nil {
 		_, err = s.db.PutItem(ctx, &dynamodb.PutItemInput{
-			TableName: s.table, Item: attributes,
-			ConditionExpression: expr.Condition(), ExpressionAttributeNames: expr.Names(), ExpressionAttributeValues: expr.Values(),
+			TableName: s.table, Item: put.Item, ConditionExpression: put.ConditionExpression,
+			ExpressionAttributeNames: put.ExpressionAttributeNames, ExpressionAttributeValues: put.ExpressionAttributeValues,
 		})
 	}
 	return s.held(err)
+}
+
+func (s *Store) putOf(it item, condition expression.ConditionBuilder) (*types.Put, error) {
+	attributes, err := attributevalue.MarshalMap(it)
+	put := &types.Put{TableName: s.table, Item: attributes}
+	if err != nil || !condition.IsSet() {
+		return put, err
+	}
+	expr, err := expression.NewBuilder().WithCondition(condition).Build()
+	put.ConditionExpression, put.ExpressionAttributeNames, put.ExpressionAttributeValues = expr.Condition(), expr.Names(), expr.Values()
+	return put, err
 }
 
 // updateIf changes an item if a condition holds, and reports whether it did.
@@ -84,9 +96,9 @@ func (s *Store) updateIf(ctx context.Context, k key, update expression.UpdateBui
 	return s.held(err)
 }
 
-// deleteIf deletes an item unless it has been written since it had that token.
-func (s *Store) deleteIf(ctx context.Context, k key, token string) error {
-	expr, err := expression.NewBuilder().WithCondition(unchanged(token)).Build()
+// deleteIf deletes an item if a condition holds.
+func (s *Store) deleteIf(ctx context.Context, k key, condition expression.ConditionBuilder) error {
+	expr, err := expression.NewBuilder().WithCondition(condition).Build()
 	if err == nil {
 		_, err = s.db.DeleteItem(ctx, &dynamodb.DeleteItemInput{
 			TableName: s.table, Key: k.attributes(),
@@ -103,6 +115,9 @@ func (s *Store) held(err error) (bool, error) {
 	}
 	return err == nil, s.wrap(err, "write to")
 }
+
+// always is no condition, and exists holds of any stored item.
+var always, exists = expression.ConditionBuilder{}, expression.AttributeExists(expression.Name("pk"))
 
 // unchanged holds if an item still has a token; with an empty one, if it still does not exist.
 func unchanged(token string) expression.ConditionBuilder {
@@ -173,9 +188,19 @@ func values[T any](ctx context.Context, s *Store, q query) ([]T, error) {
 
 // save stores one value, unconditionally.
 func save[T any](ctx context.Context, s *Store, it item, value T) error {
-	it, err := pack(ctx, s, it, value)
+	it, parts, err := pack(it, value)
 	if err != nil {
 		return err
 	}
-	return s.put(ctx, it)
+	return s.put(ctx, append(parts, it)...)
+}
+
+// load returns the value under a key, and notes the item's token. The value is zero if there is no such item.
+func load[T any](ctx context.Context, s *Store, k key, tokens map[string]string) (value T, err error) {
+	it, found, err := s.get(ctx, k)
+	if !found {
+		return value, err
+	}
+	tokens[k.SK] = it.Token
+	return unpack[T](ctx, s, it)
 }

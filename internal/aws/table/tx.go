@@ -8,7 +8,6 @@ import (
 	"time"
 
 	"github.com/aws/aws-sdk-go-v2/aws"
-	"github.com/aws/aws-sdk-go-v2/feature/dynamodb/attributevalue"
 	"github.com/aws/aws-sdk-go-v2/feature/dynamodb/expression"
 	"github.com/aws/aws-sdk-go-v2/service/dynamodb"
 	"github.com/aws/aws-sdk-go-v2/service/dynamodb/types"
@@ -19,20 +18,22 @@ import (
 // ErrStale means that something a transaction depended on has changed. Nothing was written.
 var ErrStale = errors.New("desired state, a pause or another order changed meanwhile")
 
-// conflictTries bounds the retries of a transaction that collides with another. The SDK does
-// not retry those.
+// conflictTries bounds the retries of a transaction that collides with another. The SDK does not retry those.
 const conflictTries = 6
 
 // Tx is a set of writes that happen together or not at all. Its methods only collect them.
 type Tx struct {
-	store *Store
-	state *State
-	// steps prepare the writes, and may add further steps.
-	steps  []func(context.Context) error
+	store  *Store
+	state  *State
 	writes []types.TransactWriteItem
 	// failures says what each write's failed condition means.
 	failures []error
-	after    []func()
+	// staged holds the documents and parts that are written ahead of the transaction.
+	staged []item
+	// after brings the loaded tokens up to date once the transaction has succeeded.
+	after []func(context.Context)
+	// err holds the failures to encode a write.
+	err error
 }
 
 // Begin starts a transaction on a cluster's state.
@@ -40,88 +41,58 @@ func (s *Store) Begin(state *State) *Tx { return &Tx{store: s, state: state} }
 
 // BeginStack starts a transaction on what belongs to the whole stack.
 func (s *Store) BeginStack(stack Stack) *Tx {
-	return s.Begin(&State{Controls: stack.Controls, Stack: stack, tokens: stack.tokens})
+	return s.Begin(&State{Stack: stack, tokens: stack.tokens})
 }
 
-func (t *Tx) key(sk string) key                    { return keyOf(t.state.Cluster, sk) }
-func (t *Tx) add(step func(context.Context) error) { t.steps = append(t.steps, step) }
+func (t *Tx) key(sk string) key { return keyOf(t.state.Cluster, sk) }
 
-// then brings the loaded state up to date once the transaction has succeeded.
-func (t *Tx) then(update func()) { t.after = append(t.after, update) }
-
-func (t *Tx) write(write types.TransactWriteItem, failure error) {
-	t.writes, t.failures = append(t.writes, write), append(t.failures, failure)
+func (t *Tx) write(write types.TransactWriteItem, failure, encodeErr error) {
+	t.writes, t.failures, t.err = append(t.writes, write), append(t.failures, failure), errors.Join(t.err, encodeErr)
 }
 
-// condition is what a write needs to hold, and the error if it does not.
-type condition struct {
-	expression.ConditionBuilder
-	failure error
-}
-
-func (t *Tx) put(it item, c *condition) error {
-	attributes, err := attributevalue.MarshalMap(it)
-	if err != nil {
-		return err
-	}
-	put := &types.Put{TableName: t.store.table, Item: attributes}
-	if c == nil {
-		t.write(types.TransactWriteItem{Put: put}, nil)
-		return nil
-	}
-	expr, err := expression.NewBuilder().WithCondition(c.ConditionBuilder).Build()
-	put.ConditionExpression, put.ExpressionAttributeNames, put.ExpressionAttributeValues = expr.Condition(), expr.Names(), expr.Values()
-	t.write(types.TransactWriteItem{Put: put}, c.failure)
-	return err
+// put stores an item. If a condition is set and does not hold, the transaction fails with failure.
+func (t *Tx) put(it item, condition expression.ConditionBuilder, failure error) {
+	put, err := t.store.putOf(it, condition)
+	t.write(types.TransactWriteItem{Put: put}, failure, err)
 }
 
 func (t *Tx) delete(k key) {
-	t.write(types.TransactWriteItem{Delete: &types.Delete{TableName: t.store.table, Key: k.attributes()}}, nil)
+	t.write(types.TransactWriteItem{Delete: &types.Delete{TableName: t.store.table, Key: k.attributes()}}, nil, nil)
 }
 
 // check fails the transaction if an item has changed since it was loaded.
 func (t *Tx) check(k key, tokens map[string]string) {
-	t.add(func(context.Context) error {
-		expr, err := expression.NewBuilder().WithCondition(unchanged(tokens[k.SK])).Build()
-		t.write(types.TransactWriteItem{ConditionCheck: &types.ConditionCheck{
-			TableName: t.store.table, Key: k.attributes(),
-			ConditionExpression: expr.Condition(), ExpressionAttributeNames: expr.Names(), ExpressionAttributeValues: expr.Values(),
-		}}, ErrStale)
-		return err
-	})
+	expr, err := expression.NewBuilder().WithCondition(unchanged(tokens[k.SK])).Build()
+	t.write(types.TransactWriteItem{ConditionCheck: &types.ConditionCheck{
+		TableName: t.store.table, Key: k.attributes(),
+		ConditionExpression: expr.Condition(), ExpressionAttributeNames: expr.Names(), ExpressionAttributeValues: expr.Values(),
+	}}, ErrStale, err)
 }
 
-func putValue[T any](t *Tx, it item, value T) {
-	t.add(func(ctx context.Context) error {
-		it, err := pack(ctx, t.store, it, value)
-		if err != nil {
-			return err
-		}
-		return t.put(it, nil)
-	})
+// fill returns an item with a value in it, and stages the parts that the value needs.
+func fill[T any](t *Tx, it item, value T) item {
+	it, parts, err := pack(it, value)
+	t.staged, t.err = append(t.staged, parts...), errors.Join(t.err, err)
+	return it
 }
+
+func putValue[T any](t *Tx, it item, value T) { t.put(fill(t, it, value), always, nil) }
 
 // replace stores a value unless its item has changed since it was loaded. The item's own new
 // token passes too, so that the SDK's retry of a transaction that took effect succeeds.
 func replace[T any](t *Tx, k key, tokens map[string]string, value T) {
-	t.add(func(ctx context.Context) error {
-		it, err := pack(ctx, t.store, newItem(k), value)
-		if err != nil {
-			return err
-		}
-		t.then(func() { tokens[k.SK] = it.Token })
-		return t.put(it, &condition{unchanged(tokens[k.SK]).Or(unchanged(it.Token)), ErrStale})
-	})
+	it := fill(t, newItem(k), value)
+	t.put(it, unchanged(tokens[k.SK]).Or(unchanged(it.Token)), ErrStale)
+	t.after = append(t.after, func(context.Context) { tokens[k.SK] = it.Token })
 }
 
 // SetControls replaces the controls, unless someone else has since they were loaded.
 func (t *Tx) SetControls(controls control.Controls) {
 	replace(t, t.key(skControls), t.state.tokens, controls)
-	t.then(func() { t.state.Controls = controls })
 }
 
-// IfOrdersStand makes the transaction fail if the cluster's sources or controls have changed.
-func (t *Tx) IfOrdersStand() {
+// IfInputUnchanged makes the transaction fail if the cluster's sources or controls have changed.
+func (t *Tx) IfInputUnchanged() {
 	t.check(t.key(skPointer), t.state.tokens)
 	t.check(t.key(skControls), t.state.tokens)
 }
@@ -144,36 +115,52 @@ func (t *Tx) Unregister() {
 
 // Commit makes the writes.
 func (t *Tx) Commit(ctx context.Context) error {
-	for i := 0; i < len(t.steps); i++ {
-		if err := t.steps[i](ctx); err != nil {
-			return err
-		}
+	if t.err != nil {
+		return t.err
 	}
+	discard, err := t.stage(ctx)
+	if err == nil {
+		err = t.transact(ctx)
+	}
+	if err != nil {
+		if discard != nil {
+			_ = t.store.Discard(ctx, discard) // If this fails too, the task stays for schedule.
+		}
+		return err
+	}
+	for _, update := range t.after {
+		update(ctx)
+	}
+	return nil
+}
+
+// CommitUnlessStale is Commit for work that is moot once someone else has changed what it depends on.
+func (t *Tx) CommitUnlessStale(ctx context.Context) error {
+	if err := t.Commit(ctx); !errors.Is(err, ErrStale) {
+		return err
+	}
+	return nil
+}
+
+func (t *Tx) transact(ctx context.Context) error {
 	for try := 1; ; try++ {
 		_, err := t.store.db.TransactWriteItems(ctx, &dynamodb.TransactWriteItemsInput{TransactItems: t.writes})
-		if err == nil {
-			break
-		}
 		cancelled, ok := errors.AsType[*types.TransactionCanceledException](err)
 		if !ok {
 			return t.store.wrap(err, "write to")
 		}
-		passing, err := t.cancellation(cancelled.CancellationReasons)
-		if !passing || try == conflictTries {
+		transient, err := t.cancellation(cancelled.CancellationReasons)
+		if !transient || try == conflictTries {
 			return err
 		}
 		if err := t.store.clock.Sleep(ctx, rand.N(25*time.Millisecond<<try)); err != nil {
 			return err
 		}
 	}
-	for _, update := range t.after {
-		update()
-	}
-	return nil
 }
 
-// cancellation says why a transaction was cancelled, and whether the same one may succeed.
-func (t *Tx) cancellation(reasons []types.CancellationReason) (passing bool, err error) {
+// cancellation says why a transaction was cancelled, and whether the same transaction may yet succeed.
+func (t *Tx) cancellation(reasons []types.CancellationReason) (transient bool, err error) {
 	cause := "no reason given"
 	for i, reason := range reasons {
 		switch code := aws.ToString(reason.Code); code {
@@ -182,8 +169,8 @@ func (t *Tx) cancellation(reasons []types.CancellationReason) (passing bool, err
 			return false, t.failures[i]
 		default:
 			cause = code + " " + aws.ToString(reason.Message)
-			passing = code == "TransactionConflict" || code == "ThrottlingError"
+			transient = code == "TransactionConflict" || code == "ThrottlingError"
 		}
 	}
-	return passing, fmt.Errorf("write to table %s: the transaction was cancelled: %s", *t.store.table, cause)
+	return transient, fmt.Errorf("write to table %s: the transaction was cancelled: %s", *t.store.table, cause)
 }

@@ -6,17 +6,19 @@ import (
 	"time"
 
 	"eksdrift/internal/aws/table"
+	"eksdrift/internal/decide/guard"
+	"eksdrift/internal/decide/plan"
 	"eksdrift/internal/model/control"
 	"eksdrift/internal/model/journal"
 )
 
 func (f *fixture) paused() control.Controls {
-	return control.Controls{Pauses: control.Pauses{{Order: control.Order{By: "oncall"}, Until: f.clock.Now().Add(time.Hour)}}}
+	return control.Controls{Pauses: control.Pauses{{Signature: control.Signature{By: "oncall"}, Until: f.clock.Now().Add(time.Hour)}}}
 }
 
 func (f *fixture) pause(tx *table.Tx) { tx.SetControls(f.paused()) }
 
-func TestJournalIsWrittenOnlyIfItsGroundsStand(t *testing.T) {
+func TestJournalIsWrittenOnlyIfItsInputIsUnchanged(t *testing.T) {
 	for name, tc := range map[string]struct {
 		meanwhile func(*fixture)
 		want      error
@@ -24,7 +26,7 @@ func TestJournalIsWrittenOnlyIfItsGroundsStand(t *testing.T) {
 		"nothing happens":           {meanwhile: func(*fixture) {}},
 		"another cluster is paused": {meanwhile: func(f *fixture) { f.commit(staging, f.pause) }},
 		"the heartbeat is stored": {meanwhile: func(f *fixture) {
-			check(f.t, f.SaveSettings(f.t.Context(), table.Settings{Heartbeat: f.clock.Now()}))
+			check(f.t, f.SaveSettings(f.t.Context(), plan.Settings{Heartbeat: f.clock.Now()}))
 		}},
 		"a source is pushed": {want: table.ErrStale, meanwhile: func(f *fixture) {
 			check(f.t, f.push(f.load(prod), document("platform", 2, 0)))
@@ -47,7 +49,7 @@ func TestJournalIsWrittenOnlyIfItsGroundsStand(t *testing.T) {
 			tc.meanwhile(f)
 			wantError(t, f.try(state, func(tx *table.Tx) {
 				tx.Under(lease).Journal(record)
-				tx.SpendRemoval("a finding", record.Time)
+				tx.SetRemovals(guard.Removals{{Cluster: prod, At: record.Time}})
 			}), tc.want)
 
 			var want []journal.Record
@@ -72,33 +74,34 @@ func TestControls(t *testing.T) {
 	t.Run("a state keeps up with its own transactions", func(t *testing.T) {
 		f := newFixture(t)
 		state := f.load(prod)
-		before := state.Orders()
+		before := state.InputVersion()
 		check(t, f.try(state, f.pause))
 		check(t, f.try(state, f.pause))
-		equal(t, "orders", state.Orders(), f.load(prod).Orders())
-		equal(t, "orders changed", state.Orders() != before, true)
+		equal(t, "orders", state.InputVersion(), f.load(prod).InputVersion())
+		equal(t, "orders changed", state.InputVersion() != before, true)
 	})
 }
 
 func TestRemovals(t *testing.T) {
-	spend := func(f *fixture) func(*table.Tx) {
-		return func(tx *table.Tx) { tx.SpendRemoval("a finding", f.clock.Now()) }
+	spend := func(f *fixture, state *table.State) error {
+		removal := guard.Removal{Cluster: state.Cluster, At: f.clock.Now()}
+		return f.try(state, func(tx *table.Tx) { tx.SetRemovals(state.Stack.Removals.With(removal)) })
 	}
 
 	t.Run("two clusters cannot spend from the same count", func(t *testing.T) {
 		f := newFixture(t)
 		late := f.load(staging)
-		f.commit(prod, spend(f))
-		wantError(t, f.try(late, spend(f)), table.ErrStale)
-		f.commit(staging, spend(f))
+		check(t, spend(f, f.load(prod)))
+		wantError(t, spend(f, late), table.ErrStale)
+		check(t, spend(f, f.load(staging)))
 		equal(t, "removals", len(f.load(prod).Stack.Removals), 2)
 	})
 
 	t.Run("the tally forgets after an hour", func(t *testing.T) {
 		f := newFixture(t)
-		f.commit(prod, spend(f))
+		check(t, spend(f, f.load(prod)))
 		f.clock.Add(time.Hour)
-		f.commit(staging, spend(f))
+		check(t, spend(f, f.load(staging)))
 		removals := f.load(prod).Stack.Removals
 		if len(removals) != 1 || removals[0].Cluster != staging {
 			t.Errorf("got %v, want only staging's", removals)
@@ -129,6 +132,6 @@ func TestCommit(t *testing.T) {
 		if err := f.try(state, f.pause); err == nil || !strings.Contains(err.Error(), "TransactionConflict") {
 			t.Errorf("got error %v, want the conflict", err)
 		}
-		equal(t, "pauses in the loaded state", len(state.Controls.Pauses), 0)
+		equal(t, "pauses", len(f.load(prod).Controls.Pauses), 0)
 	})
 }

@@ -1,8 +1,8 @@
 package view
 
 import (
-	"eksdrift/internal/engine/incident"
 	"eksdrift/internal/engine/reconcile"
+	"eksdrift/internal/format/edit"
 	"eksdrift/internal/model/access"
 	"eksdrift/internal/model/control"
 )
@@ -25,7 +25,7 @@ type Order struct {
 	Summary  string   `json:"summary"`
 	Warnings []string `json:"warnings,omitempty"`
 	// Commit is set by accept.
-	Commit *incident.Edit `json:"commit,omitempty"`
+	Commit *edit.Edit `json:"commit,omitempty"`
 }
 
 // Preview writes what an order would do. The order's summary is in the past tense, so it is printed only afterwards.

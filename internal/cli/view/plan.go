@@ -108,7 +108,7 @@ func (p Printer) verdicts(verdicts []guard.Verdict, mode access.AuthMode) {
 		switch {
 		case len(v.Steps) == 0:
 			p.Line(Plain, "        action:  none; %s", v.Reason)
-		case v.Guard != "" || v.Mandate != "":
+		case v.Guard != "" || v.Trigger != "":
 			p.Line(Plain, "        why:     %s", v.Reason)
 		}
 		if caveat := drift.AWSAuthCaveat(mode, v.Kind); caveat != "" {

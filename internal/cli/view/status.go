@@ -56,15 +56,15 @@ type Fight struct {
 }
 
 // OfCluster sums up what is stored of a cluster.
-func OfCluster(basis plan.Basis, audit plan.Audit, now time.Time) ClusterStatus {
-	c := health.Of(basis, audit, now)
+func OfCluster(input plan.Input, audit plan.Audit, now time.Time) ClusterStatus {
+	c := health.Of(input, audit, now)
 	s := ClusterStatus{
 		Plan: c.Plan, Audited: audit.Succeeded, Controls: c.Controls,
 		Holds: map[access.Principal]Hold{}, Fights: map[access.Principal]Fight{},
 	}
 	s.Controls.Pauses = s.Controls.Pauses.Active(now)
 	for principal, hold := range c.Holds {
-		s.Holds[principal] = Hold{By: hold.Holder(), Since: hold.Made}
+		s.Holds[principal] = Hold{By: hold.Cause.Author(), Since: hold.Made}
 	}
 	for principal, fight := range c.Fights {
 		s.Fights[principal] = Fight{Since: fight.Since, NextRepair: fight.Next}

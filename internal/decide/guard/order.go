@@ -7,8 +7,8 @@ import (
 	"eksdrift/internal/model/drift"
 )
 
-// Order is a set of writes that a person asks for by name, outside any plan.
-type Order struct {
+// Writes are the writes of an order, which a person asks for by name, outside any plan.
+type Writes struct {
 	Steps []drift.Step
 	// Urgent passes pauses, as grants and revocations do.
 	Urgent bool
@@ -34,14 +34,14 @@ func (e *RefusedError) Error() string {
 
 // NeedsOtherAdmin reports whether a step of an order may be taken only while another admin
 // works. An entry that is known to admit nobody is no admin to lose.
-func (s Situation) NeedsOtherAdmin(order Order, step drift.Step) bool {
+func (s Situation) NeedsOtherAdmin(order Writes, step drift.Step) bool {
 	return step.RemovesAdmin && !order.Force && !s.Live.Dead(step.Principal)
 }
 
 // Check refuses an order as a whole, or not at all.
-func (s Situation) Check(order Order) error {
-	if reason, paused := s.paused(); paused && !order.Urgent && len(order.Steps) > 0 {
-		return &RefusedError{Guard: Paused, Reason: reason}
+func (s Situation) Check(order Writes) error {
+	if len(s.Pauses) > 0 && !order.Urgent && len(order.Steps) > 0 {
+		return &RefusedError{Guard: Paused, Reason: s.pauseReason()}
 	}
 	for _, step := range order.Steps {
 		p := step.Principal
@@ -49,7 +49,8 @@ func (s Situation) Check(order Order) error {
 			return &RefusedError{Guard: Protected, Principal: p, Reason: "AWS manages this entry"}
 		}
 		gives := step.Call == access.CreateEntry || !s.Live.Entry(p).Covers(step.Apply(s.Live.Entry(p)))
-		if guard, reason := s.doubt(p); gives && guard != "" && (!order.Rebind || s.Live.Identities[p].Presence == drift.Gone) {
+		rebinds := order.Rebind && s.Live.Identities[p].Presence != drift.Gone
+		if guard, reason := s.identityProblem(p); gives && guard != "" && !rebinds {
 			return &RefusedError{Guard: guard, Principal: p, Reason: reason}
 		}
 		if s.NeedsOtherAdmin(order, step) && !s.adminRemains(order.Steps) {

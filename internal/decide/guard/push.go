@@ -3,7 +3,6 @@ package guard
 import (
 	"errors"
 	"fmt"
-	"slices"
 
 	"eksdrift/internal/model/access"
 	"eksdrift/internal/model/desired"
@@ -15,7 +14,7 @@ const MaxDropped = 5
 // CheckPush refuses a push that looks like an accident, such as a cut-off file or the wrong
 // Terraform workspace. isLive says whether a principal may still have an entry.
 func CheckPush(change desired.Change, isLive func(access.Principal) bool) error {
-	if !change.Next.Owned() || change.Next.Cluster.IsPattern() {
+	if !change.Next.HasOwnSource() || change.Next.Cluster.IsPattern() {
 		// Nothing is removed from a cluster without a source of its own, and a baseline is
 		// checked on each cluster that it covers.
 		return nil
@@ -25,7 +24,7 @@ func CheckPush(change desired.Change, isLive func(access.Principal) bool) error 
 	}
 	dropped := change.Dropped()
 	if len(dropped) > MaxDropped {
-		dropped = slices.DeleteFunc(dropped, func(p access.Principal) bool { return !isLive(p) })
+		dropped = access.Filter(dropped, isLive)
 	}
 	if len(dropped) > MaxDropped {
 		return fmt.Errorf("this would stop declaring %d entries that are still live, and more than %d needs --force", len(dropped), MaxDropped)
@@ -34,7 +33,7 @@ func CheckPush(change desired.Change, isLive func(access.Principal) bool) error 
 }
 
 // CheckGap refuses two changes to one cluster that are stored one after the other, where a run
-// between them could take away what neither means to.
+// between the two could take away access that neither change means to take.
 func CheckGap(first, then desired.Change, startsEnforcing bool) error {
 	switch {
 	case first.After.Settings.Mode != desired.Enforce:
@@ -52,9 +51,9 @@ func CheckGap(first, then desired.Change, startsEnforcing bool) error {
 	return nil
 }
 
-// CheckWriters refuses to let eksdrift write to a cluster that Terraform also writes to,
-// until it can tell Terraform's changes from a stranger's. No flag passes this, nor a MaxMode
-// that holds the cluster at alert: raising that is checked by nothing.
+// CheckWriters refuses to let eksdrift write to a cluster that Terraform also writes to, until
+// trustedWriters tells Terraform's changes from a stranger's. No flag passes this check. Nor does a
+// MaxMode that holds the cluster at alert, since nothing is checked when someone raises MaxMode.
 func CheckWriters(change desired.Change) error {
 	settings := change.After.Settings
 	if settings.ModeOrDefault() == desired.Alert || len(settings.TrustedWriters) > 0 {

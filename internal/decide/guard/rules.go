@@ -2,109 +2,92 @@ package guard
 
 import (
 	"fmt"
-	"slices"
 	"time"
 
 	"eksdrift/internal/model/access"
-	"eksdrift/internal/model/control"
+	"eksdrift/internal/model/clock"
 	"eksdrift/internal/model/desired"
 	"eksdrift/internal/model/drift"
 )
 
-// pollAgain is how soon a verdict is looked at again when what stops it can end unannounced.
+// pollAgain is how soon a verdict is looked at again when what stops it can end without an event.
 const pollAgain = 2 * time.Minute
 
-// protect keeps eksdrift away from AWS's entries, and from deleting those that nodes, services
-// and emergencies depend on.
-func (s Situation) protect(v *Verdict) {
-	p := v.Principal
-	if s.Live.OwnedByAWS(p) {
-		v.stop(Protected, "AWS manages this entry, so eksdrift never writes to it")
-		return
+// awaitCause applies the delays in which a finding may yet turn out to be a pipeline's own work.
+func awaitCause(_ Situation, c Case) Verdict {
+	if c.Delay != nil && c.Delay.BeforeGuards {
+		return c.delayed(*c.Delay)
 	}
-	switch undeclared := s.Desired.Entries[p] == nil && v.Mandate != Expiry; {
-	case undeclared && s.Live.Implied(p) != nil:
-		v.keep(Protected, fmt.Sprintf("%s depends on this entry, so nothing is taken from it automatically", s.Live.Owners[p].Name))
-	case undeclared && v.Mandate == "" && s.ofDeclaredSet(p):
-		v.keep(Protected, "it is the role of a declared permission set, and IAM has not shown that another has taken its place")
-	case undeclared && s.Desired.BreakGlass[p] && v.Kind != drift.UndeclaredEntry:
-		v.keep(Protected, "nothing is taken automatically from a break-glass entry that is no longer declared")
-	case v.Live.IsNode() && v.Policy.IsServices():
-		v.keep(Protected, "nodes may depend on this policy, so it is never taken away automatically")
-	}
-	if v.Kind != drift.UndeclaredEntry {
-		return
-	}
-	switch {
-	case v.Live.IsNode():
-		v.stop(Protected, "a node entry is never deleted automatically, since machines may still use it")
-	case s.Desired.BreakGlass[p]:
-		v.stop(Protected, "a break-glass entry is never deleted automatically")
-	case v.Mandate == "" && drift.OnlyServicePolicies(v.Live):
-		v.stop(Protected, "it holds only an AWS service's policy, so that service probably made it")
-	case v.Mandate == "" && slices.ContainsFunc(s.Grants, func(g control.Grant) bool { return g.Principal == p }):
-		v.stop(Protected, "the entry is not deleted while the principal has a temporary grant")
-	case v.Mandate == "" && s.misspelt(p):
-		v.stop(Protected, "the same IAM name is declared with another path or case; correct the declaration")
-	}
+	return c.Verdict
 }
 
-// ofDeclaredSet reports whether a principal may be the role that a declared permission set has
-// now. The role that was last learnt can be out of date.
-func (s Situation) ofDeclaredSet(p access.Principal) bool {
-	set, ok := p.PermissionSet()
-	return ok && p.Account() == s.Live.Cluster.ARN.Account() && slices.Contains(s.Desired.PermissionSets, set) && s.Live.Identities[p].Presence != drift.Gone
+// awaitTurn applies the other delays, which matter only to a repair that the guards would let through.
+func awaitTurn(_ Situation, c Case) Verdict {
+	if c.Delay != nil {
+		return c.delayed(*c.Delay)
+	}
+	return c.Verdict
 }
 
-// misspelt reports whether a declaration that names nothing in IAM probably means p.
-func (s Situation) misspelt(p access.Principal) bool {
-	if s.Live.Identities[p].Presence == drift.Gone {
-		return false
+// leaveManualRepairs alerts on the findings that no automatic write can end.
+func leaveManualRepairs(_ Situation, c Case) Verdict {
+	reason := "eksdrift has no repair for this"
+	switch c.Kind {
+	case drift.TypeChanged:
+		reason = "a type changes only by deleting and creating the entry, which takes `reconcile --replace`"
+	case drift.PrincipalRecreated:
+		reason = "giving its access to the new principal is a new grant, which takes `reconcile --replace`"
+	case drift.PrincipalGone:
+		reason = "only a person can tell whether to bring the principal back or stop declaring it"
+	case drift.AuthenticationMode:
+		reason = "eksdrift never changes the authentication mode by itself, since no change can be taken back"
+	case drift.NoAdmin:
+		reason = "only a person can choose an admin"
+	case drift.MissingEntry, drift.MissingAssociation, drift.ExtraAssociation,
+		drift.ScopeChanged, drift.IdentityChanged, drift.UndeclaredEntry:
 	}
-	name := p.NameKey()
-	for declared := range s.Desired.Entries {
-		if len(declared.Name()) == len(p.Name()) && declared.NameKey() == name {
-			return true
-		}
+	if len(c.Steps) == 0 {
+		return c.stopped(Manual, reason)
 	}
-	return false
+	return c.Verdict
 }
 
-// checkIdentity never gives access to a principal other than the one it was declared for.
-func (s Situation) checkIdentity(v *Verdict) {
-	if len(v.Restore()) == 0 {
-		return
+// checkIdentity never gives access to another principal than the one that the access was declared for.
+func checkIdentity(s Situation, c Case) Verdict {
+	guard, reason := s.identityProblem(c.Principal)
+	if guard == "" || len(c.Restore()) == 0 {
+		return c.Verdict
 	}
-	guard, reason := s.doubt(v.Principal)
-	if guard == "" || v.Action != Repair {
-		return
-	}
-	v.stop(guard, reason)
+	v := c.stopped(guard, reason)
 	if guard == Unverified {
 		v.Until = s.Now.Add(pollAgain)
 	}
+	return v
 }
 
-// doubt says why a principal may not be given access, if there is a reason.
-func (s Situation) doubt(p access.Principal) (Name, string) {
+// identityProblem says why a principal may not be given access, if there is a reason.
+func (s Situation) identityProblem(p access.Principal) (Name, string) {
 	identity, bound, record := s.Live.Identities[p], s.Bindings[p], s.Live.Records[p]
+	sameEntry := record.Entry != nil && record.Created.Equal(bound.Entry)
 	switch {
 	case identity.Presence == drift.Gone:
 		return DeadIdentity, "the principal does not exist in IAM"
 	case s.Live.Recreated(p, bound):
 		return DeadIdentity, "the principal was recreated, and gets access only through `reconcile --replace`"
-	case identity.Presence == drift.Unverified && bound.ID != "" && (record.Entry == nil || !record.Created.Equal(bound.Entry)):
+	case identity.Presence == drift.Unverified && bound.ID != "" && !sameEntry:
+		// An entry admits only the principal that it was made for, but a new entry admits whoever has the name now.
 		return Unverified, "IAM could not confirm that the principal was not recreated: " + identity.Detail
 	}
 	return "", ""
 }
 
-func (s Situation) applyMode(v *Verdict) {
-	if v.Mandate != "" {
-		if !s.ByPerson && s.MaxMode != desired.Enforce {
-			v.stop(MaxMode, fmt.Sprintf("%s, but the stack's MaxMode is %s, so it cannot take access away", v.Reason, s.MaxMode))
+// applyMode lets mode alert write nothing, and mode repair take nothing away.
+func applyMode(s Situation, c Case) Verdict {
+	if c.Trigger != Drift {
+		if s.Actor.IsStack() && s.MaxMode != desired.Enforce {
+			return c.stopped(MaxMode, fmt.Sprintf("%s, but the stack's MaxMode is %s, so it cannot take access away", c.Reason, s.MaxMode))
 		}
-		return
+		return c.Verdict
 	}
 	mode, guard := s.Mode(), Mode
 	subject := fmt.Sprintf("mode %s", mode)
@@ -113,38 +96,39 @@ func (s Situation) applyMode(v *Verdict) {
 	}
 	switch mode {
 	case desired.Alert:
-		v.stop(guard, subject+" writes nothing")
+		return c.stopped(guard, subject+" writes nothing")
 	case desired.Repair:
-		v.keep(guard, subject+" takes no access away")
+		return c.withoutRemovals(guard, subject+" takes no access away")
 	case desired.Enforce:
 	}
+	return c.Verdict
 }
 
-// spareAWSAuth keeps a baseline from creating, on a cluster that nobody looked at, an entry that
-// may give less than the aws-auth mapping that it would mask.
-func (s Situation) spareAWSAuth(v *Verdict) {
-	if v.Kind == drift.MissingEntry && s.Desired.BaselineOnly[v.Principal] && !v.Want.IsClusterAdmin() &&
-		s.Live.Cluster.AuthMode == access.AuthAPIAndConfigMap && !s.ByPerson {
-		v.stop(MasksAWSAuth, "only a baseline declares it, and an entry short of cluster admin could mask more access in aws-auth")
+// spareAWSAuth keeps a baseline from creating an entry on a cluster that nobody has looked at. The
+// entry would mask the principal's aws-auth mapping, which may give more access.
+func spareAWSAuth(s Situation, c Case) Verdict {
+	if c.Kind == drift.MissingEntry && s.Desired.BaselineOnly[c.Principal] && !c.Want.IsClusterAdmin() &&
+		s.Live.Cluster.AuthMode == access.AuthAPIAndConfigMap && s.Actor.IsStack() {
+		return c.stopped(MasksAWSAuth, "only a baseline declares it, and an entry short of cluster admin could mask more access in aws-auth")
 	}
+	return c.Verdict
 }
 
-func (s Situation) applyPause(v *Verdict) {
-	if reason, paused := s.paused(); paused && v.Mandate == "" && v.Action == Repair {
-		v.stop(Paused, reason)
-		v.Until = slices.MinFunc([]time.Time{s.Now.Add(pollAgain), s.Pauses.Active(s.Now)[0].Until}, time.Time.Compare)
+// applyPause stops every repair of drift while a pause is in force.
+func applyPause(s Situation, c Case) Verdict {
+	if len(s.Pauses) == 0 || c.Trigger != Drift {
+		return c.Verdict
 	}
+	v := c.stopped(Paused, s.pauseReason())
+	v.Until = clock.Earliest(s.Now.Add(pollAgain), s.Pauses[0].Until)
+	return v
 }
 
-func (s Situation) paused() (string, bool) {
-	active := s.Pauses.Active(s.Now)
-	if len(active) == 0 {
-		return "", false
-	}
-	last := active[len(active)-1]
+func (s Situation) pauseReason() string {
+	last := s.Pauses[len(s.Pauses)-1]
 	reason := fmt.Sprintf("%s paused writes until %s", last.By, last.Until.UTC().Format(time.RFC3339))
 	if last.Reason != "" {
 		reason += ": " + last.Reason
 	}
-	return reason, true
+	return reason
 }

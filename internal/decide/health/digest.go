@@ -58,52 +58,54 @@ type Digest struct {
 }
 
 // Digest words coverage, what is still open, and what is in force.
-func (f Fleet) Digest(silences []Silence) Digest {
+func (f Fleet) Digest(broken []BrokenPath) Digest {
 	states := map[plan.State]int{}
 	var unwatched, fights, holds, grants, revocations, overrides []string
 	for _, gap := range f.Unlisted {
 		unwatched = append(unwatched, gap.String())
 	}
-	for _, s := range silences {
+	for _, s := range broken {
 		unwatched = append(unwatched, fmt.Sprintf("no events from %s, reported %s", s.Place, stamp(s.Since)))
 	}
 	pauses := pauseLines("every cluster", f.Pauses.Active(f.Now))
 	for _, c := range f.Clusters {
 		name := label(c.Cluster)
-		switch states[c.State]++; c.State {
+		states[c.State]++
+		switch c.State {
 		case plan.Unknown:
 			unwatched = append(unwatched, fmt.Sprintf("%s is unknown: %s", name, c.Reason))
 		case plan.NotCovered:
 			unwatched = append(unwatched, name+" uses only aws-auth")
-		default:
+		case plan.Clean, plan.Drift, plan.Unmanaged:
 		}
 		pauses = append(pauses, pauseLines(name, c.Controls.Pauses.Active(f.Now))...)
 		for _, p := range slices.Sorted(maps.Keys(c.Fights)) {
 			fights = append(fights, fmt.Sprintf("%s: %s, since %s", name, p.Name(), stamp(c.Fights[p].Since)))
 		}
 		for _, p := range slices.Sorted(maps.Keys(c.Holds)) {
-			holds = append(holds, fmt.Sprintf("%s: %s, as %s left it at %s", name, p.Name(), c.Holds[p].Holder(), stamp(c.Holds[p].Made)))
+			holds = append(holds, fmt.Sprintf("%s: %s, as %s left it at %s", name, p.Name(), c.Holds[p].Cause.Author(), stamp(c.Holds[p].Made)))
 		}
 		for _, g := range c.Controls.Grants {
 			end := "until " + stamp(g.Until)
 			if g.Expired(f.Now) {
 				end = "expired " + stamp(g.Until) + " and not yet seen to be gone"
 			}
-			grants = append(grants, fmt.Sprintf("%s: %s (%s) for %s, %s, %s", name, g.Policy.Name(), g.Scope, g.Principal.Name(), end, by(g.Order)))
+			grants = append(grants, fmt.Sprintf("%s: %s (%s) for %s, %s, %s", name, g.Policy.Name(), g.Scope, g.Principal.Name(), end, by(g.Signature)))
 		}
 		for _, p := range slices.Sorted(maps.Keys(c.Controls.Revocations)) {
 			revocations = append(revocations, fmt.Sprintf("%s: %s, %s", name, p.Name(), by(c.Controls.Revocations[p])))
 		}
 		for _, p := range slices.Sorted(maps.Keys(c.Controls.Overrides)) {
-			overrides = append(overrides, fmt.Sprintf("%s: %s, %s", name, p.Name(), by(c.Controls.Overrides[p].Order)))
+			overrides = append(overrides, fmt.Sprintf("%s: %s, %s", name, p.Name(), by(c.Controls.Overrides[p].Signature)))
 		}
 		if mode := c.Controls.AuthMode; mode != nil {
-			overrides = append(overrides, fmt.Sprintf("%s: authentication mode %s, %s", name, mode.Mode, by(mode.Order)))
+			overrides = append(overrides, fmt.Sprintf("%s: authentication mode %s, %s", name, mode.Mode, by(mode.Signature)))
 		}
 	}
 	open := f.openLines()
+	managed := len(f.Clusters) - states[plan.Unmanaged]
 	d := Digest{
-		Title: fmt.Sprintf("daily digest: %d open, %d of %d managed clusters clean", len(open)+len(fights), states[plan.Clean], len(f.Clusters)-states[plan.Unmanaged]),
+		Title: fmt.Sprintf("daily digest: %d open, %d of %d managed clusters clean", len(open)+len(fights), states[plan.Clean], managed),
 		Lines: []string{coverage(states)},
 	}
 	if len(f.Unlisted) > 0 {
@@ -157,7 +159,7 @@ func gist(v guard.Verdict) string {
 
 func coverage(states map[plan.State]int) string {
 	var counts []string
-	for _, state := range []plan.State{plan.Clean, plan.Drift, plan.Unknown, plan.NotCovered, plan.Unmanaged} {
+	for _, state := range plan.States() {
 		if n := states[state]; n > 0 {
 			counts = append(counts, fmt.Sprintf("%d %s", n, state))
 		}
@@ -168,12 +170,12 @@ func coverage(states map[plan.State]int) string {
 func pauseLines(name string, pauses control.Pauses) []string {
 	var lines []string
 	for _, pause := range pauses {
-		lines = append(lines, fmt.Sprintf("%s: until %s, %s", name, stamp(pause.Until), by(pause.Order)))
+		lines = append(lines, fmt.Sprintf("%s: until %s, %s", name, stamp(pause.Until), by(pause.Signature)))
 	}
 	return lines
 }
 
-func by(o control.Order) string {
+func by(o control.Signature) string {
 	if o.Reason == "" {
 		return "by " + o.By
 	}

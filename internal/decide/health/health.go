@@ -8,6 +8,7 @@ import (
 	"eksdrift/internal/decide/ledger"
 	"eksdrift/internal/decide/plan"
 	"eksdrift/internal/model/access"
+	"eksdrift/internal/model/clock"
 	"eksdrift/internal/model/control"
 )
 
@@ -20,36 +21,36 @@ type Fleet struct {
 	Unlisted []Gap
 }
 
-// Cluster is one cluster's standing, with what is in force on it.
+// Cluster is one cluster's last known status, with the orders, holds and fights in force on the cluster.
 type Cluster struct {
 	plan.Plan
-	Controls control.Controls
-	Holds    map[access.Principal]*ledger.Hold
-	Fights   map[access.Principal]*ledger.Fight
-	Hearing  ledger.Hearing
-	// Waiting is since when it has waited for an audit: the last one, whatever came of it, or else
-	// its first push.
+	Controls  control.Controls
+	Holds     map[access.Principal]*ledger.Hold
+	Fights    map[access.Principal]*ledger.Fight
+	EventPath ledger.EventPath
+	// Waiting is since when the cluster has waited for an audit: since the last audit, successful or not,
+	// or else since the first push.
 	Waiting time.Time
 }
 
 // Of sums up what is stored of a cluster.
-func Of(basis plan.Basis, audit plan.Audit, now time.Time) Cluster {
+func Of(in plan.Input, audit plan.Audit, now time.Time) Cluster {
 	c := Cluster{
-		Plan: basis.Standing(audit, now), Controls: basis.Controls, Holds: basis.Ledger.Holds(),
-		Fights: map[access.Principal]*ledger.Fight{}, Hearing: basis.Ledger.Cluster.Hearing, Waiting: audit.Started,
+		Plan: in.LastKnownStatus(audit, now), Controls: in.Controls, Holds: in.Ledger.Holds(),
+		Fights: map[access.Principal]*ledger.Fight{}, EventPath: in.Ledger.Cluster.EventPath, Waiting: audit.Started,
 	}
 	if c.State == plan.Unmanaged {
-		// The next run lets them go.
+		// The next run ends the holds of an unmanaged cluster.
 		clear(c.Holds)
 	}
-	for p, memory := range basis.Ledger.Principals {
+	for p, memory := range in.Ledger.Principals {
 		if memory.Fight != nil {
 			c.Fights[p] = memory.Fight
 		}
 	}
 	if audit.Started.IsZero() {
-		for _, revision := range basis.Stored.Pointer.Revisions() {
-			c.Waiting = ledger.Earliest(c.Waiting, revision.Created)
+		for _, revision := range in.Stored.Pointer.Revisions() {
+			c.Waiting = clock.Earliest(c.Waiting, revision.Created)
 		}
 	}
 	return c
@@ -58,8 +59,8 @@ func Of(basis plan.Basis, audit plan.Audit, now time.Time) Cluster {
 // Memory is what one health check leaves for the next.
 type Memory struct {
 	// Digested is when the last digest was made.
-	Digested time.Time `json:"digested,omitzero"`
-	Silences []Silence `json:"silences,omitempty"`
+	Digested    time.Time    `json:"digested,omitzero"`
+	BrokenPaths []BrokenPath `json:"silences,omitempty"`
 }
 
 // Figures are the fleet's metrics.
@@ -68,7 +69,7 @@ type Figures struct {
 	OldestAudit                   time.Duration
 }
 
-// Figures counts the fleet. One without clusters has all figures zero.
+// Figures counts the fleet. A fleet without clusters has all figures zero.
 func (f Fleet) Figures() Figures {
 	var figures Figures
 	for _, c := range f.Clusters {

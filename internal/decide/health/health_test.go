@@ -19,14 +19,15 @@ func noon() time.Time { return time.Date(2026, 3, 2, 12, 0, 0, 0, time.UTC) }
 // in returns a cluster that heard its last event, and missed others, so many minutes before noon.
 func in(region string, heard int, missed ...int) health.Cluster {
 	ago := func(minutes int) time.Time { return noon().Add(-time.Duration(minutes) * time.Minute) }
-	c := health.Cluster{Plan: plan.Without(access.ClusterARN("arn:aws:eks:"+region+":111122223333:cluster/prod"), plan.Clean, ""), Hearing: ledger.Hearing{Heard: ago(heard)}}
+	c := health.Cluster{Plan: plan.Without(access.ClusterARN("arn:aws:eks:"+region+":111122223333:cluster/prod"), plan.Clean, "")}
+	c.EventPath.LastEvent = ago(heard)
 	for _, minutes := range missed {
-		c.Hearing.Missed = append(c.Hearing.Missed, ago(minutes))
+		c.EventPath.Missed = append(c.EventPath.Missed, ago(minutes))
 	}
 	return c
 }
 
-func TestListen(t *testing.T) {
+func TestCheckEventPaths(t *testing.T) {
 	const west, east = "eu-west-1", "us-east-1"
 	for name, c := range map[string]struct {
 		clusters []health.Cluster
@@ -46,10 +47,10 @@ func TestListen(t *testing.T) {
 				got    []string
 			)
 			fleet := health.Fleet{Now: noon(), Clusters: c.clusters}
-			for _, notice := range slices.Concat(memory.Listen(fleet), memory.Listen(fleet)) {
+			for _, notice := range slices.Concat(memory.CheckEventPaths(fleet), memory.CheckEventPaths(fleet)) {
 				got = append(got, notice.String())
 			}
-			if ends := memory.Listen(health.Fleet{Now: noon()}); !slices.Equal(got, c.want) || len(ends) != len(got) {
+			if ends := memory.CheckEventPaths(health.Fleet{Now: noon()}); !slices.Equal(got, c.want) || len(ends) != len(got) {
 				t.Errorf("told of %q, want %q; %d ended with the clusters", got, c.want, len(ends))
 			}
 		})

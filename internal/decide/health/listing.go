@@ -7,16 +7,17 @@ import (
 	"slices"
 	"time"
 
-	"eksdrift/internal/decide/ledger"
+	"eksdrift/internal/decide/alert"
+	"eksdrift/internal/decide/outage"
+	"eksdrift/internal/decide/timing"
 	"eksdrift/internal/model/access"
-	"eksdrift/internal/model/drift"
 	"eksdrift/internal/model/members"
 )
 
 // retryTold is how often an account is tried once on-call knows that it is broken.
 const retryTold = 15 * time.Minute
 
-// Listing is the last attempt to list an account's clusters. The one without an account is the
+// Listing is the last attempt to list an account's clusters. The listing without an account is the
 // attempt to list the organisation's accounts.
 type Listing struct {
 	Account access.Account           `json:"account,omitempty"`
@@ -28,7 +29,7 @@ type Listing struct {
 // Region is what was found of an account in one region.
 type Region struct {
 	// Failure is nil if its clusters were listed.
-	Failure *ledger.ReadFailure `json:"failure,omitempty"`
+	Failure *outage.Failure `json:"failure,omitempty"`
 	// Forwarding is empty if it was not asked, or the question failed.
 	Forwarding Forwarding `json:"forwarding,omitempty"`
 }
@@ -45,88 +46,75 @@ const (
 
 // Outage lasts for as long as any region of an account cannot be listed.
 type Outage struct {
-	ID     ledger.ID `json:"id"`
-	Since  time.Time `json:"since"`
-	Reason string    `json:"reason"`
-	Told   bool      `json:"told,omitempty"`
+	outage.Outage
 	// Reported holds the regions that were failing when on-call was last told, and still are.
 	Reported []access.Region `json:"reported,omitempty"`
-	// Denied holds those of them that were denying access.
+	// Denied holds the reported regions that were denying access.
 	Denied []access.Region `json:"denied,omitempty"`
 }
 
-// Subject names what was listed.
-func (l Listing) Subject() string {
+func (l Listing) subject() outage.Subject {
 	if l.Account == "" {
-		return "the organisation"
+		return outage.Subject{Kind: alert.KindUnlisted, Name: "the organisation"}
 	}
-	return "account " + string(l.Account)
+	return outage.Subject{Kind: alert.KindUnlisted, Name: "account " + string(l.Account)}
 }
 
-// Explains reports whether on-call has been told of the outage that keeps a cluster from being read.
-func (l Listing) Explains(cluster access.ClusterARN) bool {
+// HasReported reports whether on-call has been told of the outage that keeps a cluster from being read.
+func (l Listing) HasReported(cluster access.ClusterARN) bool {
 	return l.Outage != nil && slices.Contains(l.Outage.Reported, cluster.Region())
 }
 
-// SpeaksFor reports whether that is so, or is about to be unless the outage passes. The cluster
-// then raises no alert of its own.
-func (l Listing) SpeaksFor(cluster access.ClusterARN) bool {
-	return l.Explains(cluster) || (l.Outage != nil && !l.Outage.Told && l.Regions[cluster.Region()].Failure != nil)
+// AlertsFor reports whether the account's alert covers a cluster that cannot be read, or will if the
+// outage lasts. The cluster then raises no alert of its own.
+func (l Listing) AlertsFor(cluster access.ClusterARN) bool {
+	return l.HasReported(cluster) || (l.Outage != nil && !l.Outage.Told && l.Regions[cluster.Region()].Failure != nil)
 }
 
-// Record notes an attempt. An outage that begins with it gets the id.
-func (l *Listing) Record(regions map[access.Region]Region, id ledger.ID, now time.Time) (ended *ledger.Update) {
+// Record notes an attempt, and returns the end of an outage that on-call knew of. An outage that
+// begins with this attempt gets the id.
+func (l *Listing) Record(regions map[access.Region]Region, id alert.ID, now time.Time) []alert.Update {
 	l.At, l.Regions = now, regions
 	failing := l.failing()
 	if len(failing) == 0 {
-		return l.Close("it can be listed again")
+		return l.EndOutage("it can be listed again")
 	}
-	l.Outage = cmp.Or(l.Outage, &Outage{ID: id, Since: now})
+	l.Outage = cmp.Or(l.Outage, &Outage{Outage: outage.Outage{ID: id, Since: now}})
 	l.Outage.Reason = regions[failing[0]].Failure.Reason
-	recovered := func(r access.Region) bool { return !slices.Contains(failing, r) }
-	l.Outage.Reported, l.Outage.Denied = slices.DeleteFunc(l.Outage.Reported, recovered), slices.DeleteFunc(l.Outage.Denied, recovered)
+	fails := func(r access.Region) bool { return slices.Contains(failing, r) }
+	l.Outage.Reported, l.Outage.Denied = access.Filter(l.Outage.Reported, fails), access.Filter(l.Outage.Denied, fails)
 	return nil
 }
 
 func (l Listing) failing() []access.Region {
-	return slices.DeleteFunc(slices.Sorted(maps.Keys(l.Regions)), func(r access.Region) bool { return l.Regions[r].Failure == nil })
+	return access.Filter(slices.Sorted(maps.Keys(l.Regions)), func(r access.Region) bool { return l.Regions[r].Failure != nil })
 }
 
-// Tell returns what on-call is owed of an outage, once: at once if access was denied, and
-// otherwise if it lasts. They hear of it again if another region comes to deny access.
-func (l *Listing) Tell() *ledger.Update {
-	o := l.Outage
+// Tell returns the update that reports a lasting outage. On-call is told once, and again if another
+// region comes to deny access.
+func (l *Listing) Tell() []alert.Update {
+	o, failing := l.Outage, l.failing()
 	if o == nil {
 		return nil
 	}
-	failing, reason := l.failing(), o.Reason
-	denied := slices.IndexFunc(failing, func(r access.Region) bool { return l.Regions[r].Failure.Denied && !slices.Contains(o.Denied, r) })
-	switch {
-	case denied >= 0:
-		reason = l.Regions[failing[denied]].Failure.Reason
-	case o.Told, l.At.Sub(o.Since) < ledger.Patience:
+	reason := o.Reason
+	denied := access.Filter(failing, func(r access.Region) bool { return l.Regions[r].Failure.Denied && !slices.Contains(o.Denied, r) })
+	if len(denied) > 0 {
+		reason = l.Regions[denied[0]].Failure.Reason
+	} else if o.Told || !o.Lasting(false, l.At) {
 		return nil
 	}
-	o.Told, o.Reported = true, failing
-	o.Denied = slices.DeleteFunc(slices.Clone(failing), func(r access.Region) bool { return !l.Regions[r].Failure.Denied && !slices.Contains(o.Denied, r) })
-	return l.update(ledger.Open, drift.Warning, "its clusters are unknown until it can be listed: "+reason)
+	o.Reported, o.Denied = failing, access.Set(slices.Concat(o.Denied, denied))
+	return []alert.Update{o.Tell(l.subject(), "its clusters are unknown until it can be listed: "+reason)}
 }
 
-// Close ends the outage, and returns the closing message if on-call had heard of it.
-func (l *Listing) Close(reason string) (ended *ledger.Update) {
-	if l.Outage != nil && l.Outage.Told {
-		ended = l.update(ledger.Resolved, drift.Info, reason)
-		ended.Closes = drift.Warning
+// EndOutage ends the outage, and returns the update that says so if on-call knew of the outage.
+func (l *Listing) EndOutage(reason string) (ended []alert.Update) {
+	if l.Outage != nil {
+		ended = l.Outage.End(l.subject(), reason)
 	}
 	l.Outage = nil
 	return ended
-}
-
-func (l *Listing) update(status ledger.Status, severity drift.Severity, reason string) *ledger.Update {
-	return &ledger.Update{
-		ID: l.Outage.ID, Status: status, Since: l.Outage.Since, Cause: ledger.Cause{Kind: ledger.Unknown}, Reason: reason,
-		Finding: drift.Finding{Key: drift.Key{Kind: ledger.KindUnlisted}, Severity: severity, Detail: l.Subject()},
-	}
 }
 
 // Retry returns when to try again ahead of the next round, or the zero time.
@@ -137,7 +125,7 @@ func (l Listing) Retry() time.Time {
 	case l.Outage.Told:
 		return l.At.Add(retryTold)
 	}
-	return l.At.Add(ledger.Patience)
+	return l.At.Add(timing.Patience)
 }
 
 // Gap is an account, or the organisation, that may hold clusters of which the table knows nothing.
@@ -151,7 +139,7 @@ type Gap struct {
 
 // String words the gap.
 func (g Gap) String() string {
-	return fmt.Sprintf("%s is not listed: %s", Listing{Account: g.Account}.Subject(), g.Reason)
+	return fmt.Sprintf("%s is not listed: %s", Listing{Account: g.Account}.subject().Name, g.Reason)
 }
 
 // Gaps returns what keeps the list of clusters from being complete.

@@ -5,96 +5,135 @@ import (
 	"time"
 
 	"eksdrift/internal/decide/guard"
+	"eksdrift/internal/decide/timing"
 	"eksdrift/internal/model/access"
+	"eksdrift/internal/model/control"
 	"eksdrift/internal/model/drift"
 	"eksdrift/internal/model/journal"
 )
 
-// Begin notes the repairs that are about to be made. The ledger is then stored before the
+// Attempt is a repair that has been begun, and whose end on-call has yet to be told.
+type Attempt struct {
+	Run journal.RunID `json:"run"`
+	// Person is who ran `reconcile`. The stack's attempts leave it out.
+	Person string        `json:"by,omitempty"`
+	Found  drift.Finding `json:"found"`
+	Steps  []drift.Step  `json:"steps"`
+	Reason string        `json:"reason"`
+	// Done holds the steps that EKS confirmed. Unconfirmed is set while another step may have happened.
+	Done        []drift.Step `json:"done,omitempty"`
+	Unconfirmed bool         `json:"doubtful,omitempty"`
+	// AfterAnother is set when an attempt before this one may have written too.
+	AfterAnother bool `json:"earlier,omitempty"`
+	// Told is set once on-call knows that the attempt was begun.
+	Told bool `json:"told,omitempty"`
+	// Visible is when reads should show the writes.
+	Visible time.Time `json:"visible,omitzero"`
+}
+
+// mayHaveWritten reports whether there is an attempt, and it may be why the cluster changed.
+func (a *Attempt) mayHaveWritten() bool {
+	return a != nil && (a.Unconfirmed || a.AfterAnother || len(a.Done) > 0)
+}
+
+// BeginRepairs notes the repairs that a run is about to make. The ledger is then stored before the
 // first write, so that a later run can tell on-call of a repair whose own run died.
-func (l *Ledger) Begin(r Reading, verdicts []guard.Verdict) {
+func (l *Ledger) BeginRepairs(run control.Run, verdicts []guard.Verdict) {
 	for _, v := range verdicts {
-		if len(v.Steps) == 0 {
-			continue
+		attempt := &Attempt{Run: run.ID, Found: v.Finding, Steps: v.Steps, Reason: v.Reason, Unconfirmed: true}
+		if run.Actor.IsPerson() {
+			attempt.Person = run.Actor.Name
 		}
-		m := l.memory(v.Principal)
-		record := m.record(v.Key)
-		attempt := &Attempt{Run: r.Run, By: r.Person, Found: v.Finding, Steps: v.Steps, Reason: v.Reason, Doubtful: true}
-		if earlier := record.Attempt; earlier != nil {
-			attempt.Found, attempt.Earlier = earlier.Found, earlier.Earlier || earlier.Doubtful || len(earlier.Done) > 0
+		f := l.Of(v.Principal).Finding(v.Key)
+		if f.Attempt != nil {
+			attempt.Found, attempt.AfterAnother = f.Attempt.Found, f.Attempt.mayHaveWritten()
 		}
-		record.Verdict, record.Attempt, m.Recheck = v, attempt, r.Now.Add(Lag)
+		f.Attempt = attempt
+		l.Recheck(v.Principal, run.Now)
 	}
 }
 
-// Wrote notes the outcome of a write, whether a repair or a person's order.
-func (l *Ledger) Wrote(r Reading, step drift.Step, outcome journal.Outcome) {
-	m := l.memory(step.Principal)
-	m.Recheck, m.Recent.Touched = r.Now.Add(Lag), r.Now
+// RecordWrite notes the outcome of a write, whether of a repair or of a person's order.
+func (l *Ledger) RecordWrite(cluster access.ClusterARN, run control.Run, step drift.Step, outcome journal.Outcome) {
+	m, now := l.edit(step.Principal), run.Now
+	m.Recheck, m.Recent.Touched = now.Add(timing.Lag), now
 	for _, id := range outcome.Requests {
 		m.Recent.Requests = keepLast(m.Recent.Requests, id, keptIDs)
 	}
 	if outcome.Effect == journal.Applied || outcome.Effect == journal.Unconfirmed {
-		m.Recent.Written = r.Now
+		m.Recent.Written = now
 	}
 	if outcome.Effect == journal.Applied {
-		// The entry was there for the write, so a deletion heard of earlier explains no later absence.
-		m.Recent.Changes = slices.DeleteFunc(m.Recent.Changes, func(c access.Change) bool { return c.Call == access.DeleteEntry })
+		// The entry was there for the write, so an earlier deletion explains no later absence.
+		m.Recent.Changes = access.Filter(m.Recent.Changes, func(c access.Change) bool { return c.Call != access.DeleteEntry })
 	}
-	for _, record := range m.Findings {
-		attempt := record.Attempt
-		if attempt == nil || attempt.Run != r.Run || !slices.ContainsFunc(attempt.Steps, step.Equal) {
+	for _, f := range m.Findings {
+		attempt := f.Attempt
+		if attempt == nil || attempt.Run != run.ID || !slices.ContainsFunc(attempt.Steps, step.Equal) {
 			continue
 		}
-		attempt.Doubtful = outcome.Effect == journal.Unconfirmed
+		attempt.Unconfirmed = outcome.Effect == journal.Unconfirmed
 		if outcome.Effect != journal.Applied {
-			record.fail(r, outcome)
+			f.fail(run, outcome)
 			continue
 		}
-		attempt.Done, attempt.Visible, record.Failure = append(attempt.Done, step), r.Now.Add(Lag), nil
-		if r.Person == "" && !record.Sequel && record.Cause.Kind != Push {
-			l.countRepair(r, record)
+		attempt.Done, attempt.Visible, f.Failure = append(attempt.Done, step), now.Add(timing.Lag), nil
+		if run.Actor.IsStack() && !f.Remainder && f.Cause.Kind != drift.PushCause {
+			l.countRepair(cluster, run, f)
 		}
 	}
 }
 
-func (r *Record) fail(reading Reading, outcome journal.Outcome) {
-	since := reading.Now
-	if r.Failure != nil {
-		since = r.Failure.Since
+func (f *OpenFinding) fail(run control.Run, outcome journal.Outcome) {
+	since := run.Now
+	if f.Failure != nil {
+		since = f.Failure.Since
 	}
-	r.Failure = &Failure{Run: reading.Run, Since: since, Retry: backOff(since, reading.Now), Reason: outcome.Error, Denied: outcome.Effect == journal.Denied}
+	f.Failure = &timing.Failure{
+		Run: run.ID, Since: since, Retry: timing.BackOff(since, run.Now), Reason: outcome.Error, Denied: outcome.Effect == journal.Denied,
+	}
 }
 
-// Skipped notes that a run did not make a write that it had begun.
-func (l *Ledger) Skipped(run journal.RunID, step drift.Step) {
-	for _, record := range l.memory(step.Principal).Findings {
-		if a := record.Attempt; a != nil && a.Run == run && a.Steps[0].Equal(step) {
-			a.Doubtful = false
+// SkipWrite notes that a run did not make a write of a repair that it had begun.
+func (l *Ledger) SkipWrite(run journal.RunID, step drift.Step) {
+	for _, f := range l.Of(step.Principal).Findings {
+		if a := f.Attempt; a != nil && a.Run == run && a.Steps[0].Equal(step) {
+			a.Unconfirmed = false
 		}
 	}
 }
 
-// mayHaveWritten reports whether the attempt may be why the cluster changed.
-func (a *Attempt) mayHaveWritten() bool {
-	return a != nil && (a.Doubtful || a.Earlier || len(a.Done) > 0)
+// unseenWrites returns the confirmed writes that a repair of the finding would repeat.
+func (f *OpenFinding) unseenWrites() []timing.Write {
+	var writes []timing.Write
+	for _, attempt := range []*Attempt{f.Attempt, f.Interrupted} {
+		done := func(step drift.Step) bool { return slices.ContainsFunc(attempt.Done, step.Equal) }
+		if attempt != nil && slices.ContainsFunc(slices.Concat(f.Fix(), f.Restore()), done) {
+			writes = append(writes, timing.Write{Run: attempt.Run, Visible: attempt.Visible})
+		}
+	}
+	return writes
 }
 
-// Ask notes that a person has ordered a principal's entry to be made anew, for the
-// incarnation of it that IAM showed. If their run dies after the delete, the next one finishes it.
-func (l *Ledger) Ask(p access.Principal, id access.UniqueID, by string, now time.Time) {
-	m := l.memory(p)
-	m.Asked, m.Hold, m.Recheck = &Cause{Kind: Order, By: by}, nil, now.Add(Lag)
-	m.Binding = drift.Binding{ID: id}
+// causedAnew notes that a stranger has made the edit again, so the finding is no lagging read of an earlier repair.
+func (f *OpenFinding) causedAnew() {
+	f.Remainder, f.Interrupted = false, nil
+	if f.Attempt != nil {
+		f.Attempt.Visible = time.Time{}
+	}
 }
 
-// Answered notes that an order about a principal was carried out whole, and the entry that was
-// read back. What changes from now on is not taken for the rest of it.
-func (l *Ledger) Answered(p access.Principal, entry *access.Entry, now time.Time) {
-	m := l.memory(p)
-	m.Asked = nil
+// BeginReplace notes a person's order to make a principal's entry anew, for the incarnation that IAM
+// showed. If the person's run dies after the delete, the next run creates the entry.
+func (l *Ledger) BeginReplace(p access.Principal, id access.UniqueID, by string) {
+	m := l.edit(p)
+	m.Replacing, m.Hold, m.Binding = &drift.Cause{Kind: drift.OrderCause, By: by}, nil, drift.Binding{ID: id}
+}
+
+// EndOrder notes that an order about a principal was carried out whole, and the entry that was read
+// back. A later change is then not taken for the rest of the order.
+func (l *Ledger) EndOrder(p access.Principal, entry *access.Entry, now time.Time) {
+	m := l.edit(p)
+	m.Replacing = nil
 	m.see(entry, now)
 }
-
-// Expect makes a principal due for a read once the writes about to be made can be seen.
-func (l *Ledger) Expect(p access.Principal, now time.Time) { l.memory(p).Recheck = now.Add(Lag) }

@@ -1,157 +1,113 @@
 package ledger
 
 import (
-	"encoding/json"
-	"maps"
 	"reflect"
 	"slices"
 	"time"
 
 	"eksdrift/internal/decide/guard"
+	"eksdrift/internal/decide/timing"
 	"eksdrift/internal/model/access"
+	"eksdrift/internal/model/clock"
 )
 
-// Earliest returns the first of the times that are set, or the zero time.
-func Earliest(times ...time.Time) time.Time {
-	var first time.Time
-	for _, t := range times {
-		if !t.IsZero() && (first.IsZero() || t.Before(first)) {
-			first = t
-		}
-	}
-	return first
-}
-
-// wake returns when the principal is next to be read, or the zero time.
-func (m *Memory) wake() time.Time {
-	wake := m.Recheck
+// nextRead returns when the principal is next to be read, or the zero time.
+func (m *Memory) nextRead() time.Time {
+	next := m.Recheck
 	if m.Fight != nil {
-		wake = Earliest(wake, m.Fight.end())
+		next = clock.Earliest(next, m.Fight.end())
 	}
-	for _, record := range m.Findings {
-		wake = Earliest(wake, record.Until)
-		if record.Action == guard.Repair {
-			// Allowed, but not yet written.
-			wake = Earliest(wake, record.Since)
+	for _, f := range m.Findings {
+		next = clock.Earliest(next, f.Until)
+		if f.State() == Due || f.hasNews() {
+			// The run that should have written or told has not got that far.
+			next = clock.Earliest(next, f.Since)
 		}
 	}
-	return wake
+	return next
 }
 
-// Wake returns when the ledger next wants a run, or the zero time.
-func (l *Ledger) Wake() time.Time {
-	var wake, tried time.Time
+// NextRun returns when the ledger next needs a run, or the zero time.
+func (l *Ledger) NextRun() time.Time {
+	var next, tried time.Time
 	if o := l.Outage; o != nil && !o.Retry.IsZero() {
-		// What was due then could not be read, and waits. What falls due later does not.
-		wake, tried = o.Retry, o.Tried
+		// What was due at the last try could not be read, and waits for the retry. What falls due later does not wait.
+		next, tried = o.Retry, o.Tried
 	}
 	for _, m := range l.Principals {
-		if due := m.wake(); due.After(tried) {
-			wake = Earliest(wake, due)
+		if due := m.nextRead(); due.After(tried) {
+			next = clock.Earliest(next, due)
 		}
 	}
-	if len(l.Owed) > 0 {
-		wake = Earliest(wake, l.Owed[0].Since)
+	if len(l.PendingAlerts) > 0 {
+		next = clock.Earliest(next, l.PendingAlerts[0].Since)
 	}
-	return wake
+	return next
 }
 
-// Due lists the principals that are to be read now: those whose time has come, and those
-// whose declaration is not the one last seen.
-func (l *Ledger) Due(declared map[access.Principal]*access.Entry, now time.Time) []access.Principal {
+// Due lists the principals whose time to be read has come.
+func (l *Ledger) Due(now time.Time) []access.Principal {
 	var due []access.Principal
 	for p, m := range l.Principals {
-		wake := m.wake()
-		if p != theCluster && ((!wake.IsZero() && !wake.After(now)) || m.Declared != declared[p].Digest()) {
-			due = append(due, p)
-		}
-	}
-	for p := range declared {
-		if l.Principals[p] == nil {
+		if next := m.nextRead(); p != theCluster && !next.IsZero() && !next.After(now) {
 			due = append(due, p)
 		}
 	}
 	return access.Set(due)
 }
 
-// Suspect makes principals due, so that they are read even if the run at hand fails to.
+// Redeclared lists the principals whose declaration is not the one that the last run saw.
+func (l *Ledger) Redeclared(declared map[access.Principal]*access.Entry) []access.Principal {
+	var changed []access.Principal
+	for p, entry := range declared {
+		if l.Of(p).Declared != entry.Digest() {
+			changed = append(changed, p)
+		}
+	}
+	for p, m := range l.Principals {
+		if m.Declared != "" && declared[p] == nil {
+			changed = append(changed, p)
+		}
+	}
+	return access.Set(changed)
+}
+
+// Recheck has a principal read again once the writes that are about to be made can be seen.
+func (l *Ledger) Recheck(p access.Principal, now time.Time) { l.edit(p).Recheck = now.Add(timing.Lag) }
+
+// Suspect makes principals due, so that a later run reads them if this run fails to.
 func (l *Ledger) Suspect(principals []access.Principal, now time.Time) {
 	for _, p := range principals {
-		if m := l.memory(p); m.Recheck.IsZero() {
+		if m := l.edit(p); m.Recheck.IsZero() {
 			m.Recheck = now
 		}
 	}
 }
 
-// Reconsider makes every principal with a finding due if the cluster's orders have changed,
-// since a mode, a pause or a push can change any verdict. It reports whether they have.
-func (l *Ledger) Reconsider(orders string, now time.Time) bool {
-	if l.Cluster.Orders == orders {
-		return false
-	}
-	l.Cluster.Orders = orders
-	for _, record := range l.Records() {
-		l.Suspect([]access.Principal{record.Principal}, now)
-	}
-	return true
-}
-
-// Postpone puts off everything that is due, for a cluster whose entries cannot be judged.
-// The audit that follows its return picks it all up again.
+// Postpone puts off all that is due, for a cluster whose entries cannot be read. The audit that
+// follows the cluster's return takes it all up again.
 func (l *Ledger) Postpone() {
 	for _, p := range l.Known() {
-		m := l.Principals[p]
-		if m.Recheck = (time.Time{}); m.Fight != nil {
-			l.closeFight(p, "the cluster's entries can no longer be judged")
-		}
-		for _, record := range m.Findings {
-			record.Action, record.Until = guard.Wait, time.Time{}
+		l.endFight(p, "the cluster's entries can no longer be judged")
+		m := l.edit(p)
+		m.Recheck = time.Time{}
+		for _, f := range m.Findings {
+			f.Action, f.Until = guard.Wait, time.Time{}
 		}
 	}
 }
 
-// Clone returns a copy that shares nothing with the ledger, for a trial run.
-func (l *Ledger) Clone() *Ledger {
-	// One principal at a time, since all of a large ledger's JSON is megabytes.
-	rest := *l
-	rest.Principals = nil
-	clone := deepCopy(&rest)
-	for p, m := range l.Principals {
-		*clone.memory(p) = *deepCopy(m)
-	}
-	return clone
-}
-
-func deepCopy[T Ledger | Memory](value *T) *T {
-	var clone T
-	encoded, _ := json.Marshal(value) // What can be stored can be encoded, and decoded again.
-	_ = json.Unmarshal(encoded, &clone)
-	return &clone
-}
-
-// Differences compares the ledger with what a trial run made of a copy. It lists the principals
-// that a real run would have something to remember, write or tell about, and reports whether
-// the same holds for the cluster as a whole.
-func (l *Ledger) Differences(trial *Ledger) (principals []access.Principal, cluster bool) {
+// NeedRun compares the ledger with its successor from a dry run. It lists the principals about which
+// a real run would have something to write, tell or remember, and reports the same of the cluster itself.
+func (l *Ledger) NeedRun(next Ledger) (principals []access.Principal, cluster bool) {
 	differs := func(p access.Principal) bool {
-		var a, b Memory
-		if m := l.Principals[p]; m != nil {
-			a = *m
-		}
-		if m := trial.Principals[p]; m != nil {
-			b = *m
-		}
-		repairable := slices.ContainsFunc(b.Findings, func(r *Record) bool { return len(r.Steps) > 0 })
-		return repairable || a.Declared != b.Declared || a.Binding.ID != b.Binding.ID || (a.Hold == nil) != (b.Hold == nil) ||
-			!slices.EqualFunc(a.Findings, b.Findings, func(x, y *Record) bool {
-				return x.Key == y.Key && x.Action == y.Action && x.Guard == y.Guard && x.Live.Equal(y.Live) && reflect.DeepEqual(x.Told, y.Told)
+		a, b := l.Of(p), next.Of(p)
+		return a.Declaration != b.Declaration || a.Binding.ID != b.Binding.ID || (a.Hold == nil) != (b.Hold == nil) ||
+			!slices.EqualFunc(a.Findings, b.Findings, func(x, y *OpenFinding) bool {
+				return x.Key == y.Key && x.Action == y.Action && x.Guard == y.Guard && x.Live.Equal(y.Live) && y.State() != Due && !y.hasNews()
 			})
 	}
-	for _, p := range slices.Sorted(maps.Keys(trial.Principals)) {
-		if p != theCluster && differs(p) {
-			principals = append(principals, p)
-		}
-	}
-	a, b := l.Cluster, trial.Cluster
-	return principals, differs(theCluster) || !reflect.DeepEqual(l.Learnt, trial.Learnt) || a.AuthMode != b.AuthMode || !a.Created.Equal(b.Created)
+	a, b := l.Cluster, next.Cluster
+	cluster = differs(theCluster) || !reflect.DeepEqual(l.Learnt, next.Learnt) || a.AuthMode != b.AuthMode || !a.Created.Equal(b.Created)
+	return access.Filter(next.Known(), differs), cluster
 }

@@ -5,8 +5,10 @@ import (
 	"slices"
 	"time"
 
+	"eksdrift/internal/decide/alert"
 	"eksdrift/internal/decide/guard"
 	"eksdrift/internal/model/access"
+	"eksdrift/internal/model/control"
 	"eksdrift/internal/model/drift"
 )
 
@@ -16,80 +18,77 @@ const (
 	firstBackOff = 10 * time.Minute
 )
 
-// Fight is another writer undoing eksdrift's repairs. Repairs go on, ever less often, until
-// an hour passes in which one was allowed and none was needed.
+// Fight is another writer undoing eksdrift's repairs. Repairs go on, ever less often, until an hour
+// passes in which a repair was allowed and none was needed.
 type Fight struct {
-	ID    ID        `json:"id"`
+	ID    alert.ID  `json:"id"`
 	Since time.Time `json:"since"`
-	// Over holds the findings fought over, whose return is no news.
+	// Over holds the findings that have come back during the fight.
 	Over    []drift.Key   `json:"over"`
 	BackOff time.Duration `json:"backOff"`
-	Next    time.Time     `json:"next"`
+	// Next is when the next repair is allowed.
+	Next time.Time `json:"next"`
 }
 
 func (f *Fight) end() time.Time { return f.Next.Add(time.Hour) }
 
 func (f *Fight) covers(key drift.Key) bool { return f != nil && slices.Contains(f.Over, key) }
 
-func (f *Fight) delay(key drift.Key, now time.Time) *guard.Delay {
-	if f == nil || !now.Before(f.Next) {
-		return nil
+func (f *Fight) update(p access.Principal) alert.Update {
+	return alert.Update{
+		ID: f.ID, Status: alert.Open, Since: f.Since, Cause: drift.CausedBy(nil),
+		Finding: drift.Finding{Key: drift.Key{Kind: alert.KindFight, Principal: p}, Severity: drift.Critical},
 	}
-	delay := wait(guard.Fight, f.Next, fmt.Sprintf("another writer keeps changing this principal, so the next repair waits until %s", f.Next.UTC().Format(time.RFC3339)))
-	if !f.covers(key) {
-		delay.Action = guard.Alert
-	}
-	return delay
 }
 
-// countRepair counts a run as one repair of a principal, however many writes it makes.
-func (l *Ledger) countRepair(r Reading, record *Record) {
-	m := l.memory(record.Principal)
-	if m.Recent.LastRun != r.Run {
-		m.Recent.LastRun = r.Run
-		m.Recent.Repairs = keepLast(m.Recent.Repairs, r.Now, fightRepairs)
+// countRepair counts a run as one repair of a principal, however many writes the run makes.
+func (l *Ledger) countRepair(cluster access.ClusterARN, run control.Run, f *OpenFinding) {
+	m := l.edit(f.Principal)
+	if m.Recent.LastRun != run.ID {
+		m.Recent.LastRun = run.ID
+		m.Recent.Repairs = keepLast(m.Recent.Repairs, run.Now, fightRepairs)
 		switch {
 		case m.Fight != nil:
 			m.Fight.BackOff = min(2*m.Fight.BackOff, time.Hour)
-			m.Fight.Next = r.Now.Add(m.Fight.BackOff)
-		case len(m.Recent.Repairs) == fightRepairs && r.Now.Sub(m.Recent.Repairs[0]) < time.Hour:
-			m.Fight = l.startFight(r, record)
+			m.Fight.Next = run.Now.Add(m.Fight.BackOff)
+		case len(m.Recent.Repairs) == fightRepairs && run.Now.Sub(m.Recent.Repairs[0]) < time.Hour:
+			m.Fight = l.startFight(cluster, f, run.Now)
 		}
 	}
-	if m.Fight != nil && !m.Fight.covers(record.Key) {
-		m.Fight.Over = append(m.Fight.Over, record.Key)
+	if m.Fight != nil && !m.Fight.covers(f.Key) {
+		m.Fight.Over = append(m.Fight.Over, f.Key)
 	}
 }
 
-func (l *Ledger) startFight(r Reading, record *Record) *Fight {
-	key := drift.Key{Kind: KindFight, Principal: record.Principal}
-	fight := &Fight{ID: newID(r.Live.Cluster.ARN, key, r.Now), Since: r.Now, BackOff: firstBackOff, Next: r.Now.Add(firstBackOff)}
+func (l *Ledger) startFight(cluster access.ClusterARN, f *OpenFinding, now time.Time) *Fight {
+	id := alert.NewID(cluster, drift.Key{Kind: alert.KindFight, Principal: f.Principal}, now)
+	fight := &Fight{ID: id, Since: now, BackOff: firstBackOff, Next: now.Add(firstBackOff)}
 	rival := "a writer whose events have not arrived"
-	if change := record.Cause.Change; change != nil {
-		rival = change.Actor.String()
+	if f.Cause.Change != nil {
+		rival = f.Cause.Author()
 	}
-	reason := "repairs now wait 10 minutes, doubling up to an hour, for as long as this goes on"
-	if record.Mandate != "" {
-		reason = "the principal may not have this access, so repairs go on without delay"
+	u := fight.update(f.Principal)
+	u.Cause, u.Guard, u.Detail = f.Cause, guard.Fight, fmt.Sprintf("repaired %d times in an hour, against %s", fightRepairs, rival)
+	u.Reason = "repairs now wait 10 minutes, doubling up to an hour, for as long as this goes on"
+	if f.Trigger != guard.Drift {
+		u.Reason = "the principal may not have this access, so repairs go on without delay"
 	}
-	l.Owed = append(l.Owed, Update{
-		ID: fight.ID, Status: Open, Since: r.Now, Cause: record.Cause, Guard: guard.Fight, Reason: reason,
-		Finding: drift.Finding{Key: key, Severity: drift.Critical, Detail: fmt.Sprintf("repaired %d times in an hour, against %s", fightRepairs, rival)},
-	})
+	l.queueAlerts(u)
 	return fight
 }
 
-func (l *Ledger) endFight(p access.Principal, now time.Time) {
-	if m := l.memory(p); m.Fight != nil && !now.Before(m.Fight.end()) && !slices.ContainsFunc(m.Findings, func(r *Record) bool { return m.Fight.covers(r.Key) && r.Guard == guard.Fight }) {
-		l.closeFight(p, "no repair has been needed for an hour")
+// endQuietFight ends a fight whose quiet hour has passed, unless a repair is still waiting for the back-off.
+func (l *Ledger) endQuietFight(p access.Principal, now time.Time) {
+	m := l.edit(p)
+	waits := slices.ContainsFunc(m.Findings, func(f *OpenFinding) bool { return m.Fight.covers(f.Key) && f.Guard == guard.Fight })
+	if m.Fight != nil && !now.Before(m.Fight.end()) && !waits {
+		l.endFight(p, "no repair has been needed for an hour")
 	}
 }
 
-func (l *Ledger) closeFight(p access.Principal, reason string) {
-	m := l.memory(p)
-	l.Owed = append(l.Owed, Update{
-		ID: m.Fight.ID, Status: Resolved, Since: m.Fight.Since, Closes: drift.Critical, Reason: reason, Cause: Cause{Kind: Unknown},
-		Finding: drift.Finding{Key: drift.Key{Kind: KindFight, Principal: p}, Severity: drift.Info},
-	})
-	m.Fight = nil
+func (l *Ledger) endFight(p access.Principal, reason string) {
+	if m := l.edit(p); m.Fight != nil {
+		l.queueAlerts(m.Fight.update(p).Resolve(reason))
+		m.Fight = nil
+	}
 }

@@ -1,9 +1,9 @@
-// Package ledger keeps a finding's life: how it came about, whether it is held, when it may
-// be repaired, what on-call has been told, and how it ended. It does no I/O.
+// Package ledger is what eksdrift remembers of a cluster between runs: recent events, open findings,
+// holds, fights, and what on-call has been told. The rules of timing and the guards are elsewhere;
+// this package supplies their facts and keeps their answers.
 //
-// All that is remembered of a cluster is one Ledger. A run loads it, tells it what was heard,
-// read and written, and stores it together with the Updates that it owes on-call. A crash
-// thus loses either both a change of mind and its alert, or neither.
+// A run stores the ledger in one transaction with the alerts that follow from it. A crash thus loses
+// both a change and its alert, or neither. Every JSON name here is part of the table's format.
 package ledger
 
 import (
@@ -11,22 +11,15 @@ import (
 	"slices"
 	"time"
 
-	"eksdrift/internal/decide/guard"
+	"eksdrift/internal/decide/alert"
 	"eksdrift/internal/model/access"
 	"eksdrift/internal/model/desired"
 	"eksdrift/internal/model/drift"
 	"eksdrift/internal/model/journal"
 )
 
-const (
-	// Lag is how long EKS's reads may trail its writes. Every event and write is followed by
-	// one more read after it.
-	Lag = 30 * time.Second
-	// Patience is how long a failing read or write is retried before on-call hears of it.
-	Patience = 5 * time.Minute
-	// retention is how long events and calls are remembered: EventBridge retries for a day.
-	retention = 24 * time.Hour
-)
+// retention is how long events and calls are remembered: EventBridge retries for a day.
+const retention = 24 * time.Hour
 
 // theCluster is the key under which findings that concern no principal are kept.
 const theCluster access.Principal = ""
@@ -37,20 +30,20 @@ type Ledger struct {
 	Principals map[access.Principal]*Memory `json:"principals,omitempty"`
 	Learnt     desired.Learnt               `json:"learnt,omitzero"`
 	Outage     *Outage                      `json:"outage,omitempty"`
-	// Owed holds what on-call has yet to be told.
-	Owed []Update `json:"owed,omitempty"`
+	// PendingAlerts holds what on-call has yet to be told, apart from news of the open findings.
+	PendingAlerts []alert.Update `json:"owed,omitempty"`
 }
 
 // Memory is what is remembered of one principal.
 type Memory struct {
-	// Declared is a digest of the declaration last seen, by which a push is noticed.
-	Declared string        `json:"declared,omitempty"`
-	Binding  drift.Binding `json:"binding,omitzero"`
-	Findings []*Record     `json:"findings,omitempty"`
-	Hold     *Hold         `json:"hold,omitempty"`
-	Fight    *Fight        `json:"fight,omitempty"`
-	// Asked is set while a person's order may have been cut short, and is to be finished.
-	Asked   *Cause    `json:"asked,omitempty"`
+	Declaration
+	Binding  drift.Binding  `json:"binding,omitzero"`
+	Findings []*OpenFinding `json:"findings,omitempty"`
+	Hold     *Hold          `json:"hold,omitempty"`
+	Fight    *Fight         `json:"fight,omitempty"`
+	// Replacing is a person's order to replace the entry. The next run finishes an order that was cut short.
+	Replacing *drift.Cause `json:"asked,omitempty"`
+	// Recheck is when the principal is to be read again.
 	Recheck time.Time `json:"recheck,omitzero"`
 	Recent  Recent    `json:"recent,omitzero"`
 }
@@ -59,15 +52,17 @@ type Memory struct {
 type Recent struct {
 	// Changes are the untrusted calls that may yet explain a finding, oldest first.
 	Changes []access.Change `json:"changes,omitempty"`
-	// Newest is the time of the newest event heard, and Trusted of the newest trusted one.
+	// Newest is the time of the newest event, and Trusted the time of the newest trusted event.
 	Newest  time.Time        `json:"newest,omitzero"`
 	Trusted time.Time        `json:"trusted,omitzero"`
 	Events  []access.EventID `json:"events,omitempty"`
-	// Requests are eksdrift's own calls, by which their events are known.
+	// Requests are eksdrift's own calls, by which their events are recognised.
 	Requests []access.RequestID `json:"requests,omitempty"`
-	Written  time.Time          `json:"written,omitzero"`
-	Repairs  []time.Time        `json:"repairs,omitempty"`
-	LastRun  journal.RunID      `json:"lastRun,omitempty"`
+	// Written is when eksdrift last wrote to the entry.
+	Written time.Time `json:"written,omitzero"`
+	// Repairs holds the times of the last few repairs, and LastRun is the run that made the latest.
+	Repairs []time.Time   `json:"repairs,omitempty"`
+	LastRun journal.RunID `json:"lastRun,omitempty"`
 	// Seen is the last read of this principal alone, which may be newer than the last audit.
 	Seen    *Sighting `json:"seen,omitempty"`
 	Touched time.Time `json:"touched,omitzero"`
@@ -79,7 +74,16 @@ type Sighting struct {
 	At    time.Time     `json:"at"`
 }
 
-func (l *Ledger) memory(p access.Principal) *Memory {
+// Of returns what is remembered of a principal, for reading. Of most principals that is nothing.
+func (l *Ledger) Of(p access.Principal) Memory {
+	if m := l.Principals[p]; m != nil {
+		return *m
+	}
+	return Memory{}
+}
+
+// edit returns what is remembered of a principal, for changing.
+func (l *Ledger) edit(p access.Principal) *Memory {
 	if l.Principals == nil {
 		l.Principals = map[access.Principal]*Memory{}
 	}
@@ -89,36 +93,29 @@ func (l *Ledger) memory(p access.Principal) *Memory {
 	return l.Principals[p]
 }
 
-func (m *Memory) record(key drift.Key) *Record {
-	if at := slices.IndexFunc(m.Findings, func(r *Record) bool { return r.Key == key }); at >= 0 {
-		return m.Findings[at]
-	}
-	return nil
-}
-
-// Known lists the principals of which anything is remembered.
+// Known lists the principals of which anything is remembered, sorted.
 func (l *Ledger) Known() []access.Principal {
-	return slices.DeleteFunc(slices.Sorted(maps.Keys(l.Principals)), func(p access.Principal) bool { return p == theCluster })
+	return access.Filter(slices.Sorted(maps.Keys(l.Principals)), func(p access.Principal) bool { return p != theCluster })
 }
 
-// Records lists the findings that have not ended, sorted.
-func (l *Ledger) Records() []*Record {
-	var records []*Record
+// Findings lists the open findings, sorted.
+func (l *Ledger) Findings() []*OpenFinding {
+	var findings []*OpenFinding
 	for _, m := range l.Principals {
-		records = append(records, m.Findings...)
+		findings = append(findings, m.Findings...)
 	}
-	slices.SortFunc(records, func(a, b *Record) int { return a.Compare(b.Key) })
-	return records
+	slices.SortFunc(findings, func(a, b *OpenFinding) int { return a.Compare(b.Key) })
+	return findings
 }
 
-// Quiet reports whether on-call neither is owed anything nor awaits the end of anything.
+// Quiet reports whether no problem is open and no alert is pending.
 func (l *Ledger) Quiet() bool {
 	for _, m := range l.Principals {
 		if len(m.Findings) > 0 || m.Fight != nil {
 			return false
 		}
 	}
-	return len(l.Owed) == 0 && l.Outage == nil
+	return len(l.PendingAlerts) == 0 && l.Outage == nil
 }
 
 // Bindings returns which incarnation of each principal was given access.
@@ -130,33 +127,20 @@ func (l *Ledger) Bindings() map[access.Principal]drift.Binding {
 	return bindings
 }
 
-// Stopped counts the removals that the limits stop, among principals that were not read.
-func (l *Ledger) Stopped(live drift.Live) int {
-	return len(slices.DeleteFunc(l.Records(), func(r *Record) bool {
-		return r.Guard != guard.RemovalLimit || live.Read(r.Principal)
-	}))
-}
-
-// TakeOwed returns what on-call has yet to be told, and forgets it.
-func (l *Ledger) TakeOwed() []Update {
-	owed := l.Owed
-	l.Owed = nil
-	slices.SortStableFunc(owed, func(a, b Update) int { return b.Severity.Compare(a.Severity) })
-	return owed
-}
-
 // Prune forgets what no longer matters.
 func (l *Ledger) Prune(now time.Time) {
-	maps.DeleteFunc(l.Principals, func(_ access.Principal, m *Memory) bool {
+	for p, m := range l.Principals {
 		if now.Sub(m.Recent.Touched) > retention {
 			m.Recent = Recent{}
 		}
-		return m.Declared == "" && m.Binding.ID == "" && len(m.Findings) == 0 && m.Hold == nil && m.Fight == nil &&
-			m.Asked == nil && m.Recheck.IsZero() && m.Recent.Touched.IsZero()
-	})
+		if m.Declared == "" && m.Binding.ID == "" && len(m.Findings) == 0 && m.Hold == nil && m.Fight == nil &&
+			m.Replacing == nil && m.Recheck.IsZero() && m.Recent.Touched.IsZero() {
+			delete(l.Principals, p)
+		}
+	}
 }
 
-// keepLast appends a value, and drops the oldest beyond n.
+// keepLast appends a value, and drops the oldest values beyond n.
 func keepLast[T any](values []T, value T, n int) []T {
 	values = append(values, value)
 	return values[max(0, len(values)-n):]

@@ -1,120 +1,213 @@
 package ledger
 
 import (
-	"cmp"
 	"slices"
 	"time"
 
 	"eksdrift/internal/decide/guard"
+	"eksdrift/internal/decide/timing"
 	"eksdrift/internal/model/access"
+	"eksdrift/internal/model/control"
 	"eksdrift/internal/model/desired"
 	"eksdrift/internal/model/drift"
-	"eksdrift/internal/model/journal"
 )
 
-// Reading is one read of a cluster, and who made it.
+// Reading is one run's read of a cluster.
 type Reading struct {
-	Now      time.Time
+	control.Run
 	Live     drift.Live
 	Settings desired.Settings
-	Run      journal.RunID
-	// Person is the caller of a command, who does not wait. It is empty for the stack.
-	Person string
-	// Unhold has held findings treated like any other.
-	Unhold bool
-	// Pushed is when one of the cluster's own sources was last pushed, and Author who last
-	// pushed any, baselines included.
+	// Pushed is when one of the cluster's own sources was last pushed.
 	Pushed time.Time
-	Author string
+	// PushedBy is who last pushed any source, baselines included.
+	PushedBy string
 	// Managed is false for a cluster without sources, where only people's orders count.
 	Managed bool
 }
 
-// Subject is one principal that was read, and what is wanted of it.
+// Subject is one principal that was read, and what the principal should have.
 type Subject struct {
 	Principal access.Principal
-	// Declared is the lasting declaration, Granted what temporary grants give, and Want both.
+	// Declared is the declaration, Granted what temporary grants give, and Want both together.
 	Declared, Granted, Want *access.Entry
-	// Judged is false for a principal that is ignored, or outside what is managed.
-	Judged bool
-	// Named is when a source that names the principal was last pushed.
-	Named time.Time
-	// Mandated holds the findings that a revocation or an expired grant makes.
-	Mandated []guard.Case
+	// Compared is false for a principal that is ignored, revoked, or outside what is managed.
+	Compared bool
+	// Pushed is when a source that names the principal was last pushed.
+	Pushed time.Time
+	// Ordered holds the findings that a revocation or an expired grant makes.
+	Ordered []guard.Case
 }
 
-// Observe compares a principal with what is wanted, opens and closes its findings, and returns
-// them as cases for the guards.
+// Observe compares a principal with what it should have, opens and closes its findings, and returns
+// the open findings with their timing, for the guards.
 func (l *Ledger) Observe(r Reading, s Subject) []guard.Case {
-	p, m := s.Principal, l.memory(s.Principal)
-	declared := s.Declared.Digest()
-	pushed := declared != m.Declared
-	m.Declared = declared
-	if m.Hold != nil && m.Hold.releasedBy(s.Named) {
-		m.Hold, pushed = nil, true
+	p, m := s.Principal, l.edit(s.Principal)
+	released := m.Hold != nil && m.Hold.releasedBy(s.Pushed)
+	if released {
+		m.Hold = nil
 	}
-
-	cases := m.compare(r, s)
-	for i := range cases {
-		l.addDelays(r, &cases[i], l.open(r, cases[i], pushed))
+	cases, held := m.compare(r, s)
+	for i, c := range cases {
+		evidence := m.evidence(r, c.Finding)
+		if i >= len(cases)-held {
+			evidence.Hold = &m.Hold.Cause
+		}
+		if released || m.changedFor(c.Finding, s.Declared) {
+			evidence.Push = &drift.Cause{Kind: drift.PushCause, By: r.PushedBy}
+		}
+		cases[i] = l.schedule(r, c, l.open(r, c.Finding), evidence)
 	}
 	l.closeOthers(r, p, cases)
 
-	if _, owned := r.Live.Owners[p]; s.Want != nil || !s.Named.IsZero() || owned {
+	m.Declaration = declarationOf(s.Declared)
+	if _, owned := r.Live.Owners[p]; s.Want != nil || !s.Pushed.IsZero() || owned {
 		m.Binding = r.Live.Rebind(p, m.Binding)
 	} else if m.Hold == nil {
 		m.Binding = drift.Binding{}
 	}
 	m.noteRead(r, p)
-	l.endFight(p, r.Now)
+	l.endQuietFight(p, r.Now)
 	return cases
 }
 
-// compare returns a principal's findings, with those that a hold shelters marked as such.
-func (m *Memory) compare(r Reading, s Subject) []guard.Case {
-	p, cases := s.Principal, slices.Clone(s.Mandated)
-	add := func(findings []drift.Finding, early *guard.Delay) {
+// compare returns a principal's findings. The last few are a held change, and held counts those.
+func (m *Memory) compare(r Reading, s Subject) (cases []guard.Case, held int) {
+	add := func(findings []drift.Finding) {
 		for _, f := range findings {
 			if !slices.ContainsFunc(cases, func(c guard.Case) bool { return c.Key == f.Key }) {
-				cases = append(cases, guard.Case{Finding: f, Early: early})
+				cases = append(cases, guard.NewCase(f, guard.Drift))
 			}
 		}
 	}
+	cases = slices.Clone(s.Ordered)
 	var all []drift.Finding
-	if s.Judged {
-		all = drift.Compare(drift.Want{Entry: s.Want, Binding: m.Binding}, r.Live, p)
+	if s.Compared {
+		all = drift.Compare(drift.Want{Entry: s.Want, Binding: m.Binding}, r.Live, s.Principal)
 	}
-	if m.Hold != nil && (!s.Judged || !m.Hold.observe(r.Live.Entry(p), r.Now) || (m.Hold.Firm && len(all) == 0)) {
+	live := r.Live.Entry(s.Principal)
+	if m.Hold != nil && (!s.Compared || !m.Hold.follow(live, r.Now) || (m.Hold.Frozen && len(all) == 0)) {
 		m.Hold = nil
 	}
-	if m.Hold == nil || r.Unhold || len(all) == 0 {
-		add(all, nil)
-		return cases
+	if m.Hold == nil || r.Actor.RepairsHeld || len(all) == 0 {
+		add(all)
+		return cases, 0
 	}
-	live := r.Live.Entry(p)
-	sheltered := m.Hold.shelter(all[0].Want, live)
-	for _, policy := range s.Granted.PolicyList() {
-		// What a grant has given since the hold began is no stranger's edit.
-		sheltered = sheltered.WithScope(policy, sheltered.Scope(policy).Union(s.Granted.Scope(policy).Intersect(live.Scope(policy))))
+	add(drift.Differences(m.Hold.tolerated(all[0].Want, s.Granted, live), live))
+	if r.Now.Sub(m.Hold.Began) >= timing.QuietHold {
+		// An apply may remake a role as well as its entry. After that time, a change in IAM is not the writer's.
+		add(access.Filter(all, func(f drift.Finding) bool { return f.Kind.FromIAM() }))
 	}
-	add(drift.Differences(sheltered, live), nil)
-	delay := m.Hold.delay(r.Now)
-	if delay.Guard == guard.Behind {
-		// An apply may remake a role as well as its entry. Past that, IAM's changes are not the writer's.
-		add(slices.DeleteFunc(slices.Clone(all), func(f drift.Finding) bool { return !f.Kind.FromIAM() }), nil)
-	}
-	add(all, delay)
-	return cases
+	notHeld := len(cases)
+	add(all)
+	return cases, len(cases) - notHeld
 }
 
-// noteRead lets go of the events that this read has dealt with.
+// evidence gathers the calls that can have caused a finding. A call from before the live entry was made cannot have.
+func (m *Memory) evidence(r Reading, f drift.Finding) timing.Evidence {
+	notBefore := []time.Time{r.Live.Records[f.Principal].Created}
+	if m.Finding(f.Key) == nil {
+		// A new finding is also younger than eksdrift's last write, and than a read that found another entry.
+		notBefore = append(notBefore, m.Recent.Written.Add(time.Nanosecond))
+		if seen := m.Recent.Seen; seen != nil && !seen.Entry.Equal(f.Live) {
+			notBefore = append(notBefore, seen.At.Add(-timing.Lag))
+		}
+	}
+	return timing.Evidence{Order: m.Replacing, Calls: m.Recent.Changes, NotBefore: slices.MaxFunc(notBefore, time.Time.Compare)}
+}
+
+// open returns the open finding for what was read, new or brought up to date.
+func (l *Ledger) open(r Reading, found drift.Finding) *OpenFinding {
+	m := l.edit(found.Principal)
+	f := m.Finding(found.Key)
+	switch {
+	case f == nil:
+		f = &OpenFinding{ID: l.unusedID(r, found.Key), Since: r.Now, Cause: drift.CausedBy(nil)}
+		if creation := m.interruptedCreation(r, found); creation != nil {
+			f.Ready, f.Cause, f.Remainder, f.Interrupted = r.Now, creation.Cause, true, creation.Attempt
+		}
+		m.Findings = append(m.Findings, f)
+	case f.Attempt == nil && (!found.LiveIs(f.Live) || found.LiveMode != f.LiveMode):
+		// Somebody has made another edit, and that edit's event may be on its way.
+		f.Ready, f.Cause = time.Time{}, drift.CausedBy(nil)
+	}
+	f.Finding = found
+	return f
+}
+
+// interruptedCreation returns the begun repair of a missing entry of which a finding is the rest, or nil.
+// Beside trusted writers only a missing policy counts, since the entry may be a writer's.
+func (m *Memory) interruptedCreation(r Reading, f drift.Finding) *OpenFinding {
+	creation := m.Finding(drift.Key{Kind: drift.MissingEntry, Principal: f.Principal})
+	begun := creation != nil && (creation.Attempt != nil || creation.Failure != nil)
+	if begun && (len(r.Settings.TrustedWriters) == 0 || f.Kind == drift.MissingAssociation) {
+		return creation
+	}
+	return nil
+}
+
+// schedule asks package timing who caused a finding and when its repair may be written, and keeps the answers.
+func (l *Ledger) schedule(r Reading, c guard.Case, f *OpenFinding, evidence timing.Evidence) guard.Case {
+	evidence.Earlier = f.Cause
+	attribution := timing.Attribute(f.Finding, evidence)
+	if attribution.Author == timing.Stranger {
+		f.causedAnew()
+	}
+	m := l.edit(f.Principal)
+	facts := timing.Case{
+		Finding: f.Finding, Attribution: attribution, Trigger: c.Trigger, Run: r.Run, Settings: r.Settings,
+		Since: f.Since, Ready: f.Ready, GraceEnds: l.Cluster.graceEnds(r.Pushed), Failure: f.Failure, Written: f.unseenWrites(),
+		EntryCreated:   r.Live.Records[f.Principal].Created,
+		GoneFromIAM:    r.Live.Identities[f.Principal].Presence == drift.Gone,
+		StrangerEdited: slices.ContainsFunc(m.Recent.Changes, func(c access.Change) bool { return !c.Actor.IsAWS() }),
+	}
+	if m.Hold != nil {
+		facts.HeldSince = m.Hold.Began
+	}
+	if m.Fight != nil && !f.Remainder {
+		facts.FightEnds, facts.FoughtOver = m.Fight.Next, m.Fight.covers(f.Key)
+	}
+	when := timing.WhenToWrite(facts)
+	f.Cause, f.Ready = attribution.Cause, when.Ready
+	c.Delay, c.Occurrence = timing.Delay(facts, when), guard.Occurrence(f.ID)
+	return c
+}
+
+// closeOthers closes the findings of a principal that a read no longer shows.
+func (l *Ledger) closeOthers(r Reading, p access.Principal, cases []guard.Case) {
+	m := l.edit(p)
+	var open []*OpenFinding
+	for _, f := range m.Findings {
+		switch {
+		case slices.ContainsFunc(cases, func(c guard.Case) bool { return c.Key == f.Key }):
+			open = append(open, f)
+		case !r.Managed:
+			l.close(f, r.Live.Entry(p), "the cluster is no longer managed")
+		case couldShow(r.Live, f.Key):
+			l.close(f, r.Live.Entry(p), "it is no longer found")
+		default:
+			f.Until = time.Time{}
+			open = append(open, f)
+		}
+	}
+	m.Findings = open
+}
+
+// couldShow reports whether a read would have shown a finding, if the finding still held.
+func couldShow(live drift.Live, key drift.Key) bool {
+	if key.Kind == drift.NoAdmin {
+		return live.AllAdmins
+	}
+	identity, asked := live.Identities[key.Principal]
+	return !key.Kind.FromIAM() || !asked || identity.Presence != drift.Unverified
+}
+
+// noteRead forgets the events that a read has dealt with: those that explain a finding, and after the recheck all.
 func (m *Memory) noteRead(r Reading, p access.Principal) {
-	rechecked := !r.Now.Before(m.Recheck)
-	m.Recent.Changes = slices.DeleteFunc(m.Recent.Changes, func(c access.Change) bool {
-		return rechecked || slices.ContainsFunc(m.Findings, func(record *Record) bool { return explains(c, record.Finding) })
+	m.Recent.Changes = access.Filter(m.Recent.Changes, func(c access.Change) bool {
+		return !slices.ContainsFunc(m.Findings, func(f *OpenFinding) bool { return timing.CanCause(c, f.Finding) })
 	})
-	if rechecked {
-		m.Recheck, m.Asked = time.Time{}, nil
+	if !r.Now.Before(m.Recheck) {
+		m.Recheck, m.Replacing, m.Recent.Changes = time.Time{}, nil, nil
 	}
 	if !r.Live.Whole {
 		m.see(r.Live.Entry(p), r.Now)
@@ -123,99 +216,4 @@ func (m *Memory) noteRead(r Reading, p access.Principal) {
 
 func (m *Memory) see(entry *access.Entry, at time.Time) {
 	m.Recent.Seen, m.Recent.Touched = &Sighting{Entry: entry, At: at}, at
-}
-
-// open returns a case's record, new or brought up to date.
-func (l *Ledger) open(r Reading, c guard.Case, pushed bool) *Record {
-	m := l.memory(c.Principal)
-	culprit, sequel := m.culprit(c.Finding, r.Live.Records[c.Principal].Created), m.sequelOf(r, c.Finding)
-	settled := r.Now.Add(r.Settings.SettleOrDefault())
-	record := m.record(c.Key)
-	switch {
-	case record == nil:
-		record = &Record{ID: l.unusedID(r, c.Key), Since: r.Now, Ready: settled, Cause: Cause{Kind: Unknown}}
-		if sequel != nil {
-			record.Ready, record.Cause, record.Sequel, record.Origin = r.Now, sequel.Cause, true, sequel.Attempt
-		}
-		m.Findings = append(m.Findings, record)
-	case record.Attempt == nil && !sameLiveSide(record.Finding, c.Finding):
-		// Somebody has made another change, and its event may be on its way.
-		record.Ready, record.Cause = settled, Cause{Kind: Unknown}
-	}
-	record.Finding = c.Finding
-
-	besideWriters := len(r.Settings.TrustedWriters) > 0
-	switch {
-	case c.Early != nil:
-		record.Ready, record.Cause = settled, m.Hold.Cause
-	case culprit != nil:
-		record.Cause = Cause{Kind: Event, Change: culprit}
-		if !culprit.Actor.IsAWS() {
-			record.prompt(r.Now)
-		}
-	case m.Asked != nil, pushed:
-		record.Ready, record.Cause = r.Now, *cmp.Or(m.Asked, &Cause{Kind: Push, By: r.Author})
-		// A pipeline may be about to create the entry, or may have just done so.
-		young := c.Kind == drift.UndeclaredEntry && r.Now.Sub(r.Live.Records[c.Principal].Created) < r.Settings.SettleOrDefault()
-		if besideWriters && (c.Kind == drift.MissingEntry || young) {
-			record.Ready = settled
-		}
-	case !besideWriters && !c.Kind.FromIAM() && slices.ContainsFunc(m.Recent.Changes, func(c access.Change) bool { return !c.Actor.IsAWS() }):
-		// With no pipeline to race, a stranger's event clears all of the principal's drift.
-		record.Ready = r.Now
-	}
-	return record
-}
-
-// prompt makes a finding ready at once, even if it has just been repaired: it was caused anew.
-func (r *Record) prompt(now time.Time) {
-	r.Ready, r.Sequel, r.Origin = now, false, nil
-	if r.Attempt != nil {
-		r.Attempt.Visible = time.Time{}
-	}
-}
-
-// sequelOf returns the begun repair of a missing entry whose remainder a finding is, if any.
-// Beside trusted writers only missing policies count, since the entry may be a writer's.
-func (m *Memory) sequelOf(r Reading, f drift.Finding) *Record {
-	created := m.record(drift.Key{Kind: drift.MissingEntry, Principal: f.Principal})
-	if created == nil || (created.Attempt == nil && created.Failure == nil) || (len(r.Settings.TrustedWriters) > 0 && f.Kind != drift.MissingAssociation) {
-		return nil
-	}
-	return created
-}
-
-func sameLiveSide(a, b drift.Finding) bool {
-	_, x := a.Sides()
-	_, y := b.Sides()
-	return x == y
-}
-
-// closeOthers closes the findings of a principal that a read no longer shows.
-func (l *Ledger) closeOthers(r Reading, p access.Principal, cases []guard.Case) {
-	m := l.memory(p)
-	m.Findings = slices.DeleteFunc(m.Findings, func(record *Record) bool {
-		if slices.ContainsFunc(cases, func(c guard.Case) bool { return c.Key == record.Key }) {
-			return false
-		}
-		if r.Managed && !couldShow(r.Live, record.Key) {
-			record.Until = time.Time{}
-			return false
-		}
-		reason := "it is no longer found"
-		if !r.Managed {
-			reason = "the cluster is no longer managed"
-		}
-		l.close(record, r.Live.Entry(p), reason)
-		return true
-	})
-}
-
-// couldShow reports whether a read would have shown a finding, if it still held.
-func couldShow(live drift.Live, key drift.Key) bool {
-	if key.Kind == drift.NoAdmin {
-		return live.AllAdmins
-	}
-	identity, asked := live.Identities[key.Principal]
-	return !key.Kind.FromIAM() || !asked || identity.Presence != drift.Unverified
 }

@@ -5,90 +5,73 @@ import (
 	"slices"
 	"time"
 
+	"eksdrift/internal/decide/alert"
 	"eksdrift/internal/decide/guard"
+	"eksdrift/internal/decide/outage"
+	"eksdrift/internal/decide/timing"
 	"eksdrift/internal/model/access"
 	"eksdrift/internal/model/drift"
 )
 
-// ReadFailure is a read that did not succeed.
-type ReadFailure struct {
-	Reason string `json:"reason"`
-	// Denied is set when waiting will not help.
-	Denied bool `json:"denied,omitempty"`
-	// Whole is set when it was a read of the whole cluster, which only another such read makes good.
-	Whole bool `json:"whole,omitempty"`
-	// Explained is set when on-call hears that the cluster's whole account cannot be read.
-	Explained bool `json:"-"`
-}
-
 // Outage is a cluster that cannot be read, and whose state is therefore unknown.
 type Outage struct {
-	ReadFailure
-	ID    ID        `json:"id"`
-	Since time.Time `json:"since"`
-	// Retry is set while the reconciler's own reads fail, which they last did when Tried.
-	Retry time.Time `json:"retry,omitzero"`
+	outage.Outage
+	// Denied is that of the latest failure, and Whole is set once any failure had it.
+	Denied bool `json:"denied,omitempty"`
+	Whole  bool `json:"whole,omitempty"`
+	// Tried is when the reconciler's own read last failed. Retry is set while those reads keep failing.
 	Tried time.Time `json:"tried,omitzero"`
-	Told  bool      `json:"told,omitempty"`
+	Retry time.Time `json:"retry,omitzero"`
 	// Overdue holds the principals whose grants on-call has been paged about.
 	Overdue []access.Principal `json:"overdue,omitempty"`
 }
 
-// Lasting reports whether there is an outage that will not soon pass.
-func (o *Outage) Lasting(now time.Time) bool {
-	return o != nil && (o.Denied || now.Sub(o.Since) >= Patience)
-}
+var unreadable = outage.Subject{Kind: alert.KindUnreadable}
 
-// ReadFailed notes a failed read. On-call hears of it once: at once if access was denied, and
-// otherwise if it lasts.
-func (l *Ledger) ReadFailed(cluster access.ClusterARN, failure ReadFailure, now time.Time) {
-	key := drift.Key{Kind: KindUnreadable}
+// Lasting reports whether there is an outage, and it will not pass soon.
+func (o *Outage) Lasting(now time.Time) bool { return o != nil && o.Outage.Lasting(o.Denied, now) }
+
+// ReadFailed notes a failed read, and tells on-call once the outage is lasting.
+func (l *Ledger) ReadFailed(cluster access.ClusterARN, failure outage.Failure, now time.Time) {
 	if l.Outage == nil {
-		l.Outage = &Outage{ID: newID(cluster, key, now), Since: now}
+		l.Outage = &Outage{Outage: outage.Outage{ID: alert.NewID(cluster, drift.Key{Kind: unreadable.Kind}, now), Since: now}}
 	}
 	o := l.Outage
+	o.Reason, o.Denied, o.Whole = failure.Reason, failure.Denied, o.Whole || failure.Whole
 	if !failure.Whole {
-		o.Tried, o.Retry = now, backOff(o.Since, now)
+		o.Tried, o.Retry = now, timing.BackOff(o.Since, now)
 	}
-	failure.Whole = failure.Whole || o.Whole
-	o.ReadFailure = failure
-	if o.Told || failure.Explained || !o.Lasting(now) {
-		return
+	if !o.Told && !failure.AccountAlerts && o.Lasting(now) {
+		l.queueAlerts(o.Tell(unreadable, "its state is unknown until a read succeeds: "+failure.Reason))
 	}
-	o.Told = true
-	l.Owed = append(l.Owed, Update{
-		ID: o.ID, Status: Open, Since: o.Since, Cause: Cause{Kind: Unknown}, Finding: drift.Finding{Key: key, Severity: drift.Warning},
-		Reason: "its state is unknown until a read succeeds: " + failure.Reason,
-	})
 }
 
-// ExpiryBlocked pages, once, about a grant that is due while an outage keeps it from being ended.
+// ExpiryBlocked pages, once, about a grant that is due while a lasting outage keeps it from being ended.
 func (l *Ledger) ExpiryBlocked(p access.Principal, now time.Time) {
 	o := l.Outage
 	if !o.Lasting(now) || slices.Contains(o.Overdue, p) {
 		return
 	}
-	o.Told, o.Overdue = true, append(o.Overdue, p)
-	l.Owed = slices.DeleteFunc(l.Owed, func(u Update) bool { return u.ID == o.ID })
-	l.Owed = append(l.Owed, Update{
-		ID: o.ID, Status: Open, Since: o.Since, Cause: Cause{Kind: Unknown}, Mandate: guard.Expiry,
-		Finding: drift.Finding{Key: drift.Key{Kind: KindUnreadable}, Severity: drift.Critical, Detail: "a temporary grant is overdue"},
-		Reason:  fmt.Sprintf("the grants of %s are due and may still be in effect, so end them with `eksdrift grant --end`: %s", access.List(o.Overdue), o.Reason),
-	})
+	o.Overdue = append(o.Overdue, p)
+	u := o.Tell(unreadable, fmt.Sprintf("the grants of %s are due and may still be in effect, so end them with `eksdrift grant --end`: %s",
+		access.List(o.Overdue), o.Reason))
+	u.Trigger, u.Severity, u.Detail = guard.Expiry, drift.Critical, "a temporary grant is overdue"
+	l.PendingAlerts = append(access.Filter(l.PendingAlerts, func(pending alert.Update) bool { return pending.ID != o.ID }), u)
 }
 
-// ReadSucceeded notes a read that got all it asked for.
+// ReadSucceeded notes a read that got all that it asked for.
 func (l *Ledger) ReadSucceeded(whole bool) {
 	if l.Outage == nil {
 		return
 	}
-	if l.Outage.Retry = (time.Time{}); whole || !l.Outage.Whole {
-		l.closeOutage("the cluster can be read again")
+	l.Outage.Retry = time.Time{}
+	if whole || !l.Outage.Whole {
+		l.endOutage("the cluster can be read again")
 	}
 }
 
-// AuditSucceeded notes that an audit read the cluster whole. That says nothing of the
-// reconciler's own reads, which use another role: if those were failing, the next one decides.
+// AuditSucceeded notes that an audit read the cluster whole. The reconciler reads with another role,
+// so if the reconciler's reads were failing, the outage lasts until the next of those succeeds.
 func (l *Ledger) AuditSucceeded() {
 	if o := l.Outage; o != nil && !o.Retry.IsZero() {
 		o.Whole = false
@@ -97,16 +80,15 @@ func (l *Ledger) AuditSucceeded() {
 	l.ReadSucceeded(true)
 }
 
-func (l *Ledger) closeOutage(reason string) {
-	if o := l.Outage; o != nil && o.Told {
-		closes := drift.Warning
-		if len(o.Overdue) > 0 {
-			closes = drift.Critical
+func (l *Ledger) endOutage(reason string) {
+	if l.Outage == nil {
+		return
+	}
+	for _, u := range l.Outage.End(unreadable, reason) {
+		if len(l.Outage.Overdue) > 0 {
+			u.Closes = drift.Critical
 		}
-		l.Owed = append(l.Owed, Update{
-			ID: o.ID, Status: Resolved, Since: o.Since, Closes: closes, Cause: Cause{Kind: Unknown}, Reason: reason,
-			Finding: drift.Finding{Key: drift.Key{Kind: KindUnreadable}, Severity: drift.Info},
-		})
+		l.queueAlerts(u)
 	}
 	l.Outage = nil
 }

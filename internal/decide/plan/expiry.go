@@ -1,60 +1,66 @@
 package plan
 
 import (
-	"cmp"
 	"slices"
 	"time"
 
+	"eksdrift/internal/decide/guard"
 	"eksdrift/internal/decide/ledger"
+	"eksdrift/internal/decide/timing"
 	"eksdrift/internal/model/access"
 	"eksdrift/internal/model/control"
 	"eksdrift/internal/model/drift"
 )
 
-// Disowned reports whether what is declared for a principal is no reason for it to have anything:
-// it is ignored, or the deletion of its entry is held.
-func (b Basis) Disowned(p access.Principal) bool {
-	return b.Ledger.HoldsAbsence(p) || b.Desired.Settings.Ignore.Match(p)
+// DeclarationSuspended reports whether a principal's declaration is no reason for it to have any
+// access: the principal is ignored, or the deletion of its entry is held.
+func (in Input) DeclarationSuspended(p access.Principal) bool {
+	return in.Ledger.Of(p).Hold.OfDeletion() || in.Desired.Settings.Ignore.Match(p)
 }
 
-// Lasting returns the access that a principal is to keep when its grants are over: what is
-// declared, unless it was disowned when each of them was made, and still is.
-func (b Basis) Lasting(p access.Principal) *access.Entry {
-	if b.Disowned(p) && !slices.ContainsFunc(b.Controls.GrantsOf(p), func(g control.Grant) bool { return !g.Alone }) {
+// PermanentAccess returns what a principal is to keep when its grants are over. That is what is
+// declared, unless the declaration was suspended when each grant was made, and still is.
+func (in Input) PermanentAccess(p access.Principal) *access.Entry {
+	if in.DeclarationSuspended(p) && !slices.ContainsFunc(in.Controls.GrantsOf(p), func(g control.Grant) bool { return !g.SoleAccess }) {
 		return nil
 	}
-	return b.Desired.Entries[p]
+	return in.Desired.Entries[p]
 }
 
-// AfterExpiry returns a live entry without what expired grants gave it. A break-glass entry is
-// emptied where another would be deleted: the guards would refuse that, and the grant would last.
-func (b Basis) AfterExpiry(p access.Principal, live *access.Entry, now time.Time) *access.Entry {
-	left := b.Controls.AfterExpiry(p, b.Lasting(p), live, now)
-	if left == nil && b.Desired.BreakGlass[p] {
+// AfterExpiry returns a live entry without what expired grants gave it. A break-glass entry is emptied
+// and not deleted, since the guards would refuse the deletion and the grant would then last.
+func (in Input) AfterExpiry(p access.Principal, live *access.Entry, now time.Time) *access.Entry {
+	left := in.Controls.AfterExpiry(p, in.PermanentAccess(p), live, now)
+	if left == nil && in.Desired.BreakGlass[p] {
 		return live.Bare()
 	}
 	return left
 }
 
-// Lapsed reports whether a grant can be forgotten: it expired long enough ago for reads to be
-// current, and a read shows that its access is gone.
-func (b Basis) Lapsed(grant control.Grant, live drift.Live, now time.Time) bool {
-	p := grant.Principal
-	return grant.Expired(now.Add(-ledger.Lag)) && live.Read(p) &&
-		b.AfterExpiry(p, live.Entry(p), now).Equal(live.Entry(p))
+// TidyControls returns the controls without the grants that are over and the overrides that the sources
+// agree with. A grant is over once a read, made late enough not to lag, shows that its access is gone.
+func (in Input) TidyControls(live drift.Live, now time.Time) (controls control.Controls, changed bool) {
+	controls = in.Controls.Clone()
+	controls.Grants = access.Filter(controls.Grants, func(g control.Grant) bool {
+		entry := live.Entry(g.Principal)
+		return !g.Expired(now.Add(-timing.Lag)) || !live.Read(g.Principal) || !in.AfterExpiry(g.Principal, entry, now).Equal(entry)
+	})
+	changed = controls.DropAgreed(in.Declared) || len(controls.Grants) < len(in.Controls.Grants)
+	return controls, changed
 }
 
-// Overdue lists the principals that a read has missed, and whose expired grants have neither
-// been seen to be gone nor been reported.
-func (b Basis) Overdue(live drift.Live, now time.Time) []access.Principal {
+// Overdue lists the principals whose expired grants a failed read has kept in effect, as far as anyone
+// knows, and of whom on-call has not been told.
+func (in Input) Overdue(live drift.Live, now time.Time) []access.Principal {
 	var overdue []access.Principal
-	for _, grant := range b.Controls.Grants {
-		p := grant.Principal
-		memory := cmp.Or(b.Ledger.Principals[p], &ledger.Memory{})
+	for _, grant := range in.Controls.Grants {
+		p, memory := grant.Principal, in.Ledger.Of(grant.Principal)
+		// A run that reached the entries has tried to read only those that were due.
+		missed := !live.Read(p) && (!live.Cluster.HasEntries() || slices.Contains(in.due(now), p))
 		seen := memory.Recent.Seen
-		gone := seen != nil && !seen.At.Before(grant.Until) && b.AfterExpiry(p, seen.Entry, now).Equal(seen.Entry)
-		told := slices.ContainsFunc(memory.Findings, func(r *ledger.Record) bool { return r.Mandate != "" && r.Told != nil })
-		if grant.Expired(now) && !live.Read(p) && !gone && !told {
+		gone := seen != nil && !seen.At.Before(grant.Until) && in.AfterExpiry(p, seen.Entry, now).Equal(seen.Entry)
+		told := slices.ContainsFunc(memory.Findings, func(f *ledger.OpenFinding) bool { return f.Trigger != guard.Drift && f.Told != nil })
+		if grant.Expired(now) && missed && !gone && !told {
 			overdue = append(overdue, p)
 		}
 	}

@@ -1,7 +1,6 @@
 package plan
 
 import (
-	"cmp"
 	"slices"
 	"time"
 
@@ -13,45 +12,41 @@ import (
 	"eksdrift/internal/model/drift"
 )
 
-// Judges reports whether a principal's entry is compared with desired state at all.
-func (b Basis) Judges(p access.Principal) bool {
-	return (b.Stored.Owned() || b.Declared.Entries[p] != nil) && !b.Desired.Settings.Ignore.Match(p)
-}
-
-// subject says what is wanted of one principal. Revocations come before everything, even an
-// ignore pattern; then come grants and their expiry, and then what is declared.
-func (b Basis) subject(p access.Principal, live drift.Live, caller Caller, now time.Time) ledger.Subject {
-	declared, entry := b.Desired.Entries[p], live.Entry(p)
-	s := ledger.Subject{Principal: p, Declared: declared, Named: b.Stored.PushedAt(b.Declared.Sources[p])}
-	if _, revoked := b.Controls.Revocation(p); revoked {
-		s.Mandated = mandated(guard.Revocation, nil, entry)
+// subject says what one principal should have. A revocation comes before everything, even an ignore
+// pattern. Then come grants and their expiry, and then what is declared.
+func (in Input) subject(p access.Principal, live drift.Live, run control.Run) ledger.Subject {
+	declared, entry := in.Desired.Entries[p], live.Entry(p)
+	s := ledger.Subject{Principal: p, Declared: declared, Pushed: in.Stored.PushedAt(in.Declared.Sources[p])}
+	if _, revoked := in.Controls.Revocation(p); revoked {
+		s.Ordered = toCases(guard.Revocation, nil, entry)
 		return s
 	}
-	s.Granted = b.Controls.WithGrants(p, nil, now)
-	s.Judged, s.Want = b.Judges(p), b.Controls.WithGrants(p, declared, now)
-	if declared == nil && entry != nil && slices.ContainsFunc(b.Controls.GrantsOf(p), func(g control.Grant) bool { return !g.OwnsEntry }) {
-		// A grant does not declare an entry that was there before, nor make the rest of it extra.
+	s.Granted = in.Controls.WithGrants(p, nil, run.Now)
+	s.Compared, s.Want = in.Compares(p), in.Controls.WithGrants(p, declared, run.Now)
+	if declared == nil && entry != nil && slices.ContainsFunc(in.Controls.GrantsOf(p), func(g control.Grant) bool { return !g.OwnsEntry }) {
+		// A grant does not declare an entry that was there before the grant, nor make the entry's other policies extra.
 		s.Want = nil
 	}
-	s.Mandated = mandated(guard.Expiry, b.AfterExpiry(p, entry, now), entry)
-	if s.Judged && caller.Person == "" && b.onlyRestores(p, live, now) {
-		// An expiry that the stack cannot carry out must not hide lost access that it can give back.
-		s.Mandated = slices.DeleteFunc(s.Mandated, func(c guard.Case) bool { return !entry.Scope(c.Policy).Covers(s.Want.Scope(c.Policy)) })
+	s.Ordered = toCases(guard.Expiry, in.AfterExpiry(p, entry, run.Now), entry)
+	if s.Compared && run.Actor.IsStack() && in.onlyRestores(p, live, run.Now) {
+		// An expiry that the stack cannot carry out must not hide lost access that the stack can give back.
+		s.Ordered = access.Filter(s.Ordered, func(c guard.Case) bool { return entry.Scope(c.Policy).Covers(s.Want.Scope(c.Policy)) })
 	}
 	return s
 }
 
 // onlyRestores reports whether the stack may give a principal access back, and may take none away.
-func (b Basis) onlyRestores(p access.Principal, live drift.Live, now time.Time) bool {
-	memory := cmp.Or(b.Ledger.Principals[p], &ledger.Memory{})
-	return b.Stack.MaxMode == desired.Repair && b.Desired.Settings.ModeOrDefault() != desired.Alert && len(b.Pauses(now)) == 0 &&
+func (in Input) onlyRestores(p access.Principal, live drift.Live, now time.Time) bool {
+	memory := in.Ledger.Of(p)
+	return in.Stack.Settings.MaxMode == desired.Repair && in.Mode() != desired.Alert && len(in.Pauses(now)) == 0 &&
 		memory.Hold == nil && live.Identities[p].Presence == drift.Present && !live.Recreated(p, memory.Binding)
 }
 
-func mandated(mandate guard.Mandate, want, live *access.Entry) []guard.Case {
+// toCases returns the differences between two entries as cases for the guards.
+func toCases(trigger guard.Trigger, want, live *access.Entry) []guard.Case {
 	var cases []guard.Case
 	for _, f := range drift.Differences(want, live) {
-		cases = append(cases, guard.Case{Finding: f, Mandate: mandate})
+		cases = append(cases, guard.NewCase(f, trigger))
 	}
 	return cases
 }

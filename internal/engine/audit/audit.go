@@ -18,9 +18,12 @@ import (
 	"eksdrift/internal/aws/table"
 	"eksdrift/internal/decide/guard"
 	"eksdrift/internal/decide/ledger"
+	"eksdrift/internal/decide/outage"
 	"eksdrift/internal/decide/plan"
+	"eksdrift/internal/decide/timing"
 	"eksdrift/internal/model/access"
 	"eksdrift/internal/model/clock"
+	"eksdrift/internal/model/control"
 	"eksdrift/internal/model/desired"
 	"eksdrift/internal/model/drift"
 	"eksdrift/internal/watch/entries"
@@ -31,13 +34,13 @@ const maxSuspects = 1000
 
 // Clusters reaches clusters for reading.
 type Clusters interface {
-	// Background returns a surveyor that is paced, by itself.
-	Background(cluster access.ClusterARN) entries.Surveyor
+	// Background returns a reader with a rate limit of its own.
+	Background(cluster access.ClusterARN) entries.Reader
 }
 
 // Queue is the repair queue.
 type Queue interface {
-	Send(ctx context.Context, request queue.Request, occasion string) error
+	Send(ctx context.Context, request queue.Request, deduplicationID string) error
 }
 
 // Discoverer finds clusters.
@@ -90,20 +93,20 @@ func (a *Auditor) Handle(ctx context.Context, event events.SQSEvent) (events.SQS
 	return response, nil
 }
 
-func (a *Auditor) load(ctx context.Context, arn access.ClusterARN) (*table.State, plan.Basis, error) {
+func (a *Auditor) load(ctx context.Context, arn access.ClusterARN) (*table.State, plan.Input, error) {
 	state, err := a.Store.Load(ctx, arn)
 	if err != nil {
-		return nil, plan.Basis{}, err
+		return nil, plan.Input{}, err
 	}
 	state.Stack.Settings.MaxMode = a.MaxMode
-	basis, err := state.Basis()
-	return state, basis, err
+	in, err := state.Input()
+	return state, in, err
 }
 
 // Audit reads one cluster whole, managed or not. If that takes longer than one invocation, it
 // stores what it has read and asks for another.
 func (a *Auditor) Audit(ctx context.Context, arn access.ClusterARN) error {
-	state, basis, err := a.load(ctx, arn)
+	state, in, err := a.load(ctx, arn)
 	if err != nil {
 		return err
 	}
@@ -115,13 +118,11 @@ func (a *Auditor) Audit(ctx context.Context, arn access.ClusterARN) error {
 	if !resumed {
 		progress.Started = a.Clock.Now()
 	}
-	surveyor := a.Clusters.Background(arn)
-	reader := resume(ctx, surveyor.Cluster, progress, a.Clock)
-	surveyor.Cluster = reader
-	// The audit decides on a copy of the ledger, which only the reconciler may change.
-	basis.Ledger = state.Ledger.Clone()
+	reader := a.Clusters.Background(arn)
+	cluster := resume(ctx, reader.Cluster, progress, a.Clock)
+	reader.Cluster = cluster
 	reading, done := readingTime(ctx)
-	live, readErr := surveyor.Whole(reading, &basis)
+	in, live, readErr := reader.Whole(reading, in)
 	done()
 	if readErr == nil && live.Cluster.Status == drift.Creating {
 		readErr = errStarting
@@ -138,38 +139,36 @@ func (a *Auditor) Audit(ctx context.Context, arn access.ClusterARN) error {
 	defer cancel()
 	tx := a.Store.Begin(state)
 	// A cluster that is out of reach for good, and that nobody has named, is let go.
-	departed := !entries.Usable(readErr) && !basis.Stored.Owned() && len(basis.Controls.Principals()) == 0 && a.Discoverer.Departed(ctx, arn)
+	departed := !entries.Usable(readErr) && !in.Stored.HasOwnSource() && len(in.Controls.Principals()) == 0 && a.Discoverer.Departed(ctx, arn)
 	switch {
-	case reader.unfinished():
-		a.Log.InfoContext(ctx, "the audit goes on in another invocation", "cluster", arn, "entries", len(reader.progress.Records))
-		tx.SaveProgress(reader.progress)
+	case cluster.unfinished():
+		a.Log.InfoContext(ctx, "the audit goes on in another invocation", "cluster", arn, "entries", len(cluster.progress.Records))
+		tx.SaveProgress(cluster.progress)
 		tx.Schedule(table.TaskAudit, a.Clock.Now())
 		return tx.Commit(ctx)
-	case (departed || errors.Is(readErr, eks.ErrNotFound)) && basis.Idle():
-		tx.IfOrdersStand()
+	case (departed || errors.Is(readErr, eks.ErrNotFound)) && in.Idle():
+		tx.IfInputUnchanged()
 		tx.Unregister()
-		if err := tx.Commit(ctx); !errors.Is(err, table.ErrStale) {
-			return err
-		}
-		return nil // Someone has just named the cluster, and that brings its own audit.
+		return tx.CommitUnlessStale(ctx) // Whoever has just named the cluster has also asked for an audit.
 	case departed:
 		return a.Repairs.Send(ctx, queue.Request{Cluster: arn, Departed: true}, "departed "+progress.Started.Format(time.RFC3339Nano))
 	}
-	result, request := judge(state.Ledger, basis, live, readErr, progress.Started)
-	a.Log.InfoContext(ctx, "audited", "cluster", arn, "state", result.State, "reason", result.Reason, "entries", len(live.Records), "findings", len(result.Findings))
+	result, request := dryRun(state.Ledger, in, live, readErr, progress.Started)
+	a.Log.InfoContext(ctx, "audited",
+		"cluster", arn, "state", result.State, "reason", result.Reason, "entries", len(live.Records), "findings", len(result.Findings))
 
 	audit := result.Audit(state.Audit, progress.Started)
-	audit.Handed = request != nil && len(result.Findings) > 0
+	audit.HasSuspects = request != nil && len(result.Findings) > 0
 	tx.SaveAudit(audit, live)
 	// Of any other cluster, a sweep could tell nothing.
 	tx.SetSwept(result.State == plan.Clean || result.State == plan.Drift)
 	switch {
-	case result.State != plan.Unknown && basis.Stored.ChangedSince(progress.Started) && resumed:
+	case result.State != plan.Unknown && in.Stored.ChangedSince(progress.Started) && resumed:
 		// The audit that the push asked for became this one's continuation.
 		tx.Schedule(table.TaskAudit, a.Clock.Now())
 	case result.State == plan.Unknown && (state.Audit.State != plan.Unknown || errors.Is(readErr, errStarting)):
-		// A first failure is often passing, and on-call hears of it only if it lasts.
-		tx.Schedule(table.TaskAudit, a.Clock.Now().Add(ledger.Patience))
+		// A first failure is often transient, and on-call is told of it only if it lasts.
+		tx.Schedule(table.TaskAudit, a.Clock.Now().Add(timing.Patience))
 	}
 	if err := tx.Commit(ctx); err != nil || request == nil {
 		return err
@@ -183,32 +182,31 @@ const storeTimeout = 20 * time.Second
 // errStarting is a cluster that is being created, and can be read soon.
 var errStarting = errors.New("the cluster is being created")
 
-// judge makes a trial run on the basis's copy of the ledger. It returns the plan, and a request for
-// whatever the reconciler does not know yet; nil if it knows it all.
-func judge(book *ledger.Ledger, basis plan.Basis, live drift.Live, readErr error, started time.Time) (plan.Plan, *queue.Request) {
-	arn := basis.Stored.Cluster
-	request := &queue.Request{Cluster: arn, Audit: &queue.AuditReport{Started: started}}
-	result := plan.Without(arn, plan.Unknown, "")
-	news, idle := book.Outage != nil, basis.Idle()
+// dryRun decides as the reconciler would, but keeps no ledger, since only the holder of the lease may change that.
+// It returns the plan, and a request for whatever the stored ledger lacks. The request is nil if the ledger lacks nothing.
+func dryRun(stored ledger.Ledger, in plan.Input, live drift.Live, readErr error, started time.Time) (plan.Plan, *queue.Request) {
+	arn := in.Stored.Cluster
+	request := &queue.Request{Cluster: arn, Audit: &plan.AuditReport{Started: started}}
+	result, news := plan.Without(arn, plan.Unknown, ""), stored.Outage != nil
 	if entries.Usable(readErr) {
-		result = basis.Make(live, plan.Caller{}, started)
-		basis.Ledger.Conclude(result.Findings)
-		suspects, clusterNews := book.Differences(basis.Ledger)
-		news = news || clusterNews || len(suspects) > 0
-		if request.Suspects = suspects; len(suspects) > maxSuspects {
+		decision := plan.Decide(in, nil, live, control.Run{Actor: control.Stack(), Now: started})
+		suspects, clusterNews := stored.NeedRun(decision.Ledger)
+		result, news = decision.Plan, news || clusterNews || len(suspects) > 0 || stored.Cluster.Replaced(live.Cluster)
+		request.Suspects = suspects
+		if len(suspects) > maxSuspects {
 			request.Suspects, request.Audit.Whole = nil, true
 		}
 		request.Audit.Admins = slices.ContainsFunc(result.Findings, func(v guard.Verdict) bool { return v.Kind == drift.NoAdmin })
 	}
 	if readErr != nil {
 		result.State, result.Reason, news = plan.Unknown, readErr.Error(), true
-		request.Audit.Failure = &ledger.ReadFailure{Reason: readErr.Error(), Denied: awserr.Denied(readErr), Whole: true}
+		request.Audit.Failure = &outage.Failure{Reason: readErr.Error(), Denied: awserr.Denied(readErr), Whole: true}
 	}
 	if errors.Is(readErr, errStarting) || errors.Is(readErr, eks.ErrNotFound) {
 		// The reconciler finds that out for itself, and knows whether it is a problem.
 		request.Audit = nil
 	}
-	if !news || idle {
+	if !news || in.Idle() {
 		return result, nil
 	}
 	return result, request

@@ -15,7 +15,7 @@ import (
 // audit would. It stores nothing about the cluster: suspects get a run of their own.
 func (a *Auditor) Sweep(ctx context.Context, arn access.ClusterARN) error {
 	started := a.Clock.Now()
-	state, basis, err := a.load(ctx, arn)
+	state, in, err := a.load(ctx, arn)
 	if err != nil {
 		return err
 	}
@@ -33,7 +33,7 @@ func (a *Auditor) Sweep(ctx context.Context, arn access.ClusterARN) error {
 	}
 	if err != nil {
 		a.Log.WarnContext(ctx, "the sweep failed", "cluster", arn, "error", err)
-		if awserr.Passing(err) {
+		if awserr.Transient(err) {
 			return nil
 		}
 		// An audit finds out what is wrong, and stops the sweeps until it is put right.
@@ -41,7 +41,7 @@ func (a *Auditor) Sweep(ctx context.Context, arn access.ClusterARN) error {
 		tx.Schedule(table.TaskAudit, started)
 		return tx.Commit(ctx)
 	}
-	suspects := basis.Sweep(basis.LastRead(seen.Live, seen.At), listed, admins)
+	suspects := in.Sweep(in.LastRead(seen.Live, seen.At), listed, admins)
 	if len(suspects) == 0 {
 		return nil
 	}

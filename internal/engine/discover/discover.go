@@ -3,7 +3,6 @@
 package discover
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"log/slog"
@@ -13,8 +12,9 @@ import (
 
 	"eksdrift/internal/aws/awserr"
 	"eksdrift/internal/aws/table"
+	"eksdrift/internal/decide/alert"
 	"eksdrift/internal/decide/health"
-	"eksdrift/internal/decide/ledger"
+	"eksdrift/internal/decide/outage"
 	"eksdrift/internal/engine/schedule"
 	"eksdrift/internal/format/message"
 	"eksdrift/internal/model/access"
@@ -71,7 +71,7 @@ func (d *Discoverer) Suspect(ctx context.Context, cluster access.ClusterARN) err
 	}
 	state, err := d.Store.LoadAccount(ctx, cluster.Account())
 	// An account that is named is watched even before the first round has stored it.
-	if err != nil || (!state.Stored() && !slices.Contains(d.Layout.Accounts, cluster.Account())) || state.Explains(cluster) {
+	if err != nil || (!state.Stored() && !slices.Contains(d.Layout.Accounts, cluster.Account())) || state.HasReported(cluster) {
 		return err
 	}
 	return d.list(ctx, state)
@@ -130,7 +130,7 @@ func (d *Discoverer) makeDue(ctx context.Context, account access.Account) error 
 		tx.SaveAccount(state)
 	}
 	tx.ScheduleListing(account, d.Clock.Now())
-	return commit(ctx, tx)
+	return tx.CommitUnlessStale(ctx)
 }
 
 func (d *Discoverer) drop(ctx context.Context, account access.Account) error {
@@ -139,7 +139,7 @@ func (d *Discoverer) drop(ctx context.Context, account access.Account) error {
 		return err
 	}
 	tx := d.Store.BeginStack(table.Stack{})
-	d.tell(tx, account, state.Close("it is no longer watched"))
+	d.tell(tx, account, state.EndOutage("it is no longer watched"))
 	tx.DropAccount(state)
 	return tx.Commit(ctx)
 }
@@ -161,7 +161,7 @@ func (d *Discoverer) list(ctx context.Context, state *table.AccountState) error 
 	}
 	group.Wait()
 	for _, cluster := range access.Set(clusters) {
-		if err := d.register(ctx, cluster, state.SpeaksFor(cluster)); err != nil {
+		if err := d.register(ctx, cluster, state.AlertsFor(cluster)); err != nil {
 			return err
 		}
 	}
@@ -194,42 +194,31 @@ func (d *Discoverer) register(ctx context.Context, cluster access.ClusterARN, re
 	return tx.Commit(ctx)
 }
 
-// record stores a listing together with what on-call is owed of it.
+// record stores a listing together with the alert that follows from it. It gives way to another
+// invocation that has listed the same account meanwhile.
 func (d *Discoverer) record(ctx context.Context, state *table.AccountState, regions map[access.Region]health.Region) error {
 	now, tx := d.Clock.Now(), d.Store.BeginStack(table.Stack{})
-	ended := state.Record(regions, ledger.ID(journal.NewID(now)), now)
-	// In a stack without members, each cluster speaks for itself.
-	if ended != nil || !d.Layout.Alone() {
-		d.tell(tx, state.Account, cmp.Or(ended, state.Tell()))
+	d.tell(tx, state.Account, state.Record(regions, alert.ID(journal.NewID(now)), now))
+	// In a stack without members, each cluster has an alert of its own.
+	if !d.Layout.Alone() {
+		d.tell(tx, state.Account, state.Tell())
 	}
 	if retry := state.Retry(); !retry.IsZero() {
 		tx.ScheduleListing(state.Account, retry)
 	}
 	tx.SaveAccount(state)
-	return commit(ctx, tx)
+	return tx.CommitUnlessStale(ctx)
 }
 
-func (d *Discoverer) tell(tx *table.Tx, account access.Account, update *ledger.Update) {
-	if update == nil {
-		return
+func (d *Discoverer) tell(tx *table.Tx, account access.Account, updates []alert.Update) {
+	for _, update := range updates {
+		tx.Report(message.OfAccount(account, update, d.Clock.Now()), updates)
 	}
-	now := d.Clock.Now()
-	alert := message.OfAccount(account, *update, now)
-	tx.Log(message.Record("", alert.Title, []ledger.Update{*update}, now))
-	tx.Alert(alert, now)
 }
 
-// commit gives way to another invocation that has listed the same account meanwhile.
-func commit(ctx context.Context, tx *table.Tx) error {
-	if err := tx.Commit(ctx); !errors.Is(err, table.ErrStale) {
-		return err
-	}
-	return nil
-}
-
-func failureOf(err error) *ledger.ReadFailure {
+func failureOf(err error) *outage.Failure {
 	if err == nil {
 		return nil
 	}
-	return &ledger.ReadFailure{Reason: err.Error(), Denied: awserr.Denied(err)}
+	return &outage.Failure{Reason: err.Error(), Denied: awserr.Denied(err)}
 }

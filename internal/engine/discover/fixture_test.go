@@ -139,9 +139,9 @@ func (f fleet) are(want plan.State, clusters ...access.ClusterARN) {
 	for _, c := range clusters {
 		state, err := f.Store.Load(f.t.Context(), c)
 		f.must(err)
-		basis, err := state.Basis()
+		input, err := state.Input()
 		f.must(err)
-		if got := basis.Standing(state.Audit, f.Clock.Now()); got.State != want || state.Audit.Started.IsZero() {
+		if got := input.LastKnownStatus(state.Audit, f.Clock.Now()); got.State != want || state.Audit.Started.IsZero() {
 			f.t.Errorf("%s is %s (%s), want %s after an audit", c, got.State, got.Reason, want)
 		}
 	}

@@ -97,7 +97,7 @@ func TestUndoEndsTheGrantThatItReverses(t *testing.T) {
 	s := New(t, In(desired.Repair))
 	preview, err := s.Reconciler.Preview(s.Ctx, oncall.Grant(grant(Dev, Admin, 8*time.Hour)))
 	s.Must(err)
-	done, err := s.Reconciler.Carry(s.Ctx, preview)
+	done, err := s.Reconciler.Execute(s.Ctx, preview)
 	s.Must(err, undo(s, done.Run))
 	s.Pass(2 * time.Minute)
 	s.Declare(desired.DefaultSource, Baseline()...)

@@ -7,9 +7,9 @@ import (
 	"time"
 
 	"eksdrift/internal/decide/guard"
+	"eksdrift/internal/decide/order"
 	"eksdrift/internal/decide/plan"
 	"eksdrift/internal/engine/incident"
-	"eksdrift/internal/engine/reconcile"
 	"eksdrift/internal/model/access"
 	"eksdrift/internal/model/desired"
 	"eksdrift/internal/model/journal"
@@ -20,19 +20,19 @@ import (
 
 const devAsDeclared = "username dev:{{SessionName}}; groups developers; AmazonEKSEditPolicy (namespaces dev-*, web)"
 
-var oncall = incident.Who{Cluster: Prod, By: "oncall", Reason: "incident"}
+var oncall = order.Author{Cluster: Prod, By: "oncall", Reason: "incident"}
 
-func carry(s *Scene, order reconcile.Order) error {
+func carry(s *Scene, order order.Order) error {
 	preview, err := s.Reconciler.Preview(s.Ctx, order)
 	if err == nil {
-		_, err = s.Reconciler.Carry(s.Ctx, preview)
+		_, err = s.Reconciler.Execute(s.Ctx, preview)
 	}
 	return err
 }
 
-func grant(p access.Principal, policy access.PolicyName, d time.Duration, namespaces ...string) incident.Grant {
+func grant(p access.Principal, policy access.PolicyName, d time.Duration, namespaces ...string) order.Grant {
 	holding := Holding(p, policy, namespaces...)
-	return incident.Grant{Principal: p, Policy: policy.In("aws"), Scope: holding.Scope(policy.In("aws")), For: d}
+	return order.Grant{Principal: p, Policy: policy.In("aws"), Scope: holding.Scope(policy.In("aws")), For: d}
 }
 
 func refusedAsLastAdmin(t *testing.T, err error) {
@@ -51,12 +51,12 @@ func mentions(t *testing.T, err error, want string) {
 }
 
 func pause(s *Scene, by string, cluster access.ClusterARN, d time.Duration) {
-	_, err := incident.Pauser{Store: s.Store, Clock: s.Clock}.Pause(s.Ctx, incident.Who{Cluster: cluster, By: by}, d)
+	_, err := incident.Pauser{Store: s.Store, Clock: s.Clock}.Pause(s.Ctx, order.Author{Cluster: cluster, By: by}, d)
 	s.Must(err)
 }
 
 func resume(s *Scene, by string, cluster access.ClusterARN, all bool) {
-	_, _, err := incident.Pauser{Store: s.Store, Clock: s.Clock}.Resume(s.Ctx, incident.Who{Cluster: cluster, By: by}, all)
+	_, _, err := incident.Pauser{Store: s.Store, Clock: s.Clock}.Resume(s.Ctx, order.Author{Cluster: cluster, By: by}, all)
 	s.Must(err)
 }
 
@@ -240,7 +240,7 @@ func TestAccept(t *testing.T) {
 		s.Must(s.Console.Associate(s.Ctx, Dev, View))
 		preview, err := s.Reconciler.Preview(s.Ctx, oncall.Accept(Dev))
 		s.Must(err, s.Console.Associate(s.Ctx, Dev, Admin))
-		_, err = s.Reconciler.Carry(s.Ctx, preview)
+		_, err = s.Reconciler.Execute(s.Ctx, preview)
 		mentions(t, err, "has changed")
 	})
 	t.Run("takes an authentication mode", func(t *testing.T) {

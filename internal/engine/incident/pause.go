@@ -1,3 +1,4 @@
+// Package incident pauses and resumes writes. The other orders need EKS: package order decides them, and reconcile executes them.
 package incident
 
 import (
@@ -8,7 +9,8 @@ import (
 
 	"eksdrift/internal/aws/awserr"
 	"eksdrift/internal/aws/table"
-	"eksdrift/internal/format/message"
+	"eksdrift/internal/decide/alert"
+	"eksdrift/internal/decide/order"
 	"eksdrift/internal/model/access"
 	"eksdrift/internal/model/clock"
 	"eksdrift/internal/model/control"
@@ -19,7 +21,7 @@ import (
 // changeTries bounds how often a change of pauses starts over because another came first.
 const changeTries = 10
 
-// Pauser pauses and resumes writes, on one cluster or, where Who names none, on all. It needs
+// Pauser pauses and resumes writes, on one cluster or, where the author names none, on all. It needs
 // only the table, so it works while EKS does not, and for a CI role that cannot read EKS.
 type Pauser struct {
 	Store *table.Store
@@ -28,26 +30,29 @@ type Pauser struct {
 
 // Pause stops writes for a while, and returns the pauses then in force. It returns only once
 // a write that was already on its way has ended, so a pipeline can start at once.
-func (p Pauser) Pause(ctx context.Context, w Who, d time.Duration) (control.Pauses, error) {
+func (p Pauser) Pause(ctx context.Context, author order.Author, d time.Duration) (control.Pauses, error) {
 	now := p.Clock.Now()
-	pause := control.Pause{Order: control.Order{By: w.By, Reason: w.Reason, At: now}, Until: now.Add(d)}
+	pause := control.Pause{Signature: author.Sign(now), Until: now.Add(d)}
 	summary := "paused writes until " + pause.Until.UTC().Format(time.RFC3339)
-	pauses, err := p.change(ctx, w, message.Pause, func(active control.Pauses) (control.Pauses, string) { return append(active, pause), summary })
+	pauses, err := p.change(ctx, author, alert.Pause, func(active control.Pauses) (control.Pauses, string) {
+		return append(active, pause), summary
+	})
 	if err != nil {
 		return nil, err
 	}
-	return pauses, p.drain(ctx, w.Cluster)
+	return pauses, awserr.Wrap(p.drain(ctx, author.Cluster), "the pause is stored, but runs under way were not waited for")
 }
 
 // Resume ends one of the caller's pauses, or everyone's, and returns those still in force.
 // Having none to end is no error: a pipeline's pause may have expired.
-func (p Pauser) Resume(ctx context.Context, w Who, all bool) (left control.Pauses, ended int, err error) {
-	left, err = p.change(ctx, w, message.Resume, func(active control.Pauses) (control.Pauses, string) {
+func (p Pauser) Resume(ctx context.Context, author order.Author, all bool) (left control.Pauses, ended int, err error) {
+	left, err = p.change(ctx, author, alert.Resume, func(active control.Pauses) (control.Pauses, string) {
 		var rest control.Pauses
 		if !all {
-			rest, _ = active.Resume(w.By, p.Clock.Now())
+			rest, _ = active.Resume(author.By, p.Clock.Now())
 		}
-		if ended = len(active) - len(rest); ended == 0 {
+		ended = len(active) - len(rest)
+		if ended == 0 {
 			return rest, ""
 		}
 		return rest, fmt.Sprintf("resumed: %d of %d pauses ended", ended, len(active))
@@ -55,26 +60,28 @@ func (p Pauser) Resume(ctx context.Context, w Who, all bool) (left control.Pause
 	return left, ended, err
 }
 
-// change edits the pauses in force. An edit without a summary changes nothing.
-func (p Pauser) change(ctx context.Context, w Who, kind message.Type, edit func(control.Pauses) (control.Pauses, string)) (control.Pauses, error) {
+// pauseEdit returns other pauses, and a summary of the change. An edit without a summary changes nothing.
+type pauseEdit func(active control.Pauses) (control.Pauses, string)
+
+func (p Pauser) change(ctx context.Context, author order.Author, kind alert.Type, edit pauseEdit) (control.Pauses, error) {
 	for try := 1; ; try++ {
-		tx, controls, err := p.begin(ctx, w.Cluster)
+		tx, controls, err := p.begin(ctx, author.Cluster)
 		if err != nil {
 			return nil, err
 		}
 		now := p.Clock.Now()
-		record := journal.Record{ID: journal.NewID(now), Kind: journal.Order, Time: now, Cluster: w.Cluster, By: w.By, Reason: w.Reason}
-		if controls.Pauses, record.Summary = edit(controls.Pauses.Active(now)); record.Summary == "" {
+		record := author.Record(journal.NewID(now), "", now)
+		controls.Pauses, record.Summary = edit(controls.Pauses.Active(now))
+		if record.Summary == "" {
 			return controls.Pauses, nil
 		}
-		if w.Cluster == "" {
+		if author.Cluster == "" {
 			record.Summary += ", on every cluster"
 		} else {
 			tx.Schedule(table.TaskOrders, now)
 		}
 		tx.SetControls(controls)
-		tx.Log(record)
-		tx.Alert(message.OfOrder(kind, drift.Info, record), now)
+		tx.Announce(kind, drift.Info, record)
 		if err := tx.Commit(ctx); !errors.Is(err, table.ErrStale) || try == changeTries {
 			return controls.Pauses, err
 		}
@@ -99,8 +106,9 @@ func (p Pauser) drain(ctx context.Context, cluster access.ClusterARN) error {
 	clusters := []access.ClusterARN{cluster}
 	if cluster == "" {
 		var err error
-		if clusters, err = p.Store.Clusters(ctx); err != nil {
-			return awserr.Wrap(err, "the pause is stored, but runs under way were not waited for")
+		clusters, err = p.Store.Clusters(ctx)
+		if err != nil {
+			return err
 		}
 	}
 	safe := p.Clock.Now().Add(table.LeaseTerm)
@@ -112,7 +120,7 @@ func (p Pauser) drain(ctx context.Context, cluster access.ClusterARN) error {
 			clusters = clusters[1:]
 		}
 		if err != nil {
-			return awserr.Wrap(err, "the pause is stored, but runs under way were not waited for")
+			return err
 		}
 	}
 	return nil

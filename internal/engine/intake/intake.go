@@ -17,7 +17,7 @@ import (
 
 // Queue is the repair queue.
 type Queue interface {
-	Send(ctx context.Context, request queue.Request, deduplicationKey string) error
+	Send(ctx context.Context, request queue.Request, deduplicationID string) error
 }
 
 // Intake handles the events of the stack's rule.

@@ -53,8 +53,8 @@ type repairQueue struct {
 	err      error
 }
 
-func (q *repairQueue) Send(_ context.Context, request queue.Request, deduplicationKey string) error {
-	q.requests, q.keys = append(q.requests, request), append(q.keys, deduplicationKey)
+func (q *repairQueue) Send(_ context.Context, request queue.Request, deduplicationID string) error {
+	q.requests, q.keys = append(q.requests, request), append(q.keys, deduplicationID)
 	return q.err
 }
 
@@ -111,9 +111,9 @@ func TestEachSampleEventHasItsOutcome(t *testing.T) {
 			if diff := cmp.Diff(want, q.requests, cmpopts.IgnoreFields(access.Change{}, "ID", "Request")); diff != "" {
 				t.Errorf("-want +got:\n%s", diff)
 			}
-			for _, deduplicationKey := range q.keys {
-				if !bytes.Contains(events[name], []byte(`"eventID": "`+deduplicationKey+`"`)) {
-					t.Errorf("the request is deduplicated by %q, not by CloudTrail's event id", deduplicationKey)
+			for _, deduplicationID := range q.keys {
+				if !bytes.Contains(events[name], []byte(`"eventID": "`+deduplicationID+`"`)) {
+					t.Errorf("the request is deduplicated by %q, not by CloudTrail's event id", deduplicationID)
 				}
 			}
 		})

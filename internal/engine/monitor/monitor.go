@@ -7,12 +7,9 @@ import (
 	"errors"
 	"log/slog"
 
-	"golang.org/x/sync/errgroup"
-
 	"eksdrift/internal/aws/metric"
 	"eksdrift/internal/aws/table"
 	"eksdrift/internal/decide/health"
-	"eksdrift/internal/decide/ledger"
 	"eksdrift/internal/decide/plan"
 	"eksdrift/internal/format/message"
 	"eksdrift/internal/model/access"
@@ -48,24 +45,22 @@ func (m *Monitor) Check(ctx context.Context) error {
 	})
 
 	tx := m.Store.BeginStack(table.Stack{})
-	// A cluster that could not be loaded may be the one that has heard an event.
+	// A cluster that could not be loaded may be the one that has had an event.
 	if whole {
-		for _, notice := range state.Listen(fleet) {
-			alert := message.OfAccount(notice.Account, notice.Update, now)
-			alert.Region = notice.Region
-			tx.Log(message.Record("", alert.Title, []ledger.Update{notice.Update}, now))
-			tx.Alert(alert, now)
+		for _, notice := range state.CheckEventPaths(fleet) {
+			for _, update := range notice.Updates {
+				alert := message.OfAccount(notice.Account, update, now)
+				alert.Region = notice.Region
+				tx.Report(alert, notice.Updates)
+			}
 		}
 	}
 	if state.TakeDigest(m.DigestHour, now) {
-		digest := fleet.Digest(state.Silences)
-		tx.Alert(message.OfDigest(digest.Title, digest.Lines, now), now)
+		digest := fleet.Digest(state.BrokenPaths)
+		tx.Alert(message.OfDigest(digest.Title, digest.Lines, now))
 	}
 	tx.SaveHealth(state)
-	if err := tx.Commit(ctx); !errors.Is(err, table.ErrStale) {
-		return err
-	}
-	return nil // Another check has run meanwhile, and has said the same.
+	return tx.CommitUnlessStale(ctx) // A check that has run meanwhile has said the same.
 }
 
 // read returns the fleet, and whether every cluster's state could be loaded.
@@ -76,23 +71,16 @@ func (m *Monitor) read(ctx context.Context) (fleet health.Fleet, whole bool, err
 	if err := errors.Join(stackErr, listingsErr, clustersErr); err != nil {
 		return fleet, false, err
 	}
-	fleet = health.Fleet{
-		Now: m.Clock.Now(), Clusters: make([]health.Cluster, len(arns)),
-		Pauses: stack.Controls.Pauses, Unlisted: health.Gaps(stack.Settings.Layout, listings),
-	}
-	var group errgroup.Group
-	group.SetLimit(loadsAtOnce)
-	for i, arn := range arns {
-		group.Go(func() (err error) {
-			if fleet.Clusters[i], err = m.load(ctx, arn, stack); err != nil {
-				m.Log.WarnContext(ctx, "the cluster's state could not be loaded", "cluster", arn, "error", err)
-				fleet.Clusters[i] = health.Cluster{Plan: plan.Without(arn, plan.Unknown, err.Error())}
-			}
-			return err
-		})
-	}
-	whole = group.Wait() == nil
-	return fleet, whole, nil
+	fleet = health.Fleet{Now: m.Clock.Now(), Pauses: stack.Controls.Pauses, Unlisted: health.Gaps(stack.Settings.Layout, listings)}
+	fleet.Clusters, err = table.Each(arns, loadsAtOnce, func(arn access.ClusterARN) (health.Cluster, error) {
+		cluster, err := m.load(ctx, arn, stack)
+		if err != nil {
+			m.Log.WarnContext(ctx, "the cluster's state could not be loaded", "cluster", arn, "error", err)
+			cluster.Plan = plan.Without(arn, plan.Unknown, err.Error())
+		}
+		return cluster, err
+	})
+	return fleet, err == nil, nil
 }
 
 func (m *Monitor) load(ctx context.Context, arn access.ClusterARN, stack table.Stack) (health.Cluster, error) {
@@ -100,9 +88,9 @@ func (m *Monitor) load(ctx context.Context, arn access.ClusterARN, stack table.S
 	if err != nil {
 		return health.Cluster{}, err
 	}
-	basis, err := state.Basis()
+	in, err := state.Input()
 	if err != nil {
 		return health.Cluster{}, err
 	}
-	return health.Of(basis, state.Audit, m.Clock.Now()), nil
+	return health.Of(in, state.Audit, m.Clock.Now()), nil
 }

@@ -6,7 +6,7 @@ import (
 	"testing"
 	"time"
 
-	"eksdrift/internal/format/message"
+	"eksdrift/internal/decide/alert"
 	"eksdrift/internal/model/desired"
 	"eksdrift/internal/sim/ekssim"
 	"eksdrift/internal/sim/rig"
@@ -31,7 +31,7 @@ func TestTheDigestComesOnceADayAtItsHour(t *testing.T) {
 		t.Helper()
 		must(t, r.Advance(t.Context(), d))
 		alerts, err := r.NewAlerts()
-		if must(t, err); len(alerts) != want || (want > 0 && (alerts[0].Type != message.Digest || !strings.Contains(alerts[0].Email, "1 unmanaged"))) {
+		if must(t, err); len(alerts) != want || (want > 0 && (alerts[0].Type != alert.Digest || !strings.Contains(alerts[0].Email, "1 unmanaged"))) {
 			t.Fatalf("at %s on-call has %+v, want %d digests", r.Clock.Now(), alerts, want)
 		}
 	}
@@ -75,7 +75,7 @@ func TestWhatAPushBringsToLightIsNoLostEvent(t *testing.T) {
 	s.Declare("team", Holding(Role("team"), View))
 	s.Pass(70 * time.Minute)
 	state, err := s.Store.Load(s.Ctx, Prod)
-	if s.Must(err); len(state.Ledger.Records()) < 2 || len(state.Ledger.Cluster.Hearing.Missed) > 0 {
-		t.Errorf("%d findings, of which missed events at %v", len(state.Ledger.Records()), state.Ledger.Cluster.Hearing.Missed)
+	if s.Must(err); len(state.Ledger.Findings()) < 2 || len(state.Ledger.Cluster.EventPath.Missed) > 0 {
+		t.Errorf("%d findings, of which missed events at %v", len(state.Ledger.Findings()), state.Ledger.Cluster.EventPath.Missed)
 	}
 }

@@ -13,12 +13,13 @@ import (
 
 	"eksdrift/internal/aws/eks"
 	"eksdrift/internal/aws/table"
+	"eksdrift/internal/decide/alert"
 	"eksdrift/internal/decide/guard"
 	"eksdrift/internal/decide/plan"
 	"eksdrift/internal/engine/reconcile"
-	"eksdrift/internal/format/message"
 	"eksdrift/internal/model/access"
 	"eksdrift/internal/model/clock"
+	"eksdrift/internal/model/control"
 	"eksdrift/internal/model/desired"
 	"eksdrift/internal/model/drift"
 	"eksdrift/internal/model/journal"
@@ -31,7 +32,7 @@ const commitTries = 10
 // Clusters reaches clusters for reading. A push works without, only less well informed, since
 // a CI role may have no access to EKS.
 type Clusters interface {
-	Surveyor(cluster access.ClusterARN) entries.Surveyor
+	Reader(cluster access.ClusterARN) entries.Reader
 }
 
 // Pusher changes desired state.
@@ -63,6 +64,8 @@ type Prepared struct {
 	State   *table.State
 	// Absent is set on a first push if EKS says that there is no such cluster.
 	Absent bool
+	// Kept holds the principals that the push drops, and that keep their access.
+	Kept []plan.Kept
 	// Covered holds, for a baseline, what the push means for each known cluster that fits it.
 	Covered []Prepared
 }
@@ -73,10 +76,19 @@ func (p Prepared) Mode() desired.Mode {
 }
 
 // StartsEnforcing reports whether this is the push that sets the cluster to enforce. Under a
-// baseline that enforces, that is the cluster's first, which brings every entry under judgement.
+// baseline that enforces, that is the cluster's first, which has every entry compared.
 func (p Prepared) StartsEnforcing() bool {
-	enforced := p.Before.Settings.Mode == desired.Enforce && (p.State.Stored.Owned() || !p.Next.Owned())
+	enforced := p.Before.Settings.Mode == desired.Enforce && (p.State.Stored.HasOwnSource() || !p.Next.HasOwnSource())
 	return !p.Request.Cluster.IsPattern() && p.After.Settings.Mode == desired.Enforce && !enforced
+}
+
+// Yielded returns the principals that the snapshot gives up with this push, or names in vain.
+func (p Prepared) Yielded() []access.Principal {
+	before := slices.Concat(p.State.Stored.Pointer.Yielded, p.Before.Learnt.Yielded)
+	return access.Filter(access.Set(slices.Concat(p.Next.Pointer.Yielded, p.After.Learnt.Yielded)), func(principal access.Principal) bool {
+		pushedAgain := func(d desired.Document) bool { return d.Source == desired.SnapshotSource && d.Names(principal) }
+		return !slices.Contains(before, principal) || slices.ContainsFunc(p.Revised, pushedAgain)
+	})
 }
 
 // Prepare works out what a push would change. It stores nothing.
@@ -89,8 +101,9 @@ func (p *Pusher) prepare(ctx context.Context, request Request, baselines []desir
 	if err != nil {
 		return Prepared{}, err
 	}
-	state.Stored = state.Stored.Over(baselines...)
-	push := desired.Push{Documents: request.Documents, Forget: request.Forget, Rollback: request.Rollback, Author: request.Author, Time: p.Clock.Now()}
+	state.Stored = state.Stored.WithBaselines(baselines...)
+	push := desired.Push{Documents: request.Documents, Forget: request.Forget, Rollback: request.Rollback}
+	push.Author, push.Time = request.Author, p.Clock.Now()
 	if request.ForgetAll {
 		for _, doc := range state.Stored.Documents {
 			push.Forget = append(push.Forget, doc.Source)
@@ -100,16 +113,24 @@ func (p *Pusher) prepare(ctx context.Context, request Request, baselines []desir
 	if err == nil {
 		err = p.check(ctx, change, request.Force)
 	}
-	prepared := Prepared{Change: change, Request: request, State: state}
+	prepared := p.prepared(change, request, state)
 	if err == nil && request.Cluster.IsPattern() {
 		prepared.Covered, err = p.covered(ctx, prepared, baselines)
-	} else if err == nil && !state.Stored.Owned() && change.Next.Owned() {
+	} else if err == nil && !state.Stored.HasOwnSource() && change.Next.HasOwnSource() {
 		prepared.Absent = p.absent(ctx, request.Cluster)
 	}
 	if err != nil {
 		return Prepared{}, fmt.Errorf("%s: %w", request.Cluster, err)
 	}
 	return prepared, nil
+}
+
+func (p *Pusher) prepared(change desired.Change, request Request, state *table.State) Prepared {
+	prepared := Prepared{Change: change, Request: request, State: state}
+	if !request.Cluster.IsPattern() {
+		prepared.Kept = plan.KeptAfter(change, state.Controls, state.Stack.Stack, p.Clock.Now())
+	}
+	return prepared
 }
 
 // check holds a change against the guards.
@@ -124,14 +145,14 @@ func (p *Pusher) check(ctx context.Context, change desired.Change, force bool) e
 func (p *Pusher) absent(ctx context.Context, arn access.ClusterARN) bool {
 	ctx, cancel := context.WithTimeout(ctx, 3*time.Second)
 	defer cancel()
-	_, err := p.Clusters.Surveyor(arn).Cluster.Describe(ctx)
+	_, err := p.Clusters.Reader(arn).Cluster.Describe(ctx)
 	return errors.Is(err, eks.ErrNotFound)
 }
 
 // liveness says whether a principal may still have an entry. If EKS cannot be asked, all may.
 func (p *Pusher) liveness(ctx context.Context, cluster access.ClusterARN) func(access.Principal) bool {
 	list := sync.OnceValues(func() ([]access.Principal, error) {
-		eks := p.Clusters.Surveyor(cluster).Cluster
+		eks := p.Clusters.Reader(cluster).Cluster
 		// Describing makes sure that the listing is not of a namesake in another account.
 		if _, err := eks.Describe(ctx); err != nil {
 			return nil, err
@@ -150,18 +171,17 @@ func (p *Pusher) liveness(ctx context.Context, cluster access.ClusterARN) func(a
 func (p *Pusher) Removals(ctx context.Context, prepared Prepared) ([]guard.Verdict, error) {
 	controls := prepared.State.Controls
 	controls.Pauses = nil
-	basis, err := plan.NewBasis(prepared.Next, controls, plan.Stack{}, prepared.State.Ledger.Clone())
+	in, err := plan.NewInput(prepared.Next, controls, plan.Stack{}, prepared.State.Ledger)
 	if err != nil {
 		return nil, err
 	}
-	caller := plan.Caller{Person: prepared.Request.Author, OverLimit: true}
-	result, _ := reconcile.Look(ctx, p.Clusters.Surveyor(prepared.Request.Cluster), basis, caller, p.Clock.Now())
+	actor := control.Person(prepared.Request.Author)
+	actor.OverLimit = true
+	result := reconcile.Try(ctx, p.Clusters.Reader(prepared.Request.Cluster), in, actor, p.Clock.Now()).Plan
 	if result.State == plan.Unknown {
 		return nil, errors.New(result.Reason)
 	}
-	return slices.DeleteFunc(result.Findings, func(v guard.Verdict) bool {
-		return !slices.ContainsFunc(v.Steps, func(s drift.Step) bool { return s.Removes })
-	}), nil
+	return append([]guard.Verdict{}, access.Filter(result.Findings, guard.Verdict.Removes)...), nil
 }
 
 // Commit stores a push, and returns it as it was stored. If another push came first it starts
@@ -175,9 +195,11 @@ func (p *Pusher) Commit(ctx context.Context, shown Prepared) (Prepared, error) {
 			return Prepared{}, err
 		}
 		if prepared.departsFrom(shown) {
-			return Prepared{}, fmt.Errorf("%s: another push came first and changes what this one would do; nothing was stored, so run it again", shown.Request.Cluster)
+			return Prepared{}, fmt.Errorf("%s: another push came first and changes what this one would do; "+
+				"nothing was stored, so run it again", shown.Request.Cluster)
 		}
-		if err = p.store(ctx, prepared); !errors.Is(err, table.ErrStale) || try == commitTries {
+		err = p.store(ctx, prepared)
+		if !errors.Is(err, table.ErrStale) || try == commitTries {
 			return prepared, err
 		}
 	}
@@ -198,15 +220,11 @@ func (p *Pusher) store(ctx context.Context, prepared Prepared) error {
 	tx.Push(prepared.Change)
 	// Even a push that changes nothing ends holds.
 	tx.Schedule(table.TaskOrders, now)
-	controls := prepared.State.Controls.Clone()
-	unjudged := !prepared.Next.Owned() && controls.DropUndeclared(prepared.After)
-	if controls.DropAgreed(prepared.After) || unjudged {
+	if controls, changed := plan.ControlsAfter(prepared.Change, prepared.State.Controls); changed {
 		tx.SetControls(controls)
 	}
 	if !prepared.IsEmpty() {
-		record := prepared.record(now)
-		tx.Log(record)
-		tx.Alert(message.OfOrder(message.Push, prepared.severity(), record), now)
+		tx.Announce(alert.Push, prepared.severity(), prepared.record(now))
 	}
 	if !prepared.Request.Cluster.IsPattern() {
 		tx.Register()
@@ -237,7 +255,9 @@ func (p Prepared) record(now time.Time) journal.Record {
 
 // severity raises the announcement of a push that makes an admin, or changes what is watched.
 func (p Prepared) severity() drift.Severity {
-	newAdmin := slices.ContainsFunc(p.Entries, func(c desired.EntryChange) bool { return c.After.IsClusterAdmin() && !c.Before.IsClusterAdmin() })
+	newAdmin := slices.ContainsFunc(p.Entries, func(c desired.EntryChange) bool {
+		return c.After.IsClusterAdmin() && !c.Before.IsClusterAdmin()
+	})
 	if newAdmin || !p.Next.Managed() || len(p.Settings()) > 0 {
 		return drift.Warning
 	}

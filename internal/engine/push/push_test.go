@@ -28,9 +28,9 @@ func refused(t *testing.T, err error, want string) {
 func declared(s *Scene) []access.Principal {
 	state, err := s.Store.Load(s.Ctx, Prod)
 	s.Must(err)
-	basis, err := state.Basis()
+	input, err := state.Input()
 	s.Must(err)
-	return basis.Declared.Principals()
+	return input.Declared.Principals()
 }
 
 func TestPushThatLooksLikeAnAccident(t *testing.T) {

@@ -73,7 +73,8 @@ func checkGaps(all []Prepared) error {
 			cluster := then.Request.Cluster
 			for _, first := range earlier[cluster] {
 				if err := guard.CheckGap(first.effect.Change, then.Change, first.effect.StartsEnforcing()); err != nil {
-					return fmt.Errorf("on %s, baseline %s %w; push the two one at a time, the one that takes access away last", cluster, first.baseline, err)
+					return fmt.Errorf("on %s, baseline %s %w; push the two one at a time, the one that takes access away last",
+						cluster, first.baseline, err)
 				}
 			}
 			earlier[cluster] = append(earlier[cluster], step{prepared.Request.Cluster, then})

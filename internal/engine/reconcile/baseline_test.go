@@ -12,6 +12,7 @@ import (
 	"eksdrift/internal/decide/plan"
 	"eksdrift/internal/engine/push"
 	"eksdrift/internal/model/access"
+	"eksdrift/internal/model/control"
 	"eksdrift/internal/model/desired"
 	"eksdrift/internal/sim/ekssim"
 	"eksdrift/internal/sim/gateway"
@@ -121,7 +122,7 @@ func TestBaseline(t *testing.T) {
 		s.Must(s.Push(s.Ctx, baselineHead+oncallAdmin+auditorView))
 		s.Pass(time.Minute)
 		s.Told("warning push", "warning open missing-entry auditor (masks-aws-auth)", "info repaired missing-entry "+oncallName)
-		if result, err := s.Reconciler.Run(s.Ctx, s.Plan(), plan.Caller{Person: s.Name}); err != nil || result.State != plan.Clean {
+		if result, err := s.Reconciler.Run(s.Ctx, s.Plan(), control.Person(s.Name)); err != nil || result.State != plan.Clean {
 			t.Errorf("a person's run: %+v, %v", result, err)
 		}
 	})

@@ -8,6 +8,7 @@ import (
 	"eksdrift/internal/decide/plan"
 	"eksdrift/internal/engine/reconcile"
 	"eksdrift/internal/model/access"
+	"eksdrift/internal/model/control"
 	"eksdrift/internal/model/desired"
 	"eksdrift/internal/sim/ekssim"
 	"eksdrift/internal/sim/gateway"
@@ -20,9 +21,10 @@ func TestDeniedCapabilitiesMeanNoneOnlyOutsideTheMainPartition(t *testing.T) {
 	s.EKS.AddCluster(ekssim.Spec{ARN: string(gov)})
 	s.Fail(gateway.Denied, "ListCapabilities")
 	for cluster, known := range map[access.ClusterARN]bool{gov: true, Prod: false} {
-		basis, err := plan.OfDocuments(cluster, nil, s.Clock.Now())
+		input, err := plan.OfDocuments(cluster, nil, s.Clock.Now())
 		s.Must(err)
-		if result, _ := reconcile.Look(s.Ctx, s.Fleet.Surveyor(cluster), basis, plan.Caller{}, s.Clock.Now()); (result.State != plan.Unknown) != known {
+		result := reconcile.Try(s.Ctx, s.Fleet.Reader(cluster), input, control.Stack(), s.Clock.Now()).Plan
+		if (result.State != plan.Unknown) != known {
 			t.Errorf("%s is %s: %s", cluster, result.State, result.Reason)
 		}
 	}
@@ -127,7 +129,7 @@ func TestLeaseThatMeetsATransactionIsWaitedFor(t *testing.T) {
 		}
 		return gateway.BadRequest("TransactionConflictException", "Transaction is ongoing for the item")
 	}, "PutItem")
-	_, err := s.Reconciler.Run(s.Ctx, shown, plan.Caller{Person: s.Name})
+	_, err := s.Reconciler.Run(s.Ctx, shown, control.Person(s.Name))
 	s.Must(err)
 }
 

@@ -7,6 +7,7 @@ import (
 
 	"eksdrift/internal/decide/plan"
 	"eksdrift/internal/model/access"
+	"eksdrift/internal/model/control"
 	"eksdrift/internal/model/desired"
 	"eksdrift/internal/model/journal"
 	"eksdrift/internal/sim/ekssim"
@@ -117,7 +118,7 @@ func TestNewPrincipalThatEKSDoesNotSeeYet(t *testing.T) {
 	})
 	t.Run("is waited for by a person's run", func(t *testing.T) {
 		s := declare(t, 20*time.Second)
-		result, err := s.Reconciler.Run(s.Ctx, s.Plan(), plan.Caller{Person: s.Name})
+		result, err := s.Reconciler.Run(s.Ctx, s.Plan(), control.Person(s.Name))
 		if err != nil || result.State != plan.Clean || len(result.Repaired) != 1 {
 			t.Errorf("got %+v, %v", result, err)
 		}
@@ -251,7 +252,7 @@ func TestPersonsRun(t *testing.T) {
 		s := New(t, In(desired.Enforce))
 		s.Cluster.RemoveEntry(string(Dev))
 		s.Seed(Holding(Stranger, View))
-		result, err := s.Reconciler.Run(s.Ctx, s.Plan(), plan.Caller{Person: s.Name})
+		result, err := s.Reconciler.Run(s.Ctx, s.Plan(), control.Person(s.Name))
 		if err != nil || result.State != plan.Clean || len(result.Repaired) != 2 {
 			t.Fatalf("got %+v, %v", result, err)
 		}
@@ -271,7 +272,7 @@ func TestPersonsRun(t *testing.T) {
 		s := New(t, In(desired.Enforce))
 		shown := s.Plan()
 		s.Seed(Holding(Stranger, View))
-		result, err := s.Reconciler.Run(s.Ctx, shown, plan.Caller{Person: s.Name})
+		result, err := s.Reconciler.Run(s.Ctx, shown, control.Person(s.Name))
 		if err != nil || result.State != plan.Drift {
 			t.Errorf("got %+v, %v", result, err)
 		}
@@ -284,7 +285,7 @@ func TestPersonsRun(t *testing.T) {
 		s.Cluster.RemoveEntry(string(Dev))
 		shown := s.Plan()
 		s.Fail(gateway.Throttled, "ListAssociatedAccessPolicies")
-		if result, err := s.Reconciler.Run(s.Ctx, shown, plan.Caller{Person: s.Name}); err == nil || result.State != plan.Unknown {
+		if result, err := s.Reconciler.Run(s.Ctx, shown, control.Person(s.Name)); err == nil || result.State != plan.Unknown {
 			t.Errorf("got %+v, %v", result, err)
 		}
 		s.Wrote()

@@ -9,12 +9,13 @@ import (
 
 	"eksdrift/internal/aws/queue"
 	"eksdrift/internal/aws/table"
-	"eksdrift/internal/decide/ledger"
+	"eksdrift/internal/decide/timing"
 	"eksdrift/internal/model/access"
+	"eksdrift/internal/model/clock"
 )
 
 // giveUpAfter is how long a request is put off again and again, before it is left to the queue.
-const giveUpAfter = 2 * ledger.Patience
+const giveUpAfter = 2 * timing.Patience
 
 // batch is the messages about one cluster, as one request.
 type batch struct {
@@ -55,7 +56,8 @@ func (r *Reconciler) Handle(ctx context.Context, event events.SQSEvent) (events.
 	for _, b := range batches {
 		runs.Go(func() {
 			if err := r.serveOrStore(ctx, b.request); err != nil {
-				r.Log.ErrorContext(ctx, "a request could be neither served nor stored", "cluster", b.request.Cluster, "eventIds", b.request.EventIDs(), "error", err)
+				r.Log.ErrorContext(ctx, "a request could be neither served nor stored",
+					"cluster", b.request.Cluster, "eventIds", b.request.EventIDs(), "error", err)
 				fail(b.messages...)
 			}
 		})
@@ -72,14 +74,14 @@ func (r *Reconciler) serveOrStore(ctx context.Context, request queue.Request) er
 		return nil
 	}
 	if now := r.Clock.Now(); !errors.Is(err, table.ErrBusy) {
-		request.Failing = ledger.Earliest(request.Failing, now)
+		request.Failing = clock.Earliest(request.Failing, now)
 		if errors.Is(err, table.ErrNewerFormat) || now.Sub(request.Failing) > giveUpAfter {
 			// Without the table nobody can be told, and only the dead-letter queue is watched.
 			return err
 		}
 	}
 	r.Log.WarnContext(ctx, "the request is put off", "cluster", request.Cluster, "eventIds", request.EventIDs(), "error", err)
-	ctx, cancel := lastly(ctx)
+	ctx, cancel := cleanupContext(ctx)
 	defer cancel()
 	return r.Store.Retry(ctx, request, r.Clock.Now())
 }

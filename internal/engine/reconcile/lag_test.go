@@ -5,7 +5,7 @@ import (
 	"time"
 
 	"eksdrift/internal/aws/queue"
-	"eksdrift/internal/decide/ledger"
+	"eksdrift/internal/decide/outage"
 	"eksdrift/internal/decide/plan"
 	"eksdrift/internal/model/desired"
 	"eksdrift/internal/sim/ekssim"
@@ -69,7 +69,7 @@ func TestReadThatLacksARunsOwnWriteLeadsToNoOther(t *testing.T) {
 
 func TestLateReportOfAFailedAuditIsNoNews(t *testing.T) {
 	s := New(t, In(desired.Repair))
-	failed := queue.AuditReport{Started: s.Clock.Now(), Failure: &ledger.ReadFailure{Reason: "denied", Denied: true, Whole: true}}
+	failed := plan.AuditReport{Started: s.Clock.Now(), Failure: &outage.Failure{Reason: "denied", Denied: true, Whole: true}}
 	s.Audit()
 	s.Must(s.Reconciler.Serve(s.Ctx, queue.Request{Cluster: Prod, Audit: &failed}))
 	s.Pass(2 * time.Minute)

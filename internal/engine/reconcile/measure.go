@@ -5,11 +5,11 @@ import (
 	"time"
 
 	"eksdrift/internal/aws/metric"
-	"eksdrift/internal/decide/ledger"
+	"eksdrift/internal/decide/alert"
 )
 
 // measure logs what a run has stored for on-call, and emits the metrics of its repairs.
-func (r *run) measure(ctx context.Context, updates []ledger.Update, now time.Time) {
+func (r *run) measure(ctx context.Context, updates []alert.Update, now time.Time) {
 	var (
 		repairs float64
 		delays  []float64
@@ -20,10 +20,11 @@ func (r *run) measure(ctx context.Context, updates []ledger.Update, now time.Tim
 			log = log.With("eventId", change.ID)
 		}
 		log.InfoContext(ctx, "finding", "finding", u.ID, "status", u.Status, "kind", u.Kind, "principal", u.Principal, "guard", u.Guard)
-		if u.Status != ledger.Repaired {
+		if u.Status != alert.Repaired {
 			continue
 		}
-		if repairs++; change != nil {
+		repairs++
+		if change != nil {
 			delays = append(delays, max(0, now.Sub(change.Time).Seconds()))
 		}
 	}

@@ -7,6 +7,7 @@ import (
 
 	"eksdrift/internal/decide/plan"
 	"eksdrift/internal/model/access"
+	"eksdrift/internal/model/control"
 	"eksdrift/internal/model/desired"
 	"eksdrift/internal/sim/ekssim"
 	"eksdrift/internal/sim/gateway"
@@ -161,7 +162,8 @@ func TestRemovalLimit(t *testing.T) {
 		s.Must(s.Console.Disassociate(s.Ctx, Role("stranger-0"), View))
 		s.Quiet(plan.Drift)
 
-		caller := plan.Caller{Person: s.Name, OverLimit: true}
+		caller := control.Person(s.Name)
+		caller.OverLimit = true
 		shown, err := s.Reconciler.Plan(s.Ctx, Prod, caller)
 		s.Must(err)
 		if result, err := s.Reconciler.Run(s.Ctx, shown, caller); err != nil || result.State != plan.Clean {

@@ -1,6 +1,6 @@
-// Package reconcile is the only code that writes to EKS. A run takes the cluster's lease, reads,
-// plans, journals each write before making it, reads back, and records what on-call is owed.
-// The Lambda function and the CLI both make their runs here.
+// Package reconcile makes the runs that write to EKS, for the Lambda function and the CLI alike. A run takes the
+// cluster's lease, loads, reads, decides, journals each write before making it, and records the result.
+// serve.go has the stack's run, person.go the run of `eksdrift reconcile`, and order.go the run of an order.
 package reconcile
 
 import (
@@ -9,6 +9,8 @@ import (
 
 	"eksdrift/internal/aws/metric"
 	"eksdrift/internal/aws/table"
+	"eksdrift/internal/decide/plan"
+	"eksdrift/internal/engine/outbox"
 	"eksdrift/internal/model/access"
 	"eksdrift/internal/model/clock"
 	"eksdrift/internal/model/drift"
@@ -24,7 +26,7 @@ type Writer interface {
 
 // Clusters reaches clusters, whatever their account and region.
 type Clusters interface {
-	Surveyor(cluster access.ClusterARN) entries.Surveyor
+	Reader(cluster access.ClusterARN) entries.Reader
 	Writer(cluster access.ClusterARN) Writer
 }
 
@@ -35,8 +37,8 @@ type Reconciler struct {
 	Clock    clock.Clock
 	Log      *slog.Logger
 	Metrics  metric.Stack
-	// Sender is nil in the CLI, which leaves its alerts for schedule to send.
-	Sender table.Sender
+	// Outbox is nil in the CLI, which leaves its alerts for schedule to send.
+	Outbox *outbox.Outbox
 	// Settings are the stack's own. They are nil in the CLI, which takes them from the table.
-	Settings *table.Settings
+	Settings *plan.Settings
 }

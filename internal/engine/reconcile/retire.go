@@ -5,44 +5,58 @@ import (
 	"time"
 
 	"eksdrift/internal/aws/table"
+	"eksdrift/internal/decide/plan"
 	"eksdrift/internal/model/control"
 	"eksdrift/internal/model/desired"
 	"eksdrift/internal/model/journal"
 )
 
-// retire ends the sources, grants and findings of a cluster that is gone. Sources pushed since
-// a time are meant for its successor, and revocations hold for that too.
-func (r *run) retire(ctx context.Context, since time.Time) error {
+// retire ends the sources, grants and findings of a cluster that was deleted at a time. Sources that were
+// pushed since then are meant for a successor, and revocations hold for a successor too.
+func (r *run) retire(ctx context.Context, deleted time.Time) error {
 	now, tx := r.Clock.Now(), r.begin()
 	push := desired.Push{Author: journal.Stack, Time: now}
-	for _, revision := range r.state.Stored.Pointer.Revisions() {
-		if revision.Pushed.Before(since) {
+	for _, revision := range r.in.Stored.Pointer.Revisions() {
+		if revision.Pushed.Before(deleted) {
 			push.Forget = append(push.Forget, revision.Source)
 		}
 	}
-	change, err := r.state.Stored.Apply(push)
+	change, err := r.in.Stored.Apply(push)
+	if err != nil {
+		return err
+	}
+	controls := control.Controls{Pauses: r.in.Controls.Pauses, Revocations: r.in.Controls.Revocations}
+	r.in.Ledger.Retire(r.loaded.Cluster, now)
+	r.in, err = plan.NewInput(change.Next, controls, r.in.Stack, r.in.Ledger)
 	if err != nil {
 		return err
 	}
 	tx.Push(change)
-	r.basis.Controls = control.Controls{Pauses: r.state.Controls.Pauses, Revocations: r.state.Controls.Revocations}
-	tx.SetControls(r.basis.Controls)
-	if r.live.Cluster.ARN == "" && !change.Next.Owned() {
-		r.letGo(tx)
-	} else {
+	tx.SetControls(controls)
+	if r.live.Described() || change.Next.HasOwnSource() {
 		tx.Schedule(table.TaskAudit, now)
 		tx.Schedule(table.TaskOrders, now)
+	} else {
+		r.stopWatching(tx)
 	}
-	r.state.Ledger.Retire(r.state.Cluster, now)
 	return r.finish(ctx, tx)
 }
 
-// letGo stops looking at a cluster that is not there. One with a revocation stays listed, since
-// that would meet its successor, and so has to be seen and lifted like any other.
-func (r *run) letGo(tx *table.Tx) {
-	if len(r.basis.Controls.Revocations) == 0 {
+// forget lets go of a cluster that is not there. Nobody has declared the cluster by name, so nobody is waiting for it.
+func (r *run) forget(ctx context.Context) error {
+	r.in.Ledger.Forget("the cluster does not exist, or is no longer watched")
+	tx := r.begin()
+	tx.IfInputUnchanged()
+	r.stopWatching(tx)
+	return r.finish(ctx, tx)
+}
+
+// stopWatching takes a cluster off the table's list. A cluster with a revocation stays listed, since
+// the revocation would apply to a successor, and so has to be seen and lifted like any other.
+func (r *run) stopWatching(tx *table.Tx) {
+	if len(r.in.Controls.Revocations) == 0 {
 		tx.Unregister()
-		return
+	} else {
+		tx.ForgetSeen()
 	}
-	tx.ForgetSeen()
 }

@@ -7,70 +7,70 @@ import (
 	"time"
 
 	"eksdrift/internal/aws/table"
-	"eksdrift/internal/decide/ledger"
 	"eksdrift/internal/decide/plan"
 	"eksdrift/internal/format/message"
 	"eksdrift/internal/model/access"
+	"eksdrift/internal/model/control"
 	"eksdrift/internal/model/drift"
 	"eksdrift/internal/model/journal"
 	"eksdrift/internal/watch/entries"
 )
 
-// wrapUp is the time that a run keeps back, however it ends, to store what it has done.
-const wrapUp = 20 * time.Second
+// cleanupTime is the time that a run keeps back, however it ends, to store what it has done.
+const cleanupTime = 20 * time.Second
 
-// run is one pass over one cluster, under its lease.
+// run is one pass over one cluster, under the cluster's lease.
 type run struct {
 	*Reconciler
-	caller   plan.Caller
-	lease    *table.Lease
-	state    *table.State
-	basis    plan.Basis
-	surveyor entries.Surveyor
-	writer   Writer
-	log      *slog.Logger
-	// started is before the run's first read, and so the time at which all its reads are judged.
-	started time.Time
-	live    drift.Live
-	// entries follows the run's own writes, which reads may not show yet.
-	entries map[access.Principal]*access.Entry
-	writes  []journal.Written
+	// Run.Now is before the run's first read, and is the time at which all the run's reads are decided on.
+	control.Run
+	lease  *table.Lease
+	reader entries.Reader
+	writer Writer
+	log    *slog.Logger
+	// loaded is what transactions depend on. in is the same state, as the run has changed it since.
+	loaded *table.State
+	in     plan.Input
+	live   drift.Live
+	// expected follows the run's own writes, which reads may not show yet.
+	expected map[access.Principal]*access.Entry
+	writes   []journal.Written
 	// alerted is set once the run has stored an alert.
 	alerted bool
 }
 
-// withRun runs work under a cluster's lease. Whatever becomes of it, the lease is given back,
-// and then the alerts that it stored are sent.
-func (r *Reconciler) withRun(ctx context.Context, cluster access.ClusterARN, caller plan.Caller, work func(context.Context, *run) error) error {
-	lease, err := r.acquire(ctx, cluster, caller)
+// withRun loads a cluster's state under its lease, and does some work. Whatever becomes of the work,
+// the lease is given back, and then the alerts that the work stored are sent.
+func (r *Reconciler) withRun(ctx context.Context, cluster access.ClusterARN, actor control.Actor, work func(context.Context, *run) error) error {
+	lease, err := r.acquire(ctx, cluster, actor)
 	if err != nil {
 		return err
 	}
-	started := r.Clock.Now()
-	caller.Run = journal.RunID(journal.NewID(started))
+	now := r.Clock.Now()
+	id := journal.RunID(journal.NewID(now))
 	run := &run{
-		Reconciler: r, caller: caller, lease: lease, started: started, entries: map[access.Principal]*access.Entry{},
-		surveyor: r.Clusters.Surveyor(cluster), writer: r.Clusters.Writer(cluster),
-		log: r.Log.With("cluster", cluster, "run", caller.Run),
+		Reconciler: r, Run: control.Run{ID: id, Actor: actor, Now: now}, lease: lease, expected: map[access.Principal]*access.Entry{},
+		reader: r.Clusters.Reader(cluster), writer: r.Clusters.Writer(cluster), log: r.Log.With("cluster", cluster, "run", id),
 	}
 	defer run.end(ctx)
-	if run.state, run.basis, err = r.load(ctx, cluster); err != nil {
+	run.loaded, run.in, err = r.load(ctx, cluster)
+	if err != nil {
 		return err
 	}
 	if deadline, ok := ctx.Deadline(); ok {
 		var cancel context.CancelFunc
-		ctx, cancel = context.WithDeadline(ctx, deadline.Add(-2*wrapUp))
+		ctx, cancel = context.WithDeadline(ctx, deadline.Add(-2*cleanupTime))
 		defer cancel()
 	}
 	return work(ctx, run)
 }
 
-// acquire takes the lease. The stack comes back later for a busy one; a person waits.
-func (r *Reconciler) acquire(ctx context.Context, cluster access.ClusterARN, caller plan.Caller) (*table.Lease, error) {
+// acquire takes the lease. If another run has the lease, the stack comes back later and a person waits.
+func (r *Reconciler) acquire(ctx context.Context, cluster access.ClusterARN, actor control.Actor) (*table.Lease, error) {
 	giveUp := r.Clock.Now().Add(table.LeaseTerm + time.Minute)
 	for {
 		lease, err := r.Store.Acquire(ctx, cluster)
-		if !errors.Is(err, table.ErrBusy) || caller.Person == "" || r.Clock.Now().After(giveUp) {
+		if !errors.Is(err, table.ErrBusy) || actor.IsStack() || r.Clock.Now().After(giveUp) {
 			return lease, err
 		}
 		if err := r.Clock.Sleep(ctx, time.Second); err != nil {
@@ -79,65 +79,78 @@ func (r *Reconciler) acquire(ctx context.Context, cluster access.ClusterARN, cal
 	}
 }
 
-func (r *Reconciler) load(ctx context.Context, cluster access.ClusterARN) (*table.State, plan.Basis, error) {
+func (r *Reconciler) load(ctx context.Context, cluster access.ClusterARN) (*table.State, plan.Input, error) {
 	state, err := r.Store.Load(ctx, cluster)
 	if err != nil {
-		return nil, plan.Basis{}, err
+		return nil, plan.Input{}, err
 	}
 	if r.Settings != nil {
-		state.Under(*r.Settings)
+		state.UseSettings(*r.Settings)
 	}
-	basis, err := state.Basis()
-	return state, basis, err
+	in, err := state.Input()
+	return state, in, err
 }
 
-// lastly returns a context for what must be stored even when the run's own has ended.
-func lastly(ctx context.Context) (context.Context, context.CancelFunc) {
-	return context.WithTimeout(context.WithoutCancel(ctx), wrapUp)
+// cleanupContext returns a context for what must be stored even when the run's own context has ended.
+func cleanupContext(ctx context.Context) (context.Context, context.CancelFunc) {
+	return context.WithTimeout(context.WithoutCancel(ctx), cleanupTime)
 }
 
 func (r *run) end(ctx context.Context) {
-	ctx, cancel := lastly(ctx)
+	ctx, cancel := cleanupContext(ctx)
 	defer cancel()
 	if err := r.Store.Release(ctx, r.lease); err != nil {
 		r.log.WarnContext(ctx, "the lease was not given back, and will expire", "error", err)
 	}
-	if !r.alerted || r.Sender == nil {
+	if !r.alerted || r.Outbox == nil {
 		return
 	}
-	if err := r.Store.Flush(ctx, r.state.Cluster, r.Sender); err != nil {
+	if err := r.Outbox.Flush(ctx, r.loaded.Cluster); err != nil {
 		r.log.WarnContext(ctx, "an alert was not sent, and is kept for schedule", "error", err)
 	}
 }
 
-func (r *run) begin() *table.Tx { return r.Store.Begin(r.state).Under(r.lease) }
+func (r *run) begin() *table.Tx { return r.Store.Begin(r.loaded).Under(r.lease) }
 
-// reading returns the run as the ledger sees it at this moment.
-func (r *run) reading() ledger.Reading { return r.basis.Reading(r.live, r.caller, r.Clock.Now()) }
-
-// checkpoint stores the ledger with the run that follows from it, should this one die.
-func (r *run) checkpoint(ctx context.Context, tx *table.Tx) error {
-	tx.SaveLedger()
-	tx.Schedule(table.TaskRecheck, r.basis.Wake(r.Clock.Now()))
-	return tx.Commit(ctx)
+// decide decides on what the run has read so far, and makes the next ledger the run's own.
+func (r *run) decide(events *plan.Events) plan.Decision {
+	decision := plan.Decide(r.in, events, r.live, r.Run)
+	r.in.Ledger = decision.Ledger
+	return decision
 }
 
-// finish stores the ledger together with the one message for all that on-call is owed.
-func (r *run) finish(ctx context.Context, tx *table.Tx) error {
-	ctx, cancel := lastly(ctx)
-	defer cancel()
-	now := r.Clock.Now()
-	r.state.Ledger.Prune(now)
-	owed := r.state.Ledger.TakeOwed()
-	if len(owed) > 0 {
-		alert := message.OfUpdates(drift.Cluster{ARN: r.state.Cluster, AuthMode: r.live.Cluster.AuthMode}, owed, now)
-		tx.Log(message.Record(r.state.Cluster, alert.Title, owed, now))
-		tx.Alert(alert, now)
-		r.alerted = true
-	}
-	if err := r.checkpoint(ctx, tx); err != nil {
+// setControls stores other controls, and goes on under them.
+func (r *run) setControls(ctx context.Context, controls control.Controls) error {
+	tx := r.begin()
+	tx.SetControls(controls)
+	if err := tx.Commit(ctx); err != nil {
 		return err
 	}
-	r.measure(ctx, owed, now)
+	r.in = r.in.WithControls(controls)
+	return nil
+}
+
+// checkpoint adds the ledger to a transaction, with the time of the next run in case this run dies.
+func (r *run) checkpoint(tx *table.Tx) *table.Tx {
+	tx.SaveLedger(r.in.Ledger)
+	tx.Schedule(table.TaskRecheck, r.in.NextRun(r.Clock.Now()))
+	return tx
+}
+
+// finish stores the ledger together with one message for all that on-call has to be told.
+func (r *run) finish(ctx context.Context, tx *table.Tx) error {
+	ctx, cancel := cleanupContext(ctx)
+	defer cancel()
+	now := r.Clock.Now()
+	r.in.Ledger.Prune(now)
+	updates := r.in.Ledger.TakeAlerts()
+	if len(updates) > 0 {
+		tx.Report(message.OfUpdates(drift.Cluster{ARN: r.loaded.Cluster, AuthMode: r.live.Cluster.AuthMode}, updates, now), updates)
+		r.alerted = true
+	}
+	if err := r.checkpoint(tx).Commit(ctx); err != nil {
+		return err
+	}
+	r.measure(ctx, updates, now)
 	return nil
 }

@@ -1,7 +1,6 @@
 package reconcile
 
 import (
-	"cmp"
 	"context"
 	"fmt"
 	"time"
@@ -9,6 +8,7 @@ import (
 	"eksdrift/internal/aws/table"
 	"eksdrift/internal/decide/guard"
 	"eksdrift/internal/model/access"
+	"eksdrift/internal/model/control"
 	"eksdrift/internal/model/drift"
 	"eksdrift/internal/model/journal"
 )
@@ -29,6 +29,8 @@ type intent struct {
 	limited guard.Occurrence
 	// needsAdmin has another working admin read afresh first.
 	needsAdmin bool
+	// checkpoint stores the ledger with the journal record, so that a later run knows of the repairs that were begun.
+	checkpoint bool
 }
 
 // write takes one step. An error means that EKS was not called; what became of a call is in
@@ -42,7 +44,7 @@ func (r *run) write(ctx context.Context, in intent) (journal.Outcome, error) {
 	giveUp := r.Clock.Now().Add(iamCatchUp)
 	for pause := time.Second; ; pause *= 2 {
 		outcome, err := r.journalled(ctx, in)
-		if err != nil || outcome.Effect != journal.Premature || r.caller.Person == "" || r.Clock.Now().After(giveUp) {
+		if err != nil || outcome.Effect != journal.Premature || r.Actor.IsStack() || r.Clock.Now().After(giveUp) {
 			return outcome, err
 		}
 		if err := r.Clock.Sleep(ctx, pause); err != nil {
@@ -53,37 +55,46 @@ func (r *run) write(ctx context.Context, in intent) (journal.Outcome, error) {
 
 // confirmOtherAdmin reads admins from EKS and IAM until it finds one that works.
 func (r *run) confirmOtherAdmin(ctx context.Context, losing access.Principal) error {
-	for _, p := range r.basis.Desired.Admins() {
-		if entry, written := r.entries[p]; p == losing || (written && !entry.IsClusterAdmin()) {
+	for _, p := range r.in.Desired.Admins() {
+		if entry, written := r.expected[p]; p == losing || (written && !entry.IsClusterAdmin()) {
 			continue
 		}
-		fresh, err := r.surveyor.Afresh(ctx, r.live, p)
+		fresh, err := r.reader.ReadAgain(ctx, r.live, p)
 		if err != nil {
 			return fmt.Errorf("confirm that another admin works: %w", err)
 		}
-		if r.basis.Situation(fresh, r.caller, r.started).WorkingAdmin(p) {
+		if r.in.Situation(fresh, r.Run).WorkingAdmin(p) {
 			return nil
 		}
 	}
 	return &guard.RefusedError{Guard: guard.LastAdmin, Principal: losing, Reason: guard.NoOtherAdmin}
 }
 
+// atNow returns the run at the present time, for what happens after the run's reads.
+func (r *run) atNow() control.Run { return control.Run{ID: r.ID, Actor: r.Actor, Now: r.Clock.Now()} }
+
 // journalled stores the state before a write, and only then makes it.
 func (r *run) journalled(ctx context.Context, in intent) (journal.Outcome, error) {
 	p, now := in.step.Principal, r.Clock.Now()
-	written := journal.Written{Run: r.caller.Run, Step: in.step, Before: r.entries[p], After: in.step.Apply(r.entries[p]), Created: r.live.Records[p].Created}
+	before, cluster := r.expected[p], r.loaded.Cluster
+	written := journal.Written{Run: r.ID, Step: in.step, Before: before, After: in.step.Apply(before), Created: r.live.Records[p].Created}
 	record := journal.Record{
-		ID: journal.ID(fmt.Sprintf("%s.%05d", r.caller.Run, len(r.writes)+1)), Kind: journal.Write, Time: now, Cluster: r.state.Cluster,
-		By: cmp.Or(r.caller.Person, journal.Stack), Summary: in.step.String(), Reason: in.reason, Principals: []access.Principal{p}, Write: &written,
+		ID: journal.ID(fmt.Sprintf("%s.%05d", r.ID, len(r.writes)+1)), Kind: journal.Write, Time: now, Cluster: cluster,
+		By: r.Actor.Name, Summary: in.step.String(), Reason: in.reason, Principals: []access.Principal{p}, Write: &written,
 	}
-	tx := r.begin()
+	tx, removals := r.begin(), r.in.Stack.Removals
 	tx.Journal(record)
-	if in.limited != "" && !r.state.Stack.Removals.Recent(now).Counted(in.limited) {
-		tx.SpendRemoval(in.limited, now)
+	if in.limited != "" && !removals.Recent(now).Counted(in.limited) {
+		removals = removals.With(guard.Removal{Cluster: cluster, Of: in.limited, At: now})
+		tx.SetRemovals(removals)
+	}
+	if in.checkpoint {
+		r.checkpoint(tx)
 	}
 	if err := tx.Commit(ctx); err != nil {
 		return journal.Outcome{}, fmt.Errorf("journal the write to %s: %w", p, err)
 	}
+	r.in.Stack.Removals = removals
 	if r.lease.Until().Sub(r.Clock.Now()) <= writeTimeout {
 		return journal.Outcome{}, table.ErrLeaseLost
 	}
@@ -93,13 +104,14 @@ func (r *run) journalled(ctx context.Context, in intent) (journal.Outcome, error
 	cancel()
 	written.Outcome = &outcome
 	r.writes = append(r.writes, written)
-	r.state.Ledger.Wrote(r.reading(), in.step, outcome)
+	r.in.Ledger.RecordWrite(cluster, r.atNow(), in.step, outcome)
 	if outcome.Effect == journal.Applied {
-		r.entries[p] = written.After
+		r.expected[p] = written.After
 	}
-	r.log.InfoContext(ctx, "wrote to EKS", "call", in.step.Call, "principal", p, "policy", in.step.Policy, "effect", outcome.Effect, "error", outcome.Error)
+	r.log.InfoContext(ctx, "wrote to EKS",
+		"call", in.step.Call, "principal", p, "policy", in.step.Policy, "effect", outcome.Effect, "error", outcome.Error)
 
-	ctx, cancel = lastly(ctx)
+	ctx, cancel = cleanupContext(ctx)
 	defer cancel()
 	if err := r.Store.Log(ctx, record); err != nil {
 		r.log.WarnContext(ctx, "the journal will show this write as unconfirmed", "error", err)

@@ -16,6 +16,8 @@ import (
 
 	"eksdrift/internal/aws/queue"
 	"eksdrift/internal/aws/table"
+	"eksdrift/internal/decide/plan"
+	"eksdrift/internal/engine/outbox"
 	"eksdrift/internal/model/access"
 	"eksdrift/internal/model/clock"
 )
@@ -34,7 +36,7 @@ const HealthInterval = 15 * time.Minute
 
 // Queue is the repair queue or the audit queue.
 type Queue interface {
-	Send(ctx context.Context, request queue.Request, occasion string) error
+	Send(ctx context.Context, request queue.Request, deduplicationID string) error
 }
 
 // Scheduler starts what is due.
@@ -42,10 +44,10 @@ type Scheduler struct {
 	Store    *table.Store
 	Repairs  Queue
 	Audits   Queue
-	Sender   table.Sender
+	Outbox   *outbox.Outbox
 	Clock    clock.Clock
 	Log      *slog.Logger
-	Settings table.Settings
+	Settings plan.Settings
 }
 
 // Tick starts all that is due. Work that fails stays due, and holds up no other cluster's.
@@ -96,12 +98,14 @@ func (s *Scheduler) start(ctx context.Context, due *table.Due, now time.Time) er
 	request, to := queue.Request{Cluster: due.Cluster}, s.Repairs
 	switch due.Task {
 	case table.TaskAlert:
-		return s.Store.Flush(ctx, due.Cluster, s.Sender)
+		return s.Outbox.Flush(ctx, due.Cluster)
+	case table.TaskDiscard:
+		return s.Store.Discard(ctx, due)
 	case table.TaskAudit:
 		return s.repeat(ctx, s.Audits, request, due, NextSlot(due.Cluster, s.Settings.AuditInterval, now))
 	case table.TaskSweep:
 		request.Sweep = true
-		return s.Audits.Send(ctx, request, due.Occasion())
+		return s.Audits.Send(ctx, request, due.DeduplicationID())
 	case table.TaskRecheck:
 		return s.repeat(ctx, s.Repairs, request, due, now.Add(recheckAgain))
 	case table.TaskDiscover:
@@ -121,14 +125,14 @@ func (s *Scheduler) start(ctx context.Context, due *table.Due, now time.Time) er
 	default:
 		return fmt.Errorf("the task %q is unknown to this release; upgrade the stack", due.Task)
 	}
-	if err := to.Send(ctx, request, due.Occasion()); err != nil {
+	if err := to.Send(ctx, request, due.DeduplicationID()); err != nil {
 		return err
 	}
 	return s.Store.Finish(ctx, due)
 }
 
 func (s *Scheduler) repeat(ctx context.Context, q Queue, request queue.Request, due *table.Due, next time.Time) error {
-	if err := q.Send(ctx, request, due.Occasion()); err != nil {
+	if err := q.Send(ctx, request, due.DeduplicationID()); err != nil {
 		return err
 	}
 	_, err := s.Store.Postpone(ctx, due, next)
@@ -146,7 +150,7 @@ func (s *Scheduler) spread(ctx context.Context, due *table.Due) error {
 	for _, cluster := range clusters {
 		if request := (queue.Request{Cluster: cluster}); due.Cluster.Covers(cluster) {
 			group.Go(func() error {
-				return errors.Join(s.Repairs.Send(ctx, request, due.Occasion()), s.Audits.Send(ctx, request, due.Occasion()))
+				return errors.Join(s.Repairs.Send(ctx, request, due.DeduplicationID()), s.Audits.Send(ctx, request, due.DeduplicationID()))
 			})
 		}
 	}

@@ -4,8 +4,8 @@ import (
 	"fmt"
 	"slices"
 
+	"eksdrift/internal/decide/alert"
 	"eksdrift/internal/decide/guard"
-	"eksdrift/internal/decide/ledger"
 	"eksdrift/internal/model/access"
 	"eksdrift/internal/model/drift"
 	"eksdrift/internal/model/plain"
@@ -17,18 +17,18 @@ type Command struct {
 	Command string `json:"command"`
 }
 
-func hints(cluster drift.Cluster, u ledger.Update) []string {
-	if u.Status == ledger.Resolved {
+func hints(cluster drift.Cluster, u alert.Update) []string {
+	if u.Status == alert.Resolved {
 		return nil
 	}
 	var hints []string
-	if change := u.Cause.Change; change != nil && u.Principal != "" && u.Guard != guard.Behind && u.Mandate == "" {
+	if change := u.Cause.Change; change != nil && u.Principal != "" && u.Guard != guard.Behind && u.Trigger == "" {
 		if tool, ok := change.Actor.Tool(); ok && change.Actor.Principal != "" {
 			hints = append(hints, fmt.Sprintf("This looks like %s. If it is your pipeline, add %s to trustedWriters.", tool, change.Actor.Principal))
 		}
 	}
-	switch restored := u.Status == ledger.Repaired && restoresVitalAccess(u); {
-	case u.Cause.Kind == ledger.Push:
+	switch restored := u.Status == alert.Repaired && restoresVitalAccess(u); {
+	case u.Cause.Kind == drift.PushCause:
 	case lacksNodeEntry(u), restored && u.Want.IsNode():
 		hints = append(hints, "Nodes depend on this access. If it was meant to go, retire its node group or change desired state first.")
 	case restored:
@@ -42,18 +42,18 @@ func hints(cluster drift.Cluster, u ledger.Update) []string {
 
 // restoresVitalAccess reports whether an update gave nodes or an admin their access back. Undoing such a repair could
 // stop a cluster's nodes, or lock out its last admin.
-func restoresVitalAccess(u ledger.Update) bool {
+func restoresVitalAccess(u alert.Update) bool {
 	return len(u.Done) > 0 && (u.Want.IsNode() || adminOnlyIn(u.Key, u.Want, u.Live))
 }
 
 // lacksNodeEntry reports whether a node role's entry is missing. accept refuses that finding while a node group needs
 // the entry.
-func lacksNodeEntry(u ledger.Update) bool {
-	return u.Status == ledger.Open && u.Kind == drift.MissingEntry && u.Want.IsNode()
+func lacksNodeEntry(u alert.Update) bool {
+	return u.Status == alert.Open && u.Kind == drift.MissingEntry && u.Want.IsNode()
 }
 
 // nextCommands returns the commands that resolve an update, the most likely first.
-func nextCommands(cluster access.ClusterARN, u ledger.Update, undoable bool) []Command {
+func nextCommands(cluster access.ClusterARN, u alert.Update, undoable bool) []Command {
 	p := string(u.Principal)
 	eksdrift := func(purpose string, args ...string) Command {
 		line := slices.Concat([]string{"eksdrift"}, args, []string{"--cluster", string(cluster)})
@@ -62,19 +62,19 @@ func nextCommands(cluster access.ClusterARN, u ledger.Update, undoable bool) []C
 	look, accept := eksdrift("See what differs", "plan"), []Command{eksdrift("Keep the change", "accept", p)}
 	if lacksNodeEntry(u) {
 		accept = nil
-	} else if u.Cause.Kind == ledger.Push {
+	} else if u.Cause.Kind == drift.PushCause {
 		accept[0].Purpose = "Keep the entry as it is, in spite of the push"
 	}
 	switch {
-	case u.Status == ledger.Repaired && u.Mandate == "" && u.Cause.Kind != ledger.Push && undoable:
+	case u.Status == alert.Repaired && u.Trigger == "" && u.Cause.Kind != drift.PushCause && undoable:
 		return []Command{eksdrift("If the change was meant, undo the repair", "undo", string(u.Run))}
-	case cluster == "" && u.Status != ledger.Open:
+	case cluster == "" && u.Status != alert.Open:
 		return []Command{{Purpose: "See the clusters", Command: "eksdrift status"}}
-	case u.Status != ledger.Open:
+	case u.Status != alert.Open:
 		return []Command{eksdrift("See what happened", "history")}
-	case u.Kind == ledger.KindUnreadable, u.Kind == ledger.KindUnlisted, u.Kind == ledger.KindNoEvents:
+	case u.Kind == alert.KindUnreadable, u.Kind == alert.KindUnlisted, u.Kind == alert.KindNoEvents:
 		return []Command{{Purpose: "Find the fault", Command: "eksdrift doctor"}}
-	case u.Kind == ledger.KindFight:
+	case u.Kind == alert.KindFight:
 		return []Command{
 			eksdrift("See who writes what", "history", "--principal", p),
 			eksdrift("Stop repairs meanwhile", "pause", "--for", "1h", "--reason", "fight"),
@@ -101,7 +101,7 @@ func nextCommands(cluster access.ClusterARN, u ledger.Update, undoable bool) []C
 	case guard.Fight, guard.WriteFailed, guard.MasksAWSAuth:
 		return []Command{eksdrift("Repair it now", "reconcile")}
 	case guard.Mode, guard.MaxMode:
-		if u.Mandate != "" {
+		if u.Trigger != "" {
 			return []Command{eksdrift("Remove it with your own credentials", "reconcile")}
 		}
 		return append(manualRepair(cluster, u), accept...)
@@ -111,7 +111,7 @@ func nextCommands(cluster access.ClusterARN, u ledger.Update, undoable bool) []C
 }
 
 // manualRepair returns the AWS CLI commands for a repair that the mode keeps eksdrift from making.
-func manualRepair(cluster access.ClusterARN, u ledger.Update) []Command {
+func manualRepair(cluster access.ClusterARN, u alert.Update) []Command {
 	remaining := u.Finding
 	remaining.Live = u.After
 	var commands []Command

@@ -4,18 +4,19 @@ import (
 	"strings"
 	"testing"
 
+	"eksdrift/internal/decide/alert"
 	"eksdrift/internal/decide/guard"
-	"eksdrift/internal/decide/ledger"
 	"eksdrift/internal/model/access"
+	"eksdrift/internal/model/drift"
 	. "eksdrift/internal/sim/scene"
 )
 
 func TestAdviceFitsTheFinding(t *testing.T) {
 	node := (&access.Entry{Principal: Role("nodes"), Type: access.EC2Linux}).Normal()
 	paused, pushed := unrepaired(entry(Dev, Edit), nil), unrepaired(entry(Dev, Edit), nil)
-	paused.Guard, pushed.Cause = guard.Paused, ledger.Cause{Kind: ledger.Push}
+	paused.Guard, pushed.Cause = guard.Paused, drift.Cause{Kind: drift.PushCause}
 	for name, c := range map[string]struct {
-		update       ledger.Update
+		update       alert.Update
 		says, spares string
 	}{
 		"a pause may be the stack's":            {paused, "eksdrift resume --all\n", "accept"},

@@ -8,7 +8,7 @@ import (
 	"slices"
 	"strings"
 
-	"eksdrift/internal/decide/ledger"
+	"eksdrift/internal/decide/alert"
 	"eksdrift/internal/model/drift"
 	"eksdrift/internal/model/plain"
 )
@@ -81,7 +81,7 @@ func (m Message) chatDescription() string {
 	}
 	for _, item := range items {
 		add(fmt.Sprintf("*%s* ", strings.ToUpper(string(item.Status))), item.about())
-		if change := item.Cause.Change; change != nil && item.Status != ledger.Resolved {
+		if change := item.Cause.Change; change != nil && item.Status != alert.Resolved {
 			add("Who: ", change.Actor.String())
 		}
 		add("Why: ", item.Reason)

@@ -16,6 +16,7 @@ import (
 	"github.com/google/go-cmp/cmp"
 
 	"eksdrift/internal/aws/notify"
+	"eksdrift/internal/decide/alert"
 	"eksdrift/internal/decide/guard"
 	"eksdrift/internal/decide/health"
 	"eksdrift/internal/decide/ledger"
@@ -40,36 +41,36 @@ func entry(p access.Principal, policy access.PolicyName, namespaces ...string) *
 }
 
 // opened is what on-call is told of a change that a developer made in the console.
-func opened(want, live *access.Entry) ledger.Update {
+func opened(want, live *access.Entry) alert.Update {
 	f := drift.Differences(want, live)[0]
 	actor := access.Actor{ARN: "arn:aws:sts::111122223333:assumed-role/developer/web-team", SourceIP: "203.0.113.10", Console: true}
-	return ledger.Update{
-		Finding: f, ID: "6d532809f5a55ba0", Status: ledger.Open, Since: now(),
+	return alert.Update{
+		Finding: f, ID: "6d532809f5a55ba0", Status: alert.Open, Since: now(),
 		After: live, Guard: guard.Mode, Reason: "mode alert writes nothing",
-		Cause: ledger.Cause{Kind: ledger.Event, Change: &access.Change{ID: "e46df2db", Time: now(), Call: f.Fix()[0].Call, Actor: actor}},
+		Cause: drift.Cause{Kind: drift.EventCause, Change: &access.Change{ID: "e46df2db", Time: now(), Call: f.Fix()[0].Call, Actor: actor}},
 	}
 }
 
-func repaired(want, live *access.Entry) ledger.Update {
+func repaired(want, live *access.Entry) alert.Update {
 	u := opened(want, live)
-	u.Status, u.After, u.Done, u.Run = ledger.Repaired, want, u.Fix(), "20260302-091000-j45dk5"
+	u.Status, u.After, u.Done, u.Run = alert.Repaired, want, u.Fix(), "20260302-091000-j45dk5"
 	u.Guard, u.Reason = "", "mode enforce repairs all drift"
 	u.Cause.Change.Call = drift.Steps(want, live)[0].Call
 	return u
 }
 
-func unrepaired(want, live *access.Entry) ledger.Update {
+func unrepaired(want, live *access.Entry) alert.Update {
 	u := opened(want, live)
 	u.Cause.Change.Call = drift.Steps(want, live)[0].Call
 	return u
 }
 
-func resolved(u ledger.Update) ledger.Update {
-	u.Status, u.Closes, u.Severity, u.After, u.Guard, u.Reason = ledger.Resolved, u.Severity, drift.Info, u.Want, "", "it is no longer found"
+func resolved(u alert.Update) alert.Update {
+	u.Status, u.Closes, u.Severity, u.After, u.Guard, u.Reason = alert.Resolved, u.Severity, drift.Info, u.Want, "", "it is no longer found"
 	return u
 }
 
-func of(updates ...ledger.Update) message.Message {
+func of(updates ...alert.Update) message.Message {
 	return message.OfUpdates(drift.Cluster{ARN: Prod, AuthMode: access.AuthAPI}, updates, now())
 }
 
@@ -81,7 +82,7 @@ func hostileRun() message.Message {
 }
 
 func oversizedRun() message.Message {
-	updates := []ledger.Update{unrepaired(nil, entry(Stranger, Admin))}
+	updates := []alert.Update{unrepaired(nil, entry(Stranger, Admin))}
 	for i := range access.MaxEntries - 1 {
 		updates = append(updates, unrepaired(nil, entry(Role(fmt.Sprint("team-", i)), View)))
 	}
@@ -89,17 +90,17 @@ func oversizedRun() message.Message {
 }
 
 func digest() message.Message {
-	order := control.Order{By: "arn:aws:sts::111122223333:assumed-role/operator/oncall", Reason: "incident 42"}
+	order := control.Signature{By: "arn:aws:sts::111122223333:assumed-role/operator/oncall", Reason: "incident 42"}
 	prod := health.Cluster{
 		Plan:   plan.Without(Prod, plan.Drift, ""),
-		Holds:  map[access.Principal]*ledger.Hold{Dev: {Cause: ledger.Cause{By: string(Terraform)}, Made: now().Add(-time.Hour)}},
+		Holds:  map[access.Principal]*ledger.Hold{Dev: {Cause: drift.Cause{By: string(Terraform)}, Made: now().Add(-time.Hour)}},
 		Fights: map[access.Principal]*ledger.Fight{Role("teleport"): {Since: now().Add(-2 * time.Hour)}},
 		Controls: control.Controls{
-			AuthMode: &control.ModeOverride{Order: order, Mode: access.AuthAPI},
+			AuthMode: &control.ModeOverride{Signature: order, Mode: access.AuthAPI},
 			Grants: []control.Grant{
-				{Order: order, Principal: Role("oncall"), Policy: Admin.In("aws"), Scope: access.Scope{Cluster: true}, Until: now().Add(time.Hour)},
+				{Signature: order, Principal: Role("oncall"), Policy: Admin.In("aws"), Scope: access.Scope{Cluster: true}, Until: now().Add(time.Hour)},
 			},
-			Revocations: map[access.Principal]control.Order{Role("contractor"): order},
+			Revocations: map[access.Principal]control.Signature{Role("contractor"): order},
 		},
 	}
 	prod.Findings = []guard.Verdict{
@@ -107,7 +108,7 @@ func digest() message.Message {
 		{Finding: opened(nil, entry(Stranger, Admin)).Finding, Guard: guard.Mode},
 	}
 	d := health.Fleet{
-		Now: now(), Pauses: control.Pauses{{Order: order, Until: now().Add(time.Hour)}, {Order: order, Until: now()}},
+		Now: now(), Pauses: control.Pauses{{Signature: order, Until: now().Add(time.Hour)}, {Signature: order, Until: now()}},
 		Unlisted: []health.Gap{{Account: "444455556666", Reason: "access was denied"}},
 		Clusters: []health.Cluster{
 			prod, {Plan: plan.Without(Prod+"-2", plan.Clean, "")}, {Plan: plan.Without(Prod+"-3", plan.Unknown, "not yet audited")},
@@ -174,7 +175,7 @@ func TestEveryFormatIsAsItsGoldenFile(t *testing.T) {
 		"resolved":      of(resolved(admin)),
 		"node-restored": of(repaired(node, nil)),
 		"hostile":       hostileRun(),
-		"hostile-order": message.OfOrder(message.Pause, drift.Warning, journal.Record{
+		"hostile-order": message.OfOrder(alert.Pause, drift.Warning, journal.Record{
 			Cluster: Prod, Time: now(), Summary: hostile, By: hostile, Reason: hostile, Details: []string{hostile},
 		}),
 		"oversized": oversizedRun(),
@@ -227,7 +228,7 @@ func TestAnEndJoinsTheThreadOfTheMessageThatOpenedSeveral(t *testing.T) {
 	first, second := unrepaired(nil, entry(Stranger, Admin)), unrepaired(entry(Dev, Edit), nil)
 	later := second
 	later.Since = now().Add(time.Hour)
-	thread := func(updates ...ledger.Update) string { return chatOf(t, of(updates...)).Metadata.ThreadID }
+	thread := func(updates ...alert.Update) string { return chatOf(t, of(updates...)).Metadata.ThreadID }
 	if opening, end, other := thread(first, second), thread(resolved(second)), thread(later); opening != end || other == opening {
 		t.Errorf("the opening has thread %s, the end %s and a later finding %s", opening, end, other)
 	}
@@ -252,7 +253,7 @@ func TestChatKeepsTheSignsOfAPushAndShowsNoEmoji(t *testing.T) {
 	record := journal.Record{
 		Cluster: Prod, Time: now(), Reason: ":white_check_mark: approved", Details: []string{"+ " + string(Dev), "- " + string(Stranger)},
 	}
-	got := chatOf(t, message.OfOrder(message.Push, drift.Info, record)).Content.Description
+	got := chatOf(t, message.OfOrder(alert.Push, drift.Info, record)).Content.Description
 	if want := fmt.Sprintf("∶white_check_mark: approved\n＋ %s\n− %s", Dev, Stranger); !strings.HasSuffix(got, want) {
 		t.Errorf("got %q, want it to end in %q", got, want)
 	}
@@ -262,7 +263,7 @@ func TestChatHidesNeitherACaveatNorTheRestOfARepair(t *testing.T) {
 	want := entry(Dev, Edit, "web").WithScope(View.In("aws"), access.ClusterScope()).
 		WithScope(access.AdminPolicy.In("aws"), access.Namespaces("dev"))
 	cluster := drift.Cluster{ARN: Prod, AuthMode: access.AuthAPIAndConfigMap}
-	c := chatOf(t, message.OfUpdates(cluster, []ledger.Update{unrepaired(want, nil)}, now())).Content
+	c := chatOf(t, message.OfUpdates(cluster, []alert.Update{unrepaired(want, nil)}, now())).Content
 	if !strings.Contains(c.Description, "aws-auth") || c.NextSteps[len(c.NextSteps)-1] != "More steps are in the email" {
 		t.Errorf("got %+v", c)
 	}

@@ -5,8 +5,8 @@ import (
 	"slices"
 	"time"
 
+	"eksdrift/internal/decide/alert"
 	"eksdrift/internal/decide/guard"
-	"eksdrift/internal/decide/ledger"
 	"eksdrift/internal/model/access"
 	"eksdrift/internal/model/drift"
 	"eksdrift/internal/model/journal"
@@ -16,30 +16,11 @@ import (
 // to it; none is removed or changes meaning.
 const Version = "1"
 
-// Type says what a message is about.
-type Type string
-
-// The types of message. All but Findings, Digest and Test announce a person's order.
-const (
-	Findings Type = "findings"
-	Digest   Type = "digest"
-	Push     Type = "push"
-	Pause    Type = "pause"
-	Resume   Type = "resume"
-	Grant    Type = "grant"
-	Revoke   Type = "revoke"
-	Accept   Type = "accept"
-	Undo     Type = "undo"
-	Replace  Type = "replace"
-	Migrate  Type = "migrate"
-	Test     Type = "test"
-)
-
 // Message is one alert. A repeat of it has the same ID.
 type Message struct {
 	Version  string            `json:"version"`
 	ID       journal.ID        `json:"id"`
-	Type     Type              `json:"type"`
+	Type     alert.Type        `json:"type"`
 	Time     time.Time         `json:"time"`
 	Severity drift.Severity    `json:"severity"`
 	Title    string            `json:"title"`
@@ -57,8 +38,8 @@ type Message struct {
 
 // Item is one finding in a message.
 type Item struct {
-	ID     ledger.ID     `json:"id"`
-	Status ledger.Status `json:"status"`
+	ID     alert.ID     `json:"id"`
+	Status alert.Status `json:"status"`
 	drift.Key
 	Severity drift.Severity `json:"severity"`
 	// Closes is the severity with which an ended finding had been reported.
@@ -69,7 +50,7 @@ type Item struct {
 	Desired *access.Entry `json:"desired"`
 	Before  *access.Entry `json:"before"`
 	After   *access.Entry `json:"after"`
-	Cause   ledger.Cause  `json:"cause"`
+	Cause   drift.Cause   `json:"cause"`
 	// Done describes the writes of Run. Reason says why writes were or were not made.
 	Done   []string      `json:"done,omitempty"`
 	Run    journal.RunID `json:"run,omitempty"`
@@ -79,7 +60,7 @@ type Item struct {
 	Next   []Command     `json:"next,omitempty"`
 }
 
-func newMessage(cluster access.ClusterARN, kind Type, now time.Time) Message {
+func newMessage(cluster access.ClusterARN, kind alert.Type, now time.Time) Message {
 	return Message{
 		Version: Version, ID: journal.NewID(now), Type: kind, Time: now, Severity: drift.Info,
 		Account: cluster.Account(), Region: cluster.Region(), Cluster: cluster,
@@ -87,15 +68,15 @@ func newMessage(cluster access.ClusterARN, kind Type, now time.Time) Message {
 }
 
 // OfOrder returns the announcement of a person's order.
-func OfOrder(kind Type, severity drift.Severity, record journal.Record) Message {
+func OfOrder(kind alert.Type, severity drift.Severity, record journal.Record) Message {
 	m := newMessage(record.Cluster, kind, record.Time)
 	m.ID, m.Severity, m.Title, m.By, m.Reason, m.Details = record.ID, severity, record.Summary, record.By, record.Reason, record.Details
 	return m
 }
 
 // OfUpdates returns one message for all the updates of a run. There must be at least one update.
-func OfUpdates(cluster drift.Cluster, updates []ledger.Update, now time.Time) Message {
-	m := newMessage(cluster.ARN, Findings, now)
+func OfUpdates(cluster drift.Cluster, updates []alert.Update, now time.Time) Message {
+	m := newMessage(cluster.ARN, alert.Findings, now)
 	m.Findings = make([]Item, 0, len(updates))
 	// undo reverses a whole run, so one repair of vital access means that no item may suggest it.
 	undoable := !slices.ContainsFunc(updates, restoresVitalAccess)
@@ -117,15 +98,15 @@ func OfUpdates(cluster drift.Cluster, updates []ledger.Update, now time.Time) Me
 
 // OfDigest returns the daily digest. Its severity is always info, since each problem in it has had its own alert.
 func OfDigest(title string, lines []string, now time.Time) Message {
-	m := newMessage("", Digest, now)
+	m := newMessage("", alert.Digest, now)
 	m.Title, m.Details = title, lines
 	return m
 }
 
 // OfAccount returns the message about a problem with a whole account. The account is empty if
 // the problem is the organisation's or the stack's.
-func OfAccount(account access.Account, update ledger.Update, now time.Time) Message {
-	m := OfUpdates(drift.Cluster{}, []ledger.Update{update}, now)
+func OfAccount(account access.Account, update alert.Update, now time.Time) Message {
+	m := OfUpdates(drift.Cluster{}, []alert.Update{update}, now)
 	m.Account = account
 	return m
 }

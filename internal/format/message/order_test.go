@@ -7,7 +7,7 @@ import (
 
 	"github.com/google/go-cmp/cmp"
 
-	"eksdrift/internal/decide/ledger"
+	"eksdrift/internal/decide/alert"
 	"eksdrift/internal/format/message"
 	"eksdrift/internal/model/desired"
 	"eksdrift/internal/sim/gateway"
@@ -20,7 +20,7 @@ func TestATopicThatFailsCatchesUpInOrderAndHoldsUpNoOther(t *testing.T) {
 			s := New(t, In(desired.Alert))
 			wantBoth := func(output string) {
 				t.Helper()
-				var got []ledger.Status
+				var got []alert.Status
 				for _, published := range s.SNS.MessagesTo(s.Stack.Outputs[output]) {
 					var m message.Message
 					s.Must(json.Unmarshal([]byte(published.Body), &m))
@@ -28,7 +28,7 @@ func TestATopicThatFailsCatchesUpInOrderAndHoldsUpNoOther(t *testing.T) {
 						got = append(got, item.Status)
 					}
 				}
-				if diff := cmp.Diff([]ledger.Status{ledger.Open, ledger.Resolved}, got); diff != "" {
+				if diff := cmp.Diff([]alert.Status{alert.Open, alert.Resolved}, got); diff != "" {
 					t.Errorf("%s, -want +got:\n%s", output, diff)
 				}
 			}

@@ -4,13 +4,13 @@ import (
 	"fmt"
 	"time"
 
-	"eksdrift/internal/decide/ledger"
+	"eksdrift/internal/decide/alert"
 	"eksdrift/internal/model/access"
 	"eksdrift/internal/model/journal"
 )
 
 // Record returns the history record of an alert about findings.
-func Record(cluster access.ClusterARN, title string, updates []ledger.Update, now time.Time) journal.Record {
+func Record(cluster access.ClusterARN, title string, updates []alert.Update, now time.Time) journal.Record {
 	record := journal.Record{ID: journal.NewID(now), Kind: journal.Findings, Time: now, Cluster: cluster, By: journal.Stack, Summary: title}
 	for _, u := range updates {
 		line := fmt.Sprintf("%s: %s; %s", u.Status, u.Summary(), u.Reason)

@@ -52,7 +52,7 @@ const (
 
 // Control describes one pause, grant, revocation or override, for status and the report.
 type Control struct {
-	control.Order
+	control.Signature
 	Kind      ControlKind
 	Principal access.Principal
 	// What is the access that the control gives, keeps or withholds.
@@ -65,10 +65,10 @@ type Control struct {
 // Controls describes each control, grouped by kind. The caller leaves out the pauses that have expired.
 func Controls(c control.Controls) (all []Control) {
 	for _, pause := range c.Pauses {
-		all = append(all, Control{Order: pause.Order, Kind: PauseControl, What: "no repairs", Until: pause.Until})
+		all = append(all, Control{Signature: pause.Signature, Kind: PauseControl, What: "no repairs", Until: pause.Until})
 	}
 	for _, g := range c.Grants {
-		grant := Control{Order: g.Order, Kind: GrantControl, Principal: g.Principal, Until: g.Until}
+		grant := Control{Signature: g.Signature, Kind: GrantControl, Principal: g.Principal, Until: g.Until}
 		grant.What = fmt.Sprintf("%s (%s)", g.Policy.Name(), g.Scope)
 		if g.ManualExpiry {
 			grant.Caveat = "; a person has to remove it"
@@ -76,13 +76,13 @@ func Controls(c control.Controls) (all []Control) {
 		all = append(all, grant)
 	}
 	for _, p := range slices.Sorted(maps.Keys(c.Revocations)) {
-		all = append(all, Control{Order: c.Revocations[p], Kind: RevocationControl, Principal: p, What: "kept out, whatever is declared"})
+		all = append(all, Control{Signature: c.Revocations[p], Kind: RevocationControl, Principal: p, What: "kept out, whatever is declared"})
 	}
 	for _, p := range slices.Sorted(maps.Keys(c.Overrides)) {
-		all = append(all, Control{Order: c.Overrides[p].Order, Kind: OverrideControl, Principal: p, What: c.Overrides[p].Entry.String()})
+		all = append(all, Control{Signature: c.Overrides[p].Signature, Kind: OverrideControl, Principal: p, What: c.Overrides[p].Entry.String()})
 	}
 	if mode := c.AuthMode; mode != nil {
-		all = append(all, Control{Order: mode.Order, Kind: OverrideControl, What: "authentication mode " + string(mode.Mode)})
+		all = append(all, Control{Signature: mode.Signature, Kind: OverrideControl, What: "authentication mode " + string(mode.Mode)})
 	}
 	return all
 }

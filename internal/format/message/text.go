@@ -6,7 +6,8 @@ import (
 	"time"
 	"unicode"
 
-	"eksdrift/internal/decide/ledger"
+	"eksdrift/internal/decide/alert"
+	"eksdrift/internal/model/drift"
 	"eksdrift/internal/model/plain"
 )
 
@@ -85,8 +86,8 @@ func (p *page) item(item Item) {
 	p.line(fmt.Sprintf("%s (%s): %s", strings.ToUpper(string(item.Status)), item.Severity, item.Summary))
 	p.field("Principal", string(item.Principal))
 	switch {
-	case item.Principal == "", item.Kind == ledger.KindFight:
-	case item.Before.Equal(item.After) && item.Status == ledger.Resolved:
+	case item.Principal == "", item.Kind == alert.KindFight:
+	case item.Before.Equal(item.After) && item.Status == alert.Resolved:
 		// Desired dates from when the finding was open. A push may have changed it since, so it is not shown.
 		p.field("Live", item.After.String()+" (unchanged)")
 	case item.Before.Equal(item.After):
@@ -95,14 +96,14 @@ func (p *page) item(item Item) {
 	default:
 		p.field("Before", item.Before.String())
 		p.field("After", item.After.String())
-		if item.Status != ledger.Resolved && !item.After.Equal(item.Desired) {
+		if item.Status != alert.Resolved && !item.After.Equal(item.Desired) {
 			p.field("Desired", item.Desired.String())
 		}
 	}
-	if item.Status != ledger.Resolved {
+	if item.Status != alert.Resolved {
 		p.cause(item)
 	}
-	if len(item.Done) == 0 && item.Status == ledger.Open && item.Guard != "" && item.Kind != ledger.KindFight {
+	if len(item.Done) == 0 && item.Status == alert.Open && item.Guard != "" && item.Kind != alert.KindFight {
 		p.field("Done", "nothing")
 	}
 	p.field("Done", strings.Join(item.Done, "; "))
@@ -133,9 +134,9 @@ func (p *page) cause(item Item) {
 		}
 		p.field("From", strings.Join(from, ", "))
 		p.field("Event", fmt.Sprintf("%s at %s, CloudTrail id %s", change.Call, change.Time.UTC().Format(time.RFC3339), change.ID))
-	case cause.Kind == ledger.Push:
+	case cause.Kind == drift.PushCause:
 		p.field("Who", strings.TrimSuffix("desired state changed; last pushed by "+cause.By, "; last pushed by "))
-	case cause.Kind == ledger.Order:
+	case cause.Kind == drift.OrderCause:
 		p.field("Who", cause.By+", with an eksdrift command")
 	case item.Principal != "" && !item.Kind.FromIAM():
 		p.field("Who", "unknown: no event explains this")

@@ -5,7 +5,7 @@ import (
 	"slices"
 	"strings"
 
-	"eksdrift/internal/decide/ledger"
+	"eksdrift/internal/decide/alert"
 	"eksdrift/internal/model/access"
 	"eksdrift/internal/model/drift"
 )
@@ -15,12 +15,12 @@ func title(items []Item) string {
 	if len(items) == 1 {
 		return items[0].title()
 	}
-	byStatus := map[ledger.Status]int{}
+	byStatus := map[alert.Status]int{}
 	for _, item := range items {
 		byStatus[item.Status]++
 	}
 	var counts []string
-	for _, status := range []ledger.Status{ledger.Open, ledger.Repaired, ledger.Resolved, ledger.Noticed} {
+	for _, status := range []alert.Status{alert.Open, alert.Repaired, alert.Resolved, alert.Noticed} {
 		if n := byStatus[status]; n == len(items) {
 			counts = append(counts, "all "+string(status))
 		} else if n > 0 {
@@ -32,11 +32,11 @@ func title(items []Item) string {
 
 func (i Item) title() string {
 	switch i.Status {
-	case ledger.Repaired:
+	case alert.Repaired:
 		return i.repair()
-	case ledger.Resolved:
+	case alert.Resolved:
 		return "resolved: " + i.about()
-	case ledger.Open, ledger.Noticed:
+	case alert.Open, alert.Noticed:
 	}
 	return i.problem()
 }
@@ -67,7 +67,7 @@ func (i Item) problem() string {
 func (i Item) repair() string {
 	name, policy := i.Principal.Name(), i.Policy.Name()
 	gave, reset := "restored", "restored"
-	if i.Cause.Kind == ledger.Push {
+	if i.Cause.Kind == drift.PushCause {
 		gave, reset = "added", "set"
 	}
 	switch {

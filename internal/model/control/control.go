@@ -11,8 +11,8 @@ import (
 	"eksdrift/internal/model/desired"
 )
 
-// Order says who ordered something, when and why.
-type Order struct {
+// Signature says who gave an order, when and why.
+type Signature struct {
 	By     string    `json:"by"`
 	Reason string    `json:"reason,omitempty"`
 	At     time.Time `json:"at"`
@@ -23,9 +23,9 @@ type Controls struct {
 	Pauses Pauses  `json:"pauses,omitempty"`
 	Grants []Grant `json:"grants,omitempty"`
 	// Revocations keep principals out, whatever is declared.
-	Revocations map[access.Principal]Order    `json:"revocations,omitempty"`
-	Overrides   map[access.Principal]Override `json:"overrides,omitempty"`
-	AuthMode    *ModeOverride                 `json:"authenticationMode,omitempty"`
+	Revocations map[access.Principal]Signature `json:"revocations,omitempty"`
+	Overrides   map[access.Principal]Override  `json:"overrides,omitempty"`
+	AuthMode    *ModeOverride                  `json:"authenticationMode,omitempty"`
 }
 
 // Clone returns controls that can be changed without changing these.
@@ -37,33 +37,33 @@ func (c Controls) Clone() Controls {
 
 // Revoke keeps a principal out. It ends the principal's grants and override, so that lifting
 // the revocation brings back declared access and nothing more.
-func (c *Controls) Revoke(p access.Principal, order Order) {
+func (c *Controls) Revoke(p access.Principal, signature Signature) {
 	if c.Revocations == nil {
-		c.Revocations = map[access.Principal]Order{}
+		c.Revocations = map[access.Principal]Signature{}
 	}
-	c.Revocations[p] = order
+	c.Revocations[p] = signature
 	for _, named := range c.Principals() {
 		if named.SameName(p) {
-			c.EndGrants(named, order.At)
+			c.EndGrants(named, signature.At)
 			delete(c.Overrides, named)
 		}
 	}
 }
 
 // Revocation returns the order that keeps a principal out, under any spelling of its name.
-func (c Controls) Revocation(p access.Principal) (Order, bool) {
-	for revoked, order := range c.Revocations {
+func (c Controls) Revocation(p access.Principal) (Signature, bool) {
+	for revoked, signature := range c.Revocations {
 		if revoked.SameName(p) {
-			return order, true
+			return signature, true
 		}
 	}
-	return Order{}, false
+	return Signature{}, false
 }
 
 // Lift ends a revocation, and reports whether there was one.
 func (c *Controls) Lift(p access.Principal) bool {
 	_, revoked := c.Revocation(p)
-	maps.DeleteFunc(c.Revocations, func(other access.Principal, _ Order) bool { return other.SameName(p) })
+	maps.DeleteFunc(c.Revocations, func(other access.Principal, _ Signature) bool { return other.SameName(p) })
 	return revoked
 }
 
@@ -76,9 +76,9 @@ func (c Controls) Principals() []access.Principal {
 	return access.Set(named)
 }
 
-// Over returns the desired state as overrides and revocations leave it. Grants are not in it:
+// ApplyTo returns the desired state as overrides and revocations leave it. Grants are not in it:
 // they are temporary, and nothing may rely on them.
-func (c Controls) Over(state desired.State) desired.State {
+func (c Controls) ApplyTo(state desired.State) desired.State {
 	entries := make(map[access.Principal]*access.Entry, len(state.Entries))
 	maps.Copy(entries, state.Entries)
 	for p, override := range c.Overrides {

@@ -2,7 +2,6 @@ package control
 
 import (
 	"cmp"
-	"slices"
 	"time"
 
 	"eksdrift/internal/model/access"
@@ -11,7 +10,7 @@ import (
 // Grant is emergency access. It stays in the controls after it expires, until a read shows
 // that the access is gone.
 type Grant struct {
-	Order
+	Signature
 	Principal access.Principal `json:"principal"`
 	Policy    access.Policy    `json:"policy"`
 	Scope     access.Scope     `json:"scope"`
@@ -20,9 +19,9 @@ type Grant struct {
 	Prior access.Scope `json:"prior,omitzero"`
 	// OwnsEntry is set when a grant made the entry.
 	OwnsEntry bool `json:"ownsEntry,omitempty"`
-	// Alone is set when the principal's declaration did not count, so that the grant was all that
-	// it got.
-	Alone bool `json:"alone,omitempty"`
+	// SoleAccess is set when the principal was ignored, or the deletion of its entry was held, at the
+	// time of the grant. The expiry then takes declared access away too, as the principal had none before.
+	SoleAccess bool `json:"alone,omitempty"`
 	// ManualExpiry is set when the stack was known to be unable to remove the access.
 	ManualExpiry bool `json:"manualExpiry,omitempty"`
 }
@@ -31,7 +30,7 @@ type Grant struct {
 func (g Grant) Expired(now time.Time) bool { return !g.Until.After(now) }
 
 // AddGrant records a grant, with what its expiry must leave in place. A grant that overlaps
-// another takes over its notion of what was there before.
+// an earlier grant keeps the earlier grant's record of what was there before.
 func (c *Controls) AddGrant(grant Grant, declared, live *access.Entry) {
 	grant.OwnsEntry = live == nil
 	if held := live.Scope(grant.Policy); !declared.Scope(grant.Policy).Covers(held) {
@@ -48,7 +47,7 @@ func (c *Controls) AddGrant(grant Grant, declared, live *access.Entry) {
 
 // GrantsOf returns a principal's grants, expired or not.
 func (c Controls) GrantsOf(p access.Principal) []Grant {
-	return slices.DeleteFunc(slices.Clone(c.Grants), func(g Grant) bool { return g.Principal != p })
+	return access.Filter(c.Grants, func(g Grant) bool { return g.Principal == p })
 }
 
 // EndGrants lets a principal's grants expire now, and reports whether it has any.

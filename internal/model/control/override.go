@@ -9,7 +9,7 @@ import (
 
 // Override is an accepted live state, which counts as declared until the sources agree with it.
 type Override struct {
-	Order
+	Signature
 	// Entry is nil where the absence of an entry was accepted.
 	Entry *access.Entry `json:"entry"`
 	// Declared is set if a source has declared the principal, then or since.
@@ -18,20 +18,20 @@ type Override struct {
 
 // ModeOverride is an accepted authentication mode.
 type ModeOverride struct {
-	Order
+	Signature
 	Mode access.AuthMode `json:"mode"`
 }
 
 // Accept lets an entry, or its absence, override the sources.
-func (c *Controls) Accept(p access.Principal, entry *access.Entry, declared bool, order Order) {
+func (c *Controls) Accept(p access.Principal, entry *access.Entry, declared bool, signature Signature) {
 	if c.Overrides == nil {
 		c.Overrides = map[access.Principal]Override{}
 	}
-	c.Overrides[p] = Override{Order: order, Entry: entry, Declared: declared}
+	c.Overrides[p] = Override{Signature: signature, Entry: entry, Declared: declared}
 }
 
 // DropAgreed ends the overrides that the sources have come to agree with, and reports whether
-// the controls changed. One also ends when the sources drop its principal: accepting a change to
+// the controls changed. An override also ends when the sources drop its principal: accepting a change to
 // someone's access must not outlast their leaving.
 func (c *Controls) DropAgreed(state desired.State) bool {
 	changed := false
@@ -53,7 +53,7 @@ func (c *Controls) DropAgreed(state desired.State) bool {
 }
 
 // DropUndeclared ends the overrides of principals that nothing declares, and reports whether
-// there were any. It is for a cluster without a source of its own, which does not judge them.
+// there were any. It is for a cluster without a source of its own, where such principals are not compared.
 func (c *Controls) DropUndeclared(state desired.State) bool {
 	before := len(c.Overrides)
 	maps.DeleteFunc(c.Overrides, func(p access.Principal, _ Override) bool { return state.Entries[p] == nil })

@@ -3,11 +3,13 @@ package control
 import (
 	"slices"
 	"time"
+
+	"eksdrift/internal/model/access"
 )
 
 // Pause stops writes until it expires or its owner ends it. Detection and alerts go on.
 type Pause struct {
-	Order
+	Signature
 	Until time.Time `json:"until"`
 }
 
@@ -16,7 +18,7 @@ type Pauses []Pause
 
 // Active returns the pauses in force, the first to expire first.
 func (ps Pauses) Active(now time.Time) Pauses {
-	active := slices.DeleteFunc(slices.Clone(ps), func(p Pause) bool { return !p.Until.After(now) })
+	active := access.Filter(ps, func(p Pause) bool { return p.Until.After(now) })
 	slices.SortStableFunc(active, func(a, b Pause) int { return a.Until.Compare(b.Until) })
 	return active
 }

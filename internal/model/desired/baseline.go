@@ -156,8 +156,8 @@ func (s Settings) inAccount(account access.Account) Settings {
 	return s
 }
 
-// Over returns a cluster's state as it is once these baselines are stored.
-func (s Stored) Over(baselines ...Stored) Stored {
+// WithBaselines returns a cluster's state as it is once these baselines are stored.
+func (s Stored) WithBaselines(baselines ...Stored) Stored {
 	for _, baseline := range baselines {
 		if baseline.Cluster.Covers(s.Cluster) {
 			s.Baselines = slices.DeleteFunc(slices.Clone(s.Baselines), func(b Stored) bool { return b.Cluster == baseline.Cluster })
@@ -170,7 +170,7 @@ func (s Stored) Over(baselines ...Stored) Stored {
 
 // Rebase works out what a change of one of its baselines means for a cluster.
 func (s Stored) Rebase(baseline Stored) (Change, error) {
-	change := Change{Next: s.Over(baseline)}
+	change := Change{Next: s.WithBaselines(baseline)}
 	var err error
 	change.Before, err = s.State()
 	if err == nil {

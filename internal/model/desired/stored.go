@@ -78,7 +78,7 @@ type Stored struct {
 
 // TakesBaselines reports whether baselines apply. A stray event from elsewhere must not be
 // enough for a pattern to take a cluster over.
-func (s Stored) TakesBaselines() bool { return s.Owned() || !s.Unwatched }
+func (s Stored) TakesBaselines() bool { return s.HasOwnSource() || !s.Unwatched }
 
 func (s Stored) activeBaselines() []Stored {
 	if !s.TakesBaselines() {
@@ -90,12 +90,12 @@ func (s Stored) activeBaselines() []Stored {
 // Managed reports whether anything is declared. A cluster without a source is unmanaged,
 // which never means that nobody may have access.
 func (s Stored) Managed() bool {
-	return s.Owned() || slices.ContainsFunc(s.activeBaselines(), Stored.Owned)
+	return s.HasOwnSource() || slices.ContainsFunc(s.activeBaselines(), Stored.HasOwnSource)
 }
 
-// Owned reports whether the cluster has a source of its own. Without one, only its baselines'
+// HasOwnSource reports whether the cluster has a source of its own. Without one, only its baselines'
 // principals are compared.
-func (s Stored) Owned() bool { return len(s.Documents) > 0 }
+func (s Stored) HasOwnSource() bool { return len(s.Documents) > 0 }
 
 // ChangedSince reports whether a source, of the cluster or of a baseline, was revised or forgotten after a time.
 func (s Stored) ChangedSince(t time.Time) bool {

@@ -46,7 +46,7 @@ func Compare(want Want, live Live, p access.Principal) []Finding {
 	return append(Differences(compared, record.Entry), compareIdentity(entry, live, p, want.Binding)...)
 }
 
-// compareOwned judges an entry of AWS's only on what was declared for it, and on admin
+// compareOwned compares an entry of AWS's only on what was declared for it, and on admin
 // policies that were not.
 func compareOwned(declared, live *access.Entry) []Finding {
 	if live == nil {
@@ -120,14 +120,15 @@ func severity(f Finding) Severity {
 // OnlyServicePolicies reports whether an entry looks made by an AWS service for its own use.
 func OnlyServicePolicies(e *access.Entry) bool {
 	policies := e.PolicyList()
-	return len(policies) > 0 && len(e.Groups) == 0 && !slices.ContainsFunc(policies, func(p access.Policy) bool { return !p.IsServices() })
+	return len(policies) > 0 && len(e.Groups) == 0 && len(access.Filter(policies, access.Policy.IsServices)) == len(policies)
 }
 
 // CompareCluster returns the findings about the cluster as a whole. An empty mode allows any.
 func CompareCluster(mode access.AuthMode, live Live) []Finding {
 	var findings []Finding
 	if mode != "" && mode != live.Cluster.AuthMode {
-		findings = append(findings, Finding{Key: Key{Kind: AuthenticationMode}, Severity: Warning, WantMode: mode, LiveMode: live.Cluster.AuthMode})
+		key := Key{Kind: AuthenticationMode}
+		findings = append(findings, Finding{Key: key, Severity: Warning, WantMode: mode, LiveMode: live.Cluster.AuthMode})
 	}
 	if live.AllAdmins && len(live.Admins()) == 0 {
 		finding := Finding{Key: Key{Kind: NoAdmin}, Severity: Critical}
@@ -143,10 +144,12 @@ func CompareCluster(mode access.AuthMode, live Live) []Finding {
 func Notes(live Live) []Note {
 	var notes []Note
 	if admins := live.Admins(); live.AllAdmins && len(admins) == 1 {
-		notes = append(notes, Note{Kind: SingleAdmin, Principal: admins[0], Message: "only one entry holds cluster admin; declare a second, with breakGlass: true"})
+		const message = "only one entry holds cluster admin; declare a second, with breakGlass: true"
+		notes = append(notes, Note{Kind: SingleAdmin, Principal: admins[0], Message: message})
 	}
 	if live.Cluster.AuthMode != access.AuthAPI {
-		notes = append(notes, Note{Kind: AWSAuthUnchecked, Message: "the aws-auth ConfigMap also grants access here, and eksdrift does not read it"})
+		const message = "the aws-auth ConfigMap also grants access here, and eksdrift does not read it"
+		notes = append(notes, Note{Kind: AWSAuthUnchecked, Message: message})
 	}
 	for _, p := range live.Principals() {
 		if identity, asked := live.Identities[p]; asked && identity.Presence == Unverified {

@@ -112,6 +112,17 @@ func (f Finding) Summary() string {
 	return summary
 }
 
+// LiveIs reports whether an entry agrees with the live one in the part that the finding is about.
+func (f Finding) LiveIs(e *access.Entry) bool {
+	switch {
+	case f.Policy != "":
+		return f.Live.Scope(f.Policy).Equal(e.Scope(f.Policy))
+	case f.Kind == IdentityChanged:
+		return f.Live.SameIdentity(e)
+	}
+	return f.Live.Equal(e)
+}
+
 // Sides words what is wanted and what is live, as far as the finding concerns them.
 func (f Finding) Sides() (want, live string) {
 	side := func(e *access.Entry) string {

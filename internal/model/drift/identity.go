@@ -33,14 +33,14 @@ func (i Identity) YoungerThan(entry time.Time) bool {
 }
 
 // Binding remembers to which incarnation of a principal access was given. EKS keeps that id
-// too, but never shows it, and loses it with the entry.
+// too, but never shows the id, and loses it with the entry.
 type Binding struct {
 	ID access.UniqueID `json:"id,omitempty"`
 	// Entry is the creation time of the entry last seen bound to ID.
 	Entry time.Time `json:"entry,omitzero"`
-	// Vouched is when a trusted writer last created the entry, which covers any incarnation that
-	// existed before. Both times are in whole seconds, so one of the same second is not covered.
-	Vouched time.Time `json:"vouched,omitzero"`
+	// TrustedCreate is when a trusted writer last created the entry, and so approved any incarnation
+	// that existed by then. IAM gives whole seconds, so an incarnation of the same second is not approved.
+	TrustedCreate time.Time `json:"vouched,omitzero"`
 }
 
 // earlierID stands for an incarnation that was gone before its id could be learnt.
@@ -58,7 +58,7 @@ func (l Live) Recreated(p access.Principal, bound Binding) bool {
 	if identity.Presence != Present {
 		return false
 	}
-	return l.Dead(p) || (bound.ID != "" && bound.ID != identity.ID && !identity.Created.Before(bound.Vouched))
+	return l.Dead(p) || (bound.ID != "" && bound.ID != identity.ID && !identity.Created.Before(bound.TrustedCreate))
 }
 
 // Rebind returns what to remember of a principal after a read.

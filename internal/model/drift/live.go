@@ -36,7 +36,7 @@ type Cluster struct {
 // Running reports whether the cluster is neither being created nor deleted, and has not failed.
 func (c Cluster) Running() bool { return c.Status == Active || c.Status == Updating }
 
-// HasEntries reports whether the cluster's entries can be read and judged.
+// HasEntries reports whether the cluster's entries can be read and compared.
 func (c Cluster) HasEntries() bool { return c.Running() && c.AuthMode != access.AuthConfigMap }
 
 // Owner is the part of a cluster for which EKS made an entry.
@@ -59,17 +59,20 @@ type Record struct {
 	PoliciesHidden bool `json:"policiesHidden,omitempty"`
 }
 
-// Live is what was read of a cluster. A failed read yields no Live at all.
+// Live is what was read of a cluster. A failed read yields the zero Live.
 type Live struct {
 	Cluster Cluster `json:"cluster"`
 	// Whole is set when every entry was read, and AllAdmins when at least every admin's was.
 	Whole     bool `json:"whole"`
 	AllAdmins bool `json:"-"`
-	// Records holds exactly the principals that were read, and so the ones that are judged.
+	// Records holds exactly the principals that were read, and so the ones that are compared.
 	Records    map[access.Principal]Record   `json:"records"`
 	Owners     map[access.Principal]Owner    `json:"owners,omitempty"`
 	Identities map[access.Principal]Identity `json:"-"`
 }
+
+// Described reports whether the read got as far as the cluster itself.
+func (l Live) Described() bool { return l.Cluster.ARN != "" }
 
 // Entry returns a principal's live entry, or nil.
 func (l Live) Entry(p access.Principal) *access.Entry { return l.Records[p].Entry }
@@ -85,8 +88,8 @@ func (l Live) Principals() []access.Principal { return slices.Sorted(maps.Keys(l
 
 // Admins lists the principals that hold cluster admin through an entry not known to be dead.
 func (l Live) Admins() []access.Principal {
-	return slices.DeleteFunc(l.Principals(), func(p access.Principal) bool {
-		return !l.Entry(p).IsClusterAdmin() || p.IsServiceLinked() || l.Dead(p)
+	return access.Filter(l.Principals(), func(p access.Principal) bool {
+		return l.Entry(p).IsClusterAdmin() && !p.IsServiceLinked() && !l.Dead(p)
 	})
 }
 

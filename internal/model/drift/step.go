@@ -23,15 +23,18 @@ type Step struct {
 
 // Apply returns the entry as the step leaves it.
 func (s Step) Apply(e *access.Entry) *access.Entry {
-	switch {
-	case s.Call == access.CreateEntry:
+	switch s.Call {
+	case access.CreateEntry:
 		return s.Entry
-	case s.Call == access.DeleteEntry, e == nil:
+	case access.DeleteEntry:
 		return nil
-	case s.Call == access.UpdateEntry:
+	case access.UpdateEntry:
 		return e.WithIdentity(s.Entry.Username, s.Entry.Groups)
+	case access.AssociatePolicy, access.DisassociatePolicy:
+		return e.WithScope(s.Policy, s.Scope)
+	case access.CreateCluster, access.UpdateCluster, access.DeleteCluster:
 	}
-	return e.WithScope(s.Policy, s.Scope)
+	return e
 }
 
 // Equal reports whether both steps are the same call.
@@ -51,12 +54,14 @@ func (s Step) String() string {
 		return "set the username and groups"
 	case access.DisassociatePolicy:
 		return fmt.Sprintf("disassociate %s", s.Policy.Name())
-	default:
+	case access.AssociatePolicy:
 		return fmt.Sprintf("associate %s (%s)", s.Policy.Name(), s.Scope)
+	case access.CreateCluster, access.UpdateCluster, access.DeleteCluster:
 	}
+	return string(s.Call)
 }
 
-// Steps returns the calls that turn one normal entry into another, grants before removals.
+// Steps returns the calls that turn one normal entry into another, additions before removals.
 // A scope changes by associating again, so there is no gap. A type cannot change, so that
 // takes a delete and a create.
 func Steps(from, to *access.Entry) []Step {
@@ -87,17 +92,17 @@ func Steps(from, to *access.Entry) []Step {
 			add(Step{Call: access.AssociatePolicy, Principal: to.Principal, Policy: policy, Scope: scope})
 		}
 	}
-	return GrantsFirst(steps)
+	return AdditionsFirst(steps)
 }
 
 // Replace returns the calls that delete an entry and create it anew.
 func Replace(from, to *access.Entry) []Step { return append(Steps(from, nil), Steps(nil, to)...) }
 
-// GrantsFirst returns the steps that take nothing away, then the others, each in their order.
-func GrantsFirst(steps []Step) []Step {
+// AdditionsFirst returns the steps that take nothing away, then the others, each in their order.
+func AdditionsFirst(steps []Step) []Step {
 	return slices.Concat(
-		slices.DeleteFunc(slices.Clone(steps), func(s Step) bool { return s.Removes }),
-		slices.DeleteFunc(slices.Clone(steps), func(s Step) bool { return !s.Removes }),
+		access.Filter(steps, func(s Step) bool { return !s.Removes }),
+		access.Filter(steps, func(s Step) bool { return s.Removes }),
 	)
 }
 
@@ -110,9 +115,9 @@ func (f Finding) Fix() []Step {
 		return Steps(f.Live, f.Live.WithScope(f.Policy, f.Want.Scope(f.Policy)))
 	case IdentityChanged:
 		return Steps(f.Live, f.Live.WithIdentity(f.Want.Username, f.Want.Groups))
-	default:
-		return nil
+	case TypeChanged, AuthenticationMode, PrincipalGone, PrincipalRecreated, NoAdmin:
 	}
+	return nil
 }
 
 // Restore returns the steps that give back what a finding has lost, and take nothing away.
@@ -124,7 +129,7 @@ func (f Finding) Restore() []Step {
 		return Steps(f.Live, f.Live.WithScope(f.Policy, f.Live.Scope(f.Policy).Union(f.Want.Scope(f.Policy))))
 	case IdentityChanged:
 		return Steps(f.Live, f.Live.WithIdentity(f.Live.Username, slices.Concat(f.Live.Groups, f.Want.Groups)))
-	default:
-		return nil
+	case UndeclaredEntry, ExtraAssociation, TypeChanged, AuthenticationMode, PrincipalGone, PrincipalRecreated, NoAdmin:
 	}
+	return nil
 }

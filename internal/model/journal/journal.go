@@ -110,10 +110,11 @@ func (r Record) About(p access.Principal) (Record, bool) {
 	if at < 0 {
 		return r, false
 	}
-	if p = r.Principals[at]; len(r.Principals) > 1 {
+	p = r.Principals[at]
+	if len(r.Principals) > 1 {
 		r.Principals = []access.Principal{p}
-		r.Details = slices.DeleteFunc(slices.Clone(r.Details), func(line string) bool {
-			return !strings.Contains(line, string(p)+" ") && !strings.Contains(line, string(p)+":")
+		r.Details = access.Filter(r.Details, func(line string) bool {
+			return strings.Contains(line, string(p)+" ") || strings.Contains(line, string(p)+":")
 		})
 	}
 	return r, true

@@ -7,6 +7,7 @@ import (
 
 	"eksdrift/internal/decide/plan"
 	"eksdrift/internal/model/access"
+	"eksdrift/internal/model/control"
 	"eksdrift/internal/sim/bench"
 	"eksdrift/internal/sim/ekssim"
 	"eksdrift/internal/sim/scene"
@@ -34,7 +35,7 @@ func TestAPlanTakesTwoCallsForAnEntryAndOneForAnOwner(t *testing.T) {
 	f.Clusters[0].PutFargateProfile(ekssim.FargateProfile{Name: "jobs", Role: string(scene.Role("pod"))})
 	f.Clusters[0].PutCapability(ekssim.Capability{Name: "ack", Role: string(scene.Role("ack"))})
 	calls := f.Calls("eks", func() {
-		if result, err := f.Reconciler.Plan(t.Context(), f.ARN(0), plan.Caller{Person: f.Name}); err != nil || result.State != plan.Clean {
+		if result, err := f.Reconciler.Plan(t.Context(), f.ARN(0), control.Person(f.Name)); err != nil || result.State != plan.Clean {
 			t.Fatalf("the plan is %+v, %v; want it clean", result, err)
 		}
 	})

@@ -4,7 +4,7 @@ import (
 	"reflect"
 	"time"
 
-	"eksdrift/internal/decide/ledger"
+	"eksdrift/internal/decide/timing"
 	"eksdrift/internal/model/access"
 	"eksdrift/internal/model/desired"
 	"eksdrift/internal/sim/ekssim"
@@ -53,7 +53,7 @@ func (w *world) randomQuirks() ekssim.Quirks {
 			field.SetBool(true)
 		case time.Duration:
 			// Waits are whole seconds, so no read straddles the moment when a write shows.
-			field.SetInt(int64(pick(w, 3*time.Second, ledger.Lag) - time.Second/2))
+			field.SetInt(int64(pick(w, 3*time.Second, timing.Lag) - time.Second/2))
 		default:
 			field.SetInt(int64(len(allNamespaces())))
 		}

@@ -5,7 +5,7 @@ import (
 	"slices"
 	"time"
 
-	"eksdrift/internal/decide/ledger"
+	"eksdrift/internal/decide/alert"
 	"eksdrift/internal/format/message"
 	"eksdrift/internal/model/access"
 	"eksdrift/internal/model/journal"
@@ -59,12 +59,12 @@ func (w *world) checkAlerts() {
 	w.checkAnnounced(messages)
 	w.checkRepairsTold(messages)
 
-	open, ended := map[ledger.ID]message.Item{}, map[ledger.ID]bool{}
+	open, ended := map[alert.ID]message.Item{}, map[alert.ID]bool{}
 	for _, message := range messages {
 		for _, item := range message.Findings {
 			w.require(NoAlertLost, !ended[item.ID], "%s of %s is %s after its end", item.Kind, item.Principal.Name(), item.Status)
 			open[item.ID] = item
-			if item.Status != ledger.Open {
+			if item.Status != alert.Open {
 				ended[item.ID] = true
 				delete(open, item.ID)
 			}
@@ -88,9 +88,9 @@ func (w *world) drifted(p access.Principal) bool {
 
 func (w *world) stillWrong(item message.Item) bool {
 	switch p := item.Principal; {
-	case item.Kind == ledger.KindFight, item.Kind == ledger.KindUnreadable:
+	case item.Kind == alert.KindFight, item.Kind == alert.KindUnreadable:
 		return false
-	case item.Kind == ledger.KindNoEvents:
+	case item.Kind == alert.KindNoEvents:
 		// Only an event ends this finding, and none arrives once the faults have stopped.
 		return true
 	case p == "":

@@ -8,7 +8,7 @@ import (
 	"eksdrift/internal/aws/table"
 	"eksdrift/internal/decide/guard"
 	"eksdrift/internal/decide/ledger"
-	"eksdrift/internal/decide/plan"
+	"eksdrift/internal/decide/timing"
 	"eksdrift/internal/model/access"
 	"eksdrift/internal/model/desired"
 )
@@ -43,8 +43,8 @@ func (w *world) runRechecks() bool {
 		if len(slices.DeleteFunc(dues, recurs)) == 0 {
 			return true
 		}
-		wait := w.ledger().Wake().Sub(w.clock.Now())
-		w.pass(max(wait.Truncate(time.Second), ledger.Lag) + time.Second)
+		wait := w.ledger().NextRun().Sub(w.clock.Now())
+		w.pass(max(wait.Truncate(time.Second), timing.Lag) + time.Second)
 	}
 	return false
 }
@@ -55,7 +55,7 @@ func (w *world) ledger() *ledger.Ledger {
 	if err != nil {
 		return &ledger.Ledger{}
 	}
-	return state.Ledger
+	return &state.Ledger
 }
 
 // checkConvergence requires that everything which may be repaired is repaired. Holds and removal limits wait for a
@@ -65,12 +65,12 @@ func (w *world) checkConvergence() {
 	if len(left) > 0 {
 		stored := w.ledger()
 		for _, p := range left {
-			waits := slices.ContainsFunc(stored.Records(), func(r *ledger.Record) bool {
+			waits := slices.ContainsFunc(stored.Findings(), func(r *ledger.OpenFinding) bool {
 				return r.Principal == p && (r.Guard == guard.RemovalLimit || (stored.Principals[p].Hold != nil && w.past.holdable[p]))
 			})
 			w.require(Converges, waits, "%s is left with %v, and nothing holds it", p.Name(), w.live(p))
 		}
-		w.reconcileAs(plan.Caller{Unhold: true, OverLimit: true})
+		w.reconcileAs(true, true)
 		w.stopFaults()
 	}
 	for _, p := range everyone() {

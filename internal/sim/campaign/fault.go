@@ -70,7 +70,8 @@ func isRead(c *gateway.Call) bool {
 // identityOf distinguishes a call from the others that its session may have under way, since the schedule function
 // works for the cluster and for the stack at once.
 func identityOf(c *gateway.Call) string {
-	return fmt.Sprint(c.Action, c.Request.URL, c.Params.Get("RoleName"), bytes.Contains(c.Body, []byte(prod)))
+	return fmt.Sprint(c.Action, c.Request.URL, c.Params.Get("RoleName"), bytes.Contains(c.Body, []byte(prod)),
+		c.Action == "Query" && bytes.Contains(c.Body, []byte(`"stack"`)))
 }
 
 // randomFor returns a call's own random source. The source depends on the seed, the session and the call, and not on

@@ -149,7 +149,7 @@ func (o orders) forcedRemoval(p access.Principal, at time.Time) bool {
 // grantedAlone reports whether a principal was given a grant while its deletion was held. The
 // grant's end then takes the entry away again, though the sources still declare it.
 func (o orders) grantedAlone(p access.Principal) bool {
-	return slices.ContainsFunc(o.controls.Grants, func(g control.Grant) bool { return g.Principal == p && g.Alone })
+	return slices.ContainsFunc(o.controls.Grants, func(g control.Grant) bool { return g.Principal == p && g.SoleAccess })
 }
 
 func (o orders) paused(at time.Time) bool {

@@ -5,11 +5,12 @@ import (
 	"slices"
 	"time"
 
+	"eksdrift/internal/decide/order"
 	"eksdrift/internal/decide/plan"
 	"eksdrift/internal/engine/incident"
 	"eksdrift/internal/engine/push"
-	"eksdrift/internal/engine/reconcile"
 	"eksdrift/internal/model/clock"
+	"eksdrift/internal/model/control"
 	"eksdrift/internal/model/desired"
 	"eksdrift/internal/sim/rig"
 )
@@ -33,8 +34,8 @@ func (w *world) command(name string, do func(context.Context, rig.Person) error)
 	return err
 }
 
-func who(p rig.Person) incident.Who {
-	return incident.Who{Cluster: prod, By: p.Name, Reason: "campaign"}
+func who(p rig.Person) order.Author {
+	return order.Author{Cluster: prod, By: p.Name, Reason: "campaign"}
 }
 
 func (w *world) push(documents ...desired.Document) {
@@ -72,7 +73,7 @@ func (w *world) pushPlatform() {
 
 func (w *world) plan() {
 	_ = w.command("plan", func(ctx context.Context, p rig.Person) error {
-		result, err := p.Reconciler.Plan(ctx, prod, plan.Caller{Person: p.Name})
+		result, err := p.Reconciler.Plan(ctx, prod, control.Person(p.Name))
 		if result.State == plan.Clean {
 			w.checkClean(sessionOf(ctx))
 		}
@@ -80,11 +81,12 @@ func (w *world) plan() {
 	})
 }
 
-func (w *world) reconcile() { w.reconcileAs(plan.Caller{Unhold: w.oneIn(2), OverLimit: w.oneIn(2)}) }
+func (w *world) reconcile() { w.reconcileAs(w.oneIn(2), w.oneIn(2)) }
 
-func (w *world) reconcileAs(caller plan.Caller) {
+func (w *world) reconcileAs(repairsHeld, overLimit bool) {
 	_ = w.command("reconcile", func(ctx context.Context, p rig.Person) error {
-		caller.Person = p.Name
+		caller := control.Person(p.Name)
+		caller.RepairsHeld, caller.OverLimit = repairsHeld, overLimit
 		shown, err := p.Reconciler.Plan(ctx, prod, caller)
 		if err == nil && shown.State != plan.Unknown {
 			_, err = p.Reconciler.Run(ctx, shown, caller)
@@ -129,7 +131,7 @@ func (w *world) order() {
 		}
 		w.execute("undo", undo)
 	case kind <= 5:
-		grant := incident.Grant{
+		grant := order.Grant{
 			Principal: p, Policy: w.randomPolicy().In(p.Partition()), Scope: w.randomScope(),
 			For: pick(w, 2*time.Minute, 20*time.Minute), ManualExpiry: true,
 		}
@@ -141,13 +143,13 @@ func (w *world) order() {
 	}
 }
 
-func (w *world) execute(name string, order reconcile.Order) {
+func (w *world) execute(name string, order order.Order) {
 	w.say("order %s %s", name, order.Principals)
 	_ = w.command(name, func(ctx context.Context, p rig.Person) error {
 		sessionOf(ctx).ordered = order.Principals
 		shown, err := p.Reconciler.Preview(ctx, order)
 		if err == nil {
-			_, err = p.Reconciler.Carry(ctx, shown)
+			_, err = p.Reconciler.Execute(ctx, shown)
 		}
 		return err
 	})

@@ -4,7 +4,7 @@ import (
 	"slices"
 	"time"
 
-	"eksdrift/internal/decide/ledger"
+	"eksdrift/internal/decide/timing"
 	"eksdrift/internal/sim/eventsim"
 )
 
@@ -30,7 +30,7 @@ func (w *world) pass(d time.Duration) {
 	}
 	w.clock.Add(d)
 	w.say("== %s later", d)
-	if d > ledger.Lag || w.oneIn(3) {
+	if d > timing.Lag || w.oneIn(3) {
 		w.must(w.Tick(w.ctx))
 	}
 	w.react()

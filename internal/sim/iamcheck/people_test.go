@@ -12,7 +12,6 @@ import (
 	"github.com/aws/aws-sdk-go-v2/service/sqs"
 
 	"eksdrift/internal/aws/awserr"
-	"eksdrift/internal/aws/table"
 	"eksdrift/internal/decide/plan"
 	"eksdrift/internal/model/access"
 	"eksdrift/internal/model/control"
@@ -53,7 +52,7 @@ func TestTheCIPolicyConfinesARoleToOneAccountsClusters(t *testing.T) {
 	c, file := seed(r)
 	ci, own := holder(t, r, "ci"), access.ClusterARN(c.ARN())
 	const other access.ClusterARN = "arn:aws:eks:eu-west-1:444455556666:cluster/prod"
-	pause := control.Pause{Order: control.Order{By: ci.Name}, Until: r.Clock.Now().Add(time.Hour)}
+	pause := control.Pause{Signature: control.Signature{By: ci.Name}, Until: r.Clock.Now().Add(time.Hour)}
 
 	ok(t, ci.Push(ctx, file))
 	ok(t, ci.Push(ctx, strings.Replace(file, "mode: enforce", "mode: repair", 1)))
@@ -72,7 +71,7 @@ func TestTheCIPolicyConfinesARoleToOneAccountsClusters(t *testing.T) {
 		"push to another account":  ci.Push(ctx, strings.Replace(file, string(own), string(other), 1)),
 		"write to another account": tx.Commit(ctx),
 		"pause the stack":          setPauses(ctx, ci, "", pause),
-		"raise MaxMode":            ci.Store.SaveSettings(ctx, table.Settings{MaxMode: "enforce"}),
+		"raise MaxMode":            ci.Store.SaveSettings(ctx, plan.Settings{MaxMode: "enforce"}),
 		"list every cluster":       listErr,
 		"write to EKS":             r.Editor(own, r.Session("ci", "test")).Delete(ctx, role(r, "team-0")),
 	} {
@@ -89,7 +88,7 @@ func TestTheOperatorPolicyCoversPushingRepairingAndMigrating(t *testing.T) {
 	ok(t, operator.Push(ctx, file))
 	driftEveryWay(t, r, c)
 
-	caller := plan.Caller{Person: operator.Name}
+	caller := control.Person(operator.Name)
 	approved, err := operator.Reconciler.Plan(ctx, cluster, caller)
 	ok(t, err)
 	result, err := operator.Reconciler.Run(ctx, approved, caller)

@@ -164,7 +164,7 @@ func TestEveryFieldKeepsItsName(t *testing.T) {
 	for name, value := range map[string]any{
 		"ledger": &ledger.Ledger{}, "controls": &control.Controls{}, "listing": &health.Listing{}, "health": &health.Memory{},
 		"due": &table.Due{}, "record": &journal.Record{}, "audit": &plan.Audit{}, "pointer": &desired.Pointer{},
-		"seen": &table.Seen{}, "settings": &table.Settings{},
+		"seen": &table.Seen{}, "settings": &plan.Settings{},
 	} {
 		if err := json.Unmarshal(stored[name], value); err != nil {
 			t.Fatal(name, err)
@@ -192,7 +192,7 @@ func TestTheFirstRunsChangeNothing(t *testing.T) {
 	r, _ := open(t)
 	findings := func() map[string]string {
 		found := map[string]string{}
-		for _, record := range must(r.Store.Load(t.Context(), Prod)).Ledger.Records() {
+		for _, record := range must(r.Store.Load(t.Context(), Prod)).Ledger.Findings() {
 			found[string(record.ID)] = fmt.Sprint(record.Key, record.Severity, record.Action, record.Guard, record.Cause.Kind)
 		}
 		return found
@@ -201,7 +201,7 @@ func TestTheFirstRunsChangeNothing(t *testing.T) {
 	unsent := must(r.Store.History(t.Context(), "", time.Time{}))[0].ID
 
 	// The reconciler reads every principal, and then the schedule brings audits, sweeps and rechecks.
-	whole := queue.Request{Cluster: Prod, Audit: &queue.AuditReport{Started: r.Clock.Now(), Whole: true}}
+	whole := queue.Request{Cluster: Prod, Audit: &plan.AuditReport{Started: r.Clock.Now(), Whole: true}}
 	body := strings.Replace(canonical(whole), "{", `{"version":1,`, 1)
 	event := fmt.Appendf(nil, `{"Records":[{"messageId":"1","body":%q}]}`, body)
 	if invocation := must(r.Invoke(t.Context(), "reconcile", event)); invocation.Err != nil {
@@ -232,7 +232,7 @@ func TestTheFirstRunsChangeNothing(t *testing.T) {
 func TestDeclarationsKeepTheirDigests(t *testing.T) {
 	r, _ := open(t)
 	state := must(r.Store.Load(t.Context(), Prod))
-	entries := state.Controls.Over(must(state.Stored.State())).Entries
+	entries := state.Controls.ApplyTo(must(state.Stored.State())).Entries
 	stored, computed := map[access.Principal]string{}, map[access.Principal]string{}
 	for p, entry := range entries {
 		stored[p], computed[p] = state.Ledger.Principals[p].Declared, entry.Digest()

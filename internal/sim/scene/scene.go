@@ -14,6 +14,7 @@ import (
 	"eksdrift/internal/decide/plan"
 	"eksdrift/internal/engine/push"
 	"eksdrift/internal/model/access"
+	"eksdrift/internal/model/control"
 	"eksdrift/internal/model/desired"
 	"eksdrift/internal/sim/ekssim"
 	"eksdrift/internal/sim/gateway"
@@ -256,7 +257,7 @@ func (s *Scene) Has(p access.Principal, want string) {
 // Plan returns what `eksdrift plan` would show.
 func (s *Scene) Plan() plan.Plan {
 	s.t.Helper()
-	result, err := s.Reconciler.Plan(s.Ctx, Prod, plan.Caller{Person: s.Name})
+	result, err := s.Reconciler.Plan(s.Ctx, Prod, control.Person(s.Name))
 	s.Must(err)
 	return result
 }
@@ -266,9 +267,9 @@ func (s *Scene) Standing() plan.Plan {
 	s.t.Helper()
 	state, err := s.Store.Load(s.Ctx, Prod)
 	s.Must(err)
-	basis, err := state.Basis()
+	input, err := state.Input()
 	s.Must(err)
-	return basis.Standing(state.Audit, s.Clock.Now())
+	return input.LastKnownStatus(state.Audit, s.Clock.Now())
 }
 
 // Quiet checks that rechecks and another audit write nothing, tell nothing, and leave the

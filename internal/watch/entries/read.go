@@ -16,7 +16,7 @@ import (
 // giveUpAfter is how many entries may fail to be read before the rest are not tried.
 const giveUpAfter = 10
 
-// PartialError says that some entries could not be read. The survey holds the others, so that
+// PartialError says that some entries could not be read. The read holds the others, so that
 // one unreadable entry holds up no other's repair.
 type PartialError struct {
 	Unread int
@@ -33,7 +33,7 @@ func (e *PartialError) Error() string {
 func (e *PartialError) Unwrap() error { return e.First }
 
 // read reads principals concurrently into live.Records.
-func (s Surveyor) read(ctx context.Context, live drift.Live, principals []access.Principal) error {
+func (r Reader) read(ctx context.Context, live drift.Live, principals []access.Principal) error {
 	var (
 		mu     sync.Mutex
 		failed []error
@@ -44,31 +44,32 @@ func (s Surveyor) read(ctx context.Context, live drift.Live, principals []access
 		delete(live.Records, p)
 	}
 	group, reading := errgroup.WithContext(ctx)
-	group.SetLimit(cmp.Or(s.Concurrency, DefaultConcurrency))
+	group.SetLimit(cmp.Or(r.Concurrency, DefaultConcurrency))
 	for _, p := range principals {
 		group.Go(func() error {
 			if err := reading.Err(); err != nil {
 				return err
 			}
-			record, err := s.Cluster.Read(reading, p)
+			record, err := r.Cluster.Read(reading, p)
 			mu.Lock()
 			defer mu.Unlock()
 			if err != nil {
-				if failed = append(failed, err); len(failed) >= giveUpAfter {
+				failed = append(failed, err)
+				if len(failed) >= giveUpAfter {
 					return err
 				}
 				return nil
 			}
 			live.Records[p], absent, done = record, absent || record.Entry == nil, done+1
-			if s.Progress != nil {
-				s.Progress(done, len(principals))
+			if r.Progress != nil {
+				r.Progress(done, len(principals))
 			}
 			return nil
 		})
 	}
 	failure := group.Wait()
 	if absent {
-		if err := s.confirmCluster(ctx, live.Cluster); err != nil {
+		if err := r.confirmCluster(ctx, live.Cluster); err != nil {
 			return err
 		}
 	}
@@ -79,8 +80,8 @@ func (s Surveyor) read(ctx context.Context, live drift.Live, principals []access
 }
 
 // confirmCluster makes sure that "not found" was said of an entry, and not of its cluster.
-func (s Surveyor) confirmCluster(ctx context.Context, was drift.Cluster) error {
-	now, err := s.Cluster.Describe(ctx)
+func (r Reader) confirmCluster(ctx context.Context, was drift.Cluster) error {
+	now, err := r.Cluster.Describe(ctx)
 	if err == nil && (!now.HasEntries() || !now.Created.Equal(was.Created)) {
 		return errors.New("the cluster began to be deleted while it was read")
 	}

@@ -3,34 +3,28 @@ package entries
 import (
 	"context"
 	"fmt"
-	"slices"
 
 	"eksdrift/internal/decide/plan"
 	"eksdrift/internal/model/access"
 )
 
-// Resolve asks IAM for the roles of the permission sets that a cluster declares, and brings
-// the basis up to date. If IAM cannot be asked, the roles last known serve; that is an error
-// only while one has never been known, since its entry would then look undeclared.
-func (s Surveyor) Resolve(ctx context.Context, basis *plan.Basis) error {
-	sets := basis.Stored.PermissionSets()
+// Resolve returns the input with the roles that IAM has for the declared permission sets. If IAM cannot be asked, the
+// roles last known serve. That is an error only while a role has never been known, since its entry would look undeclared.
+func (r Reader) Resolve(ctx context.Context, in plan.Input) (plan.Input, error) {
+	sets := in.Stored.PermissionSets()
 	if len(sets) == 0 {
-		return nil
+		return in, nil
 	}
-	found, err := s.Directory.PermissionSets(ctx)
-	if err != nil {
-		unknown := func(set access.PermissionSet) bool {
-			_, known := basis.Stored.Learnt.Roles[set]
-			return !known
-		}
-		if at := slices.IndexFunc(sets, unknown); at >= 0 {
-			return fmt.Errorf("find the role of permission set %s: %w", sets[at], err)
-		}
-		return nil
-	}
+	found, err := r.Directory.PermissionSets(ctx)
 	roles := map[access.PermissionSet]access.Principal{}
 	for _, set := range sets {
+		if _, known := in.Stored.Learnt.Roles[set]; err != nil && !known {
+			return in, fmt.Errorf("find the role of permission set %s: %w", set, err)
+		}
 		roles[set] = found[set]
 	}
-	return basis.Resolve(roles)
+	if err != nil {
+		return in, nil //nolint:nilerr // The roles last known serve.
+	}
+	return in.WithRoles(roles)
 }

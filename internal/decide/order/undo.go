@@ -1,4 +1,4 @@
-package incident
+package order
 
 import (
 	"fmt"
@@ -6,8 +6,7 @@ import (
 	"slices"
 	"time"
 
-	"eksdrift/internal/engine/reconcile"
-	"eksdrift/internal/format/message"
+	"eksdrift/internal/decide/alert"
 	"eksdrift/internal/model/access"
 	"eksdrift/internal/model/drift"
 	"eksdrift/internal/model/journal"
@@ -54,53 +53,52 @@ func (t trail) samePrincipal(live drift.Live, p access.Principal) error {
 	case identity.YoungerThan(t.created):
 		return fmt.Errorf("%s was recreated in IAM since its entry was made, so the access would go to another principal", p)
 	case identity.Presence == drift.Unverified && !sameEntry && p.Account() == live.Cluster.ARN.Account():
-		return fmt.Errorf("IAM could not confirm that %s is the principal that had the entry (%s); try again, or use `eksdrift grant`", p, identity.Detail)
+		return fmt.Errorf("IAM could not confirm that %s is the principal that had the entry (%s); try again, or use `eksdrift grant`",
+			p, identity.Detail)
 	}
 	return nil
 }
 
 // Undo returns the order that reverses a run, given its journal, and holds its principals so
-// that the next run does not repeat it.
-func (w Who) Undo(run journal.RunID, records []journal.Record) reconcile.Order {
+// that the next run does not repeat the repair.
+func (a Author) Undo(run journal.RunID, records []journal.Record) Order {
 	byPrincipal := trails(records)
 	principals := slices.Sorted(maps.Keys(byPrincipal))
-	return w.order(func(f reconcile.Facts) (reconcile.Decision, error) {
-		decision := reconcile.Decision{Type: message.Undo, Severity: drift.Warning, Summary: fmt.Sprintf("undid run %s", run)}
+	return a.Order(func(f Facts) (Decision, error) {
+		d := Decision{Holds: principals, Type: alert.Undo, Severity: drift.Warning, Summary: fmt.Sprintf("undid run %s", run)}
 		if len(principals) > 0 && f.Live.Cluster.Created.After(records[0].Time) {
-			return decision, fmt.Errorf("run %s was on an earlier cluster of this name, so nothing was undone", run)
+			return d, fmt.Errorf("run %s was on an earlier cluster of this name, so nothing was undone", run)
 		}
 		for _, p := range principals {
 			t, live := byPrincipal[p], f.Live.Entry(p)
 			if !slices.ContainsFunc(t.left, live.Equal) && !live.Equal(t.before) {
-				return decision, fmt.Errorf("%s has changed since run %s, so nothing was undone: the run left %q, and it is now %q", p, run, t.left[len(t.left)-1], live)
+				return d, fmt.Errorf("%s has changed since run %s, so nothing was undone: the run left %q, and it is now %q",
+					p, run, t.left[len(t.left)-1], live)
 			}
 			if err := notRevoked(f, p); err != nil && t.before != nil {
-				return decision, err
+				return d, err
 			}
 			if t.before.IsClusterAdmin() && !live.IsClusterAdmin() {
-				decision.Severity = drift.Critical
+				d.Severity = drift.Critical
 			}
-			if t.before == nil && live.IsNode() {
-				decision.Warnings = append(decision.Warnings, fmt.Sprintf("%s is a node role: its machines lose the cluster", p))
-			}
+			d.warnIf(t.before == nil && live.IsNode(), fmt.Sprintf("%s is a node role: its machines lose the cluster", p))
 			if err := t.samePrincipal(f.Live, p); err != nil && !live.Covers(t.before) {
-				return decision, fmt.Errorf("run %s was not undone: %w", run, err)
+				return d, fmt.Errorf("run %s was not undone: %w", run, err)
 			}
-			decision.Steps = append(decision.Steps, drift.Steps(live, t.before)...)
+			d.Steps = append(d.Steps, drift.Steps(live, t.before)...)
 			if f.Controls.EndGrantsBeyond(p, t.before, f.Now) {
-				decision.Controls = &f.Controls
-				decision.Warnings = append(decision.Warnings, fmt.Sprintf("this ends the grant to %s", p))
+				d.Controls = &f.Controls
+				d.Warnings = append(d.Warnings, fmt.Sprintf("this ends the grant to %s", p))
 			}
-			f.Ledger.Hold(p, w.By, f.Now)
 		}
-		if len(decision.Steps) == 0 {
-			return decision, fmt.Errorf("run %s left nothing to undo", run)
+		if len(d.Steps) == 0 {
+			return d, fmt.Errorf("run %s left nothing to undo", run)
 		}
 		// A change of type must keep its delete before its create.
 		if !slices.ContainsFunc(principals, func(p access.Principal) bool { return retyped(f.Live.Entry(p), byPrincipal[p].before) }) {
-			decision.Steps = drift.GrantsFirst(decision.Steps)
+			d.Steps = drift.AdditionsFirst(d.Steps)
 		}
-		return decision, nil
+		return d, nil
 	}, principals...)
 }
 

@@ -1,4 +1,5 @@
-package incident
+// Package edit writes what to commit so that the sources agree with a change that was accepted.
+package edit
 
 import (
 	"fmt"
@@ -45,13 +46,13 @@ func (e *Edit) comment(format string, args ...any) {
 	e.Text += "# " + plain.Text(fmt.Sprintf(format, args...)) + "\n"
 }
 
-// EntryEdit returns the edit that declares a principal's entry or, if that is nil, its absence.
-func EntryEdit(stored desired.Stored, p access.Principal, entry *access.Entry) (Edit, error) {
+// OfEntry returns the edit that declares a principal's entry or, if that is nil, its absence.
+func OfEntry(stored desired.Stored, p access.Principal, entry *access.Entry) (Edit, error) {
 	declared, err := stored.State()
 	if err != nil {
 		return Edit{}, err
 	}
-	naming := slices.DeleteFunc(stored.Current(), func(d desired.Document) bool { return !d.Names(p) })
+	naming := access.Filter(stored.Current(), func(d desired.Document) bool { return d.Names(p) })
 	edit := newEdit(naming)
 	switch {
 	case entry.Equal(declared.Entries[p]):
@@ -107,8 +108,8 @@ func (e *Edit) terraform(cluster access.ClusterARN, entry *access.Entry, naming 
 	e.Text += hcl.Join(blocks...)
 }
 
-// AuthModeEdit returns the edit that declares an authentication mode.
-func AuthModeEdit(stored desired.Stored, mode access.AuthMode) Edit {
+// OfAuthMode returns the edit that declares an authentication mode.
+func OfAuthMode(stored desired.Stored, mode access.AuthMode) Edit {
 	edit := newEdit(stored.Documents)
 	if edit.Language == HCL {
 		edit.comment("Set this in the aws_eks_cluster, and `authenticationMode: %s` in the settings that you push.", mode)
@@ -121,9 +122,5 @@ func AuthModeEdit(stored desired.Stored, mode access.AuthMode) Edit {
 }
 
 func (e *Edit) sourceList(separator string) string {
-	names := make([]string, len(e.Sources))
-	for i, name := range e.Sources {
-		names[i] = string(name)
-	}
-	return strings.Join(names, separator)
+	return strings.ReplaceAll(access.List(e.Sources), ", ", separator)
 }

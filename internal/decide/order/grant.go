@@ -1,4 +1,4 @@
-package incident
+package order
 
 import (
 	"cmp"
@@ -7,10 +7,9 @@ import (
 	"slices"
 	"time"
 
+	"eksdrift/internal/decide/alert"
 	"eksdrift/internal/decide/guard"
 	"eksdrift/internal/decide/plan"
-	"eksdrift/internal/engine/reconcile"
-	"eksdrift/internal/format/message"
 	"eksdrift/internal/model/access"
 	"eksdrift/internal/model/control"
 	"eksdrift/internal/model/desired"
@@ -28,42 +27,40 @@ type Grant struct {
 }
 
 // Grant returns the order that gives access for a while.
-func (w Who) Grant(g Grant) reconcile.Order {
+func (a Author) Grant(g Grant) Order {
 	p := g.Principal
-	return w.order(func(f reconcile.Facts) (reconcile.Decision, error) {
-		declared, live := f.Lasting(p), f.Live.Entry(p)
+	return a.Order(func(f Facts) (Decision, error) {
+		declared, live := f.PermanentAccess(p), f.Live.Entry(p)
 		if err := errors.Join(notRevoked(f, p), g.check(f)); err != nil {
-			return reconcile.Decision{}, err
+			return Decision{}, err
 		}
 		until := f.Now.Add(g.For)
 		f.Controls.AddGrant(control.Grant{
-			Order: w.sign(f), Principal: p, Policy: g.Policy, Scope: g.Scope, Until: until,
-			Alone: f.Disowned(p), ManualExpiry: g.ManualExpiry,
+			Signature: a.Sign(f.Now), Principal: p, Policy: g.Policy, Scope: g.Scope, Until: until,
+			SoleAccess: f.DeclarationSuspended(p), ManualExpiry: g.ManualExpiry,
 		}, declared, live)
 		// An entry that has to be created gets its declared username and groups, and no more.
 		target := cmp.Or(live, declared.Bare(), &access.Entry{Principal: p})
 		target = target.WithScope(g.Policy, target.Scope(g.Policy).Union(g.Scope))
-		decision := reconcile.Decision{
-			Order: guard.Order{Steps: drift.Steps(live, target), Urgent: true}, Controls: &f.Controls, Tentative: true, Type: message.Grant, Severity: drift.Warning,
+		d := Decision{
+			Writes:   guard.Writes{Steps: drift.Steps(live, target), Urgent: true},
+			Controls: &f.Controls, Tentative: true, Type: alert.Grant, Severity: drift.Warning,
 			Summary: fmt.Sprintf("granted %s (%s) to %s until %s", g.Policy.Name(), g.Scope, p.Name(), until.UTC().Format(time.RFC3339)),
 		}
 		if g.Policy.IsAdmin() && g.Scope.Cluster {
-			decision.Severity = drift.Critical
+			d.Severity = drift.Critical
 		}
-		if why := cannotRemove(f); why != "" {
-			decision.Warnings = append(decision.Warnings, why+", so someone must end this grant with `eksdrift grant --end`")
-		}
-		if situation := f.Situation(f.Live, plan.Caller{}, f.Now); target.IsClusterAdmin() && !slices.ContainsFunc(f.Desired.Admins(), situation.WorkingAdmin) {
-			decision.Warnings = append(decision.Warnings, "no declared admin works, and the last admin is never removed: until one does, this grant will page when it is due and not expire")
-		}
-		if live == nil && f.Live.Cluster.AuthMode == access.AuthAPIAndConfigMap {
-			decision.Warnings = append(decision.Warnings, "while it lasts, the new entry masks any aws-auth mapping of the principal")
-		}
-		return decision, nil
+		why, situation := cannotRemove(f), f.Situation(f.Live, control.Run{Actor: control.Stack(), Now: f.Now})
+		d.warnIf(why != "", why+", so someone must end this grant with `eksdrift grant --end`")
+		d.warnIf(target.IsClusterAdmin() && !slices.ContainsFunc(f.Desired.Admins(), situation.WorkingAdmin),
+			"no declared admin works, and the last admin is never removed: until one does, this grant will page when it is due and not expire")
+		d.warnIf(live == nil && f.Live.Cluster.AuthMode == access.AuthAPIAndConfigMap,
+			"while it lasts, the new entry masks any aws-auth mapping of the principal")
+		return d, nil
 	}, p)
 }
 
-func (g Grant) check(f reconcile.Facts) error {
+func (g Grant) check(f Facts) error {
 	p := g.Principal
 	if why := cannotRemove(f); why != "" && !g.ManualExpiry {
 		return fmt.Errorf("%s, so the grant would not expire; pass --manual-expiry to be paged when it is due, and end it yourself", why)
@@ -79,14 +76,14 @@ func (g Grant) check(f reconcile.Facts) error {
 }
 
 // cannotRemove says why the stack could not take access away, or returns "".
-func cannotRemove(f reconcile.Facts) string {
-	switch {
-	case f.Stack.Heartbeat.IsZero():
+func cannotRemove(f Facts) string {
+	switch stack := f.Stack.Settings; {
+	case stack.Heartbeat.IsZero():
 		return "no stack runs on this table"
-	case !f.Stack.Alive(f.Now):
+	case !stack.Alive(f.Now):
 		return "the stack's schedule has not run for 10 minutes"
-	case f.Stack.MaxMode != desired.Enforce:
-		return fmt.Sprintf("the stack's MaxMode is %s, not enforce", f.Stack.MaxMode)
+	case stack.MaxMode != desired.Enforce:
+		return fmt.Sprintf("the stack's MaxMode is %s, not enforce", stack.MaxMode)
 	case f.Ledger.Outage.Lasting(f.Now), !f.Stored.Managed() && f.Audit.State == plan.Unknown:
 		// Of an unmanaged cluster, only audits keep track.
 		return "the stack cannot read the cluster"
@@ -95,15 +92,15 @@ func cannotRemove(f reconcile.Facts) string {
 }
 
 // EndGrants returns the order that lets a principal's grants expire now.
-func (w Who) EndGrants(p access.Principal) reconcile.Order {
-	return w.order(func(f reconcile.Facts) (reconcile.Decision, error) {
+func (a Author) EndGrants(p access.Principal) Order {
+	return a.Order(func(f Facts) (Decision, error) {
 		if !f.Controls.EndGrants(p, f.Now) {
-			return reconcile.Decision{}, fmt.Errorf("%s has no grant; `eksdrift status` lists them", p)
+			return Decision{}, fmt.Errorf("%s has no grant; `eksdrift status` lists them", p)
 		}
 		live := f.Live.Entry(p)
-		return reconcile.Decision{
-			Order:    guard.Order{Steps: drift.Steps(live, f.AfterExpiry(p, live, f.Now)), Urgent: true},
-			Controls: &f.Controls, Type: message.Grant, Severity: drift.Info, Summary: "ended the grants of " + p.Name(),
+		return Decision{
+			Writes:   guard.Writes{Steps: drift.Steps(live, f.AfterExpiry(p, live, f.Now)), Urgent: true},
+			Controls: &f.Controls, Type: alert.Grant, Severity: drift.Info, Summary: "ended the grants of " + p.Name(),
 		}, nil
 	}, p)
 }

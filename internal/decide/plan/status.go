@@ -1,6 +1,7 @@
 package plan
 
 import (
+	"cmp"
 	"slices"
 	"time"
 
@@ -13,19 +14,23 @@ import (
 // Audit sums up the last attempt to read a cluster whole.
 type Audit struct {
 	Started time.Time `json:"started"`
-	// Succeeded is when the last one that did succeed began.
+	// Succeeded is when the last successful audit began.
 	Succeeded time.Time          `json:"succeeded,omitzero"`
 	State     State              `json:"state"`
 	Reason    string             `json:"reason,omitempty"`
 	AuthMode  access.AuthMode    `json:"authenticationMode,omitempty"`
 	Notes     []drift.Note       `json:"notes,omitempty"`
 	Admins    []access.Principal `json:"admins,omitempty"`
-	// Handed is set when it left findings for the reconciler to confirm.
-	Handed bool `json:"handed,omitempty"`
+	// HasSuspects is set when the audit left findings for the reconciler to confirm.
+	HasSuspects bool `json:"handed,omitempty"`
 }
 
-// keptNotes bounds a summary, which every run loads.
-const keptNotes = 20
+const (
+	// keptNotes bounds an audit's summary, which every run loads.
+	keptNotes = 20
+	// auditGrace is how long an audit itself may take, beyond the one audit that may be missed.
+	auditGrace = 15 * time.Minute
+)
 
 // Audit sums the plan up, as the successor of an earlier audit.
 func (p Plan) Audit(earlier Audit, started time.Time) Audit {
@@ -39,59 +44,57 @@ func (p Plan) Audit(earlier Audit, started time.Time) Audit {
 	return audit
 }
 
-// Standing returns what is known of a cluster without reading it: its last audit, brought up
-// to date by the findings that have opened and closed since.
-func (b Basis) Standing(audit Audit, now time.Time) Plan {
-	plan := Without(b.Stored.Cluster, Clean, "")
-	plan.Mode, plan.AuthMode = b.Desired.Settings.ModeOrDefault().Cap(b.Stack.MaxMode), audit.AuthMode
+// LastKnownStatus returns what is known of a cluster without reading it: its last audit, brought up to
+// date by the findings that have opened and closed since.
+func (in Input) LastKnownStatus(audit Audit, now time.Time) Plan {
+	plan := Without(in.Stored.Cluster, Clean, "")
+	plan.Mode, plan.AuthMode = in.Mode(), audit.AuthMode
 	plan.Notes, plan.Admins = append(plan.Notes, audit.Notes...), audit.Admins
-	plan.Findings = append(plan.Findings, b.openVerdicts(plan.Mode, now)...)
+	plan.Findings = append(plan.Findings, in.openVerdicts(now)...)
 	switch {
-	case !b.Stored.Managed():
+	case !in.Stored.Managed():
 		plan.State = Unmanaged
 	case audit.Started.IsZero():
 		plan.State, plan.Reason = Unknown, "not yet audited"
 	case audit.State == Unknown:
 		plan.State, plan.Reason = Unknown, audit.Reason
-	case b.Ledger.Outage != nil:
-		plan.State, plan.Reason = Unknown, b.Ledger.Outage.Reason
+	case in.Ledger.Outage != nil:
+		plan.State, plan.Reason = Unknown, in.Ledger.Outage.Reason
 	case audit.State == NotCovered:
 		plan.State = NotCovered
-	case len(plan.Findings) > 0, audit.Handed && b.Ledger.Cluster.Audited.Before(audit.Started):
+	case len(plan.Findings) > 0, audit.HasSuspects && in.Ledger.Cluster.Audited.Before(audit.Started):
 		plan.State = Drift
-	case audit.Started.Before(b.Stack.AuditedSince):
+	case now.Sub(audit.Started) > auditGrace+2*cmp.Or(in.Stack.Settings.AuditInterval, time.Hour):
 		plan.State, plan.Reason = Unknown, "not audited since "+audit.Started.UTC().Format(time.RFC3339)
-	case b.Stored.ChangedSince(audit.Started):
+	case in.Stored.ChangedSince(audit.Started):
 		plan.State, plan.Reason = Unknown, "not audited since the last push"
-	case len(b.Ledger.Holds()) > 0:
+	case len(in.Ledger.Holds()) > 0:
 		plan.State, plan.Reason = Unknown, "not judged since the last undo"
 	}
 	return plan
 }
 
-// openVerdicts returns the ledger's verdicts that still apply. They are those of the last run, so
-// until the next one they may give a reason that a push or an order has ended.
-func (b Basis) openVerdicts(mode desired.Mode, now time.Time) []guard.Verdict {
-	records := b.Ledger.Records()
-	if len(records) == 0 {
-		return nil // Most clusters, which are spared a digest of every declaration.
+// openVerdicts returns the last run's verdicts, and marks those that a push or an order has made out of date.
+func (in Input) openVerdicts(now time.Time) []guard.Verdict {
+	findings := in.Ledger.Findings()
+	if len(findings) == 0 {
+		return nil // This spares most clusters a digest of every declaration.
 	}
-	// No time has come at the zero time, which leaves those whose declaration has changed.
-	redeclared := b.Ledger.Due(b.Desired.Entries, time.Time{})
+	redeclared := in.Ledger.Redeclared(in.Desired.Entries)
 	var verdicts []guard.Verdict
-	for _, record := range records {
-		v := record.Verdict
+	for _, f := range findings {
+		v := f.Verdict
 		var news string
 		switch _, changed := slices.BinarySearch(redeclared, v.Principal); {
-		case v.Mandate != "":
-		case !b.Stored.Managed() && len(b.Controls.GrantsOf(v.Principal)) == 0:
+		case v.Trigger != guard.Drift:
+		case !in.Stored.Managed() && len(in.Controls.GrantsOf(v.Principal)) == 0:
 			continue
 		case changed:
 			news = "what is desired of this principal has changed"
-		case v.Guard == guard.Paused && len(b.Pauses(now)) == 0:
+		case v.Guard == guard.Paused && len(in.Pauses(now)) == 0:
 			news = "the pause has ended"
-		case stoppedByALowerMode(v, mode):
-			news = "the mode is now " + string(mode)
+		case stoppedByALowerMode(v, in.Mode()):
+			news = "the mode is now " + string(in.Mode())
 		}
 		if news != "" {
 			v = guard.Verdict{Finding: v.Finding, Action: guard.Wait, Reason: news + ", so the next run judges this again"}

@@ -16,7 +16,7 @@ import (
 	"eksdrift/internal/model/drift"
 )
 
-// Cluster is the part of EKS that a survey reads.
+// Cluster is the part of EKS that a Reader calls.
 type Cluster interface {
 	Describe(ctx context.Context) (drift.Cluster, error)
 	List(ctx context.Context, holding access.Policy) ([]access.Principal, error)
@@ -33,8 +33,8 @@ type Directory interface {
 // DefaultConcurrency is how many entries are read at a time.
 const DefaultConcurrency = 10
 
-// Surveyor reads one cluster.
-type Surveyor struct {
+// Reader reads one cluster.
+type Reader struct {
 	Cluster   Cluster
 	Directory Directory
 	// Concurrency defaults to DefaultConcurrency.
@@ -43,7 +43,7 @@ type Surveyor struct {
 	Progress func(done, total int)
 }
 
-// Usable reports whether a survey that ended with err still returned something to judge: all
+// Usable reports whether a read that ended with err still returned something to decide on: all
 // that was asked for, or all but some entries.
 func Usable(err error) bool {
 	_, partial := errors.AsType[*PartialError](err)
@@ -51,31 +51,34 @@ func Usable(err error) bool {
 }
 
 // Entries reads every entry of a cluster, and what EKS made some of them for.
-func (s Surveyor) Entries(ctx context.Context) (drift.Live, error) {
-	live, _, err := s.entries(ctx, func(access.Principal) bool { return false })
+func (r Reader) Entries(ctx context.Context) (drift.Live, error) {
+	live, _, err := r.entries(ctx, func(access.Principal) bool { return false })
 	return live, err
 }
 
 // entries also returns who was listed, which is known even if some entries were not read.
-// While it reads them, it asks IAM about those that are judged.
-func (s Surveyor) entries(ctx context.Context, judged func(access.Principal) bool) (live drift.Live, listed []access.Principal, err error) {
-	if live, err = s.begin(ctx); err != nil || !live.Cluster.HasEntries() {
+// While the entries are read, IAM is asked about the principals that are compared.
+func (r Reader) entries(ctx context.Context, compared func(access.Principal) bool) (drift.Live, []access.Principal, error) {
+	live, err := r.begin(ctx)
+	if err != nil || !live.Cluster.HasEntries() {
 		return live, nil, err
 	}
-	if listed, err = s.Cluster.List(ctx, ""); err != nil {
+	listed, err := r.Cluster.List(ctx, "")
+	if err != nil {
 		return drift.Live{}, nil, err
 	}
 	// Owners come after the listing, so that no listed entry is newer than what is known of them.
 	var beside drift.Live
 	group, reading := errgroup.WithContext(ctx)
 	group.Go(func() (err error) {
-		if beside.Owners, err = s.Cluster.Owners(reading, live.Cluster); err == nil {
-			asked := slices.DeleteFunc(slices.Clone(listed), func(p access.Principal) bool { return !judged(p) || beside.OwnedByAWS(p) })
-			beside.Identities = s.Directory.Lookup(reading, asked)
+		beside.Owners, err = r.Cluster.Owners(reading, live.Cluster)
+		if err == nil {
+			asked := access.Filter(listed, func(p access.Principal) bool { return compared(p) && !beside.OwnedByAWS(p) })
+			beside.Identities = r.Directory.Lookup(reading, asked)
 		}
 		return err
 	})
-	err = s.read(reading, live, listed)
+	err = r.read(reading, live, listed)
 	if ownersErr := group.Wait(); ownersErr != nil || !Usable(err) {
 		return drift.Live{}, nil, cmp.Or(ownersErr, err)
 	}
@@ -86,22 +89,23 @@ func (s Surveyor) entries(ctx context.Context, judged func(access.Principal) boo
 	return live, listed, err
 }
 
-// Whole reads everything that a cluster is judged on, and resolves the basis.
-func (s Surveyor) Whole(ctx context.Context, basis *plan.Basis) (drift.Live, error) {
-	live, listed, err := s.entries(ctx, basis.Judges)
-	if !Usable(err) || !live.Cluster.HasEntries() {
-		return live, err
+// Whole reads everything that is decided on. It also returns the input as Resolve does.
+func (r Reader) Whole(ctx context.Context, in plan.Input) (plan.Input, drift.Live, error) {
+	live, listed, partial := r.entries(ctx, in.Compares)
+	if !Usable(partial) || !live.Cluster.HasEntries() {
+		return in, live, partial
 	}
-	if err := s.Resolve(ctx, basis); err != nil {
-		return drift.Live{}, err
+	in, err := r.Resolve(ctx, in)
+	if err != nil {
+		return in, drift.Live{}, err
 	}
-	for _, p := range slices.Concat(basis.Concerned(), slices.Collect(maps.Keys(live.Owners))) {
+	for _, p := range slices.Concat(in.Principals(), slices.Collect(maps.Keys(live.Owners))) {
 		if _, exists := slices.BinarySearch(listed, p); !exists {
 			live.Records[p] = drift.Record{}
 		}
 	}
-	s.identify(ctx, *basis, live)
-	return live, err
+	r.identify(ctx, in, live)
+	return in, live, partial
 }
 
 // Target is the part of a cluster that a run is about.
@@ -115,28 +119,28 @@ type Target struct {
 	Everything bool
 }
 
-// Part reads some principals, and what the guards need in order to judge them.
-func (s Surveyor) Part(ctx context.Context, basis plan.Basis, target Target) (drift.Live, error) {
-	live, err := s.begin(ctx)
+// Part reads some principals, and what the guards need in order to decide on them.
+func (r Reader) Part(ctx context.Context, in plan.Input, target Target) (drift.Live, error) {
+	live, err := r.begin(ctx)
 	if err != nil || !live.Cluster.HasEntries() {
 		return live, err
 	}
 	if target.AllAdmins {
-		admins, err := s.Cluster.List(ctx, access.ClusterAdminPolicy.In(live.Cluster.ARN.Partition()))
+		admins, err := r.Cluster.List(ctx, access.ClusterAdminPolicy.In(live.Cluster.ARN.Partition()))
 		if err != nil {
 			return drift.Live{}, err
 		}
 		target.Principals = access.Set(slices.Concat(target.Principals, admins))
 	}
 	if target.AnySpelling {
-		listed, err := s.Cluster.List(ctx, "")
+		listed, err := r.Cluster.List(ctx, "")
 		if err != nil {
 			return drift.Live{}, err
 		}
-		listed = slices.DeleteFunc(listed, func(p access.Principal) bool { return !slices.ContainsFunc(target.Principals, p.SameName) })
+		listed = access.Filter(listed, func(p access.Principal) bool { return slices.ContainsFunc(target.Principals, p.SameName) })
 		target.Principals = access.Set(slices.Concat(target.Principals, listed))
 	}
-	partial := s.Refresh(ctx, basis, &live, target)
+	partial := r.Refresh(ctx, in, &live, target)
 	if !Usable(partial) {
 		return drift.Live{}, partial
 	}
@@ -144,59 +148,59 @@ func (s Surveyor) Part(ctx context.Context, basis plan.Basis, target Target) (dr
 	return live, partial
 }
 
-// Refresh reads some principals into an earlier survey, with whatever the guards then need.
-// An entry that cannot be read drops out of it.
-func (s Surveyor) Refresh(ctx context.Context, basis plan.Basis, live *drift.Live, target Target) error {
-	partial := s.read(ctx, *live, target.Principals)
+// Refresh reads some principals into an earlier read, with whatever the guards then need.
+// An entry that cannot be read drops out of that read.
+func (r Reader) Refresh(ctx context.Context, in plan.Input, live *drift.Live, target Target) error {
+	partial := r.read(ctx, *live, target.Principals)
 	if partial != nil {
 		live.Whole, live.AllAdmins = false, false
 	}
 	if !Usable(partial) {
 		return partial
 	}
-	if target.Everything || basis.NeedsAdmins(*live) {
-		unread := slices.DeleteFunc(basis.Desired.Admins(), live.Read)
-		if err := s.read(ctx, *live, unread); err != nil {
-			// Not wrapped: without the admins, nothing that was read is usable.
+	if target.Everything || in.NeedsAdmins(*live) {
+		unread := slices.DeleteFunc(in.Desired.Admins(), live.Read)
+		if err := r.read(ctx, *live, unread); err != nil {
+			// The error is not wrapped, since without the admins, nothing that was read is usable.
 			return fmt.Errorf("read the other admins: %s", err.Error())
 		}
 	}
-	if live.Owners == nil && (target.Everything || basis.NeedsOwners(*live)) {
-		owners, err := s.Cluster.Owners(ctx, live.Cluster)
+	if live.Owners == nil && (target.Everything || in.NeedsOwners(*live)) {
+		owners, err := r.Cluster.Owners(ctx, live.Cluster)
 		if err != nil {
 			return err
 		}
 		live.Owners = owners
 	}
 	if target.Everything {
-		maps.Copy(live.Identities, s.Directory.Lookup(ctx, target.Principals))
+		maps.Copy(live.Identities, r.Directory.Lookup(ctx, target.Principals))
 	}
-	s.identify(ctx, basis, *live)
+	r.identify(ctx, in, *live)
 	return partial
 }
 
-// Afresh reads one principal from both EKS and IAM, leaving the earlier survey as it is.
-func (s Surveyor) Afresh(ctx context.Context, earlier drift.Live, p access.Principal) (drift.Live, error) {
-	record, err := s.Cluster.Read(ctx, p)
+// ReadAgain reads one principal from both EKS and IAM, leaving the earlier read as it is.
+func (r Reader) ReadAgain(ctx context.Context, earlier drift.Live, p access.Principal) (drift.Live, error) {
+	record, err := r.Cluster.Read(ctx, p)
 	if err != nil {
 		return drift.Live{}, err
 	}
 	return drift.Live{
 		Cluster: earlier.Cluster, Owners: earlier.Owners,
-		Records: map[access.Principal]drift.Record{p: record}, Identities: s.Directory.Lookup(ctx, []access.Principal{p}),
+		Records: map[access.Principal]drift.Record{p: record}, Identities: r.Directory.Lookup(ctx, []access.Principal{p}),
 	}, nil
 }
 
-func (s Surveyor) begin(ctx context.Context) (drift.Live, error) {
-	cluster, err := s.Cluster.Describe(ctx)
+func (r Reader) begin(ctx context.Context) (drift.Live, error) {
+	cluster, err := r.Cluster.Describe(ctx)
 	return drift.Live{Cluster: cluster, Records: map[access.Principal]drift.Record{}, Identities: map[access.Principal]drift.Identity{}}, err
 }
 
 // identify asks IAM about the principals that have or should have an entry, once each.
-func (s Surveyor) identify(ctx context.Context, basis plan.Basis, live drift.Live) {
+func (r Reader) identify(ctx context.Context, in plan.Input, live drift.Live) {
 	unknown := slices.DeleteFunc(live.Principals(), func(p access.Principal) bool {
 		_, asked := live.Identities[p]
-		return asked || !basis.NeedsIdentity(live, p)
+		return asked || !in.NeedsIdentity(live, p)
 	})
-	maps.Copy(live.Identities, s.Directory.Lookup(ctx, unknown))
+	maps.Copy(live.Identities, r.Directory.Lookup(ctx, unknown))
 }

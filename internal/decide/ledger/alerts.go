@@ -1,0 +1,138 @@
+package ledger
+
+import (
+	"slices"
+
+	"eksdrift/internal/decide/alert"
+	"eksdrift/internal/decide/guard"
+	"eksdrift/internal/model/access"
+	"eksdrift/internal/model/drift"
+)
+
+// Told is what on-call knows of a finding.
+type Told struct {
+	Severity drift.Severity `json:"severity"`
+	Guards   []guard.Name   `json:"guards,omitempty"`
+	Live     *access.Entry  `json:"live,omitempty"`
+}
+
+// TakeAlerts returns all that on-call has yet to be told, the most severe first, and notes it as told.
+// A run calls it last, so that a finding which the run's own repairs have ended is never reported as open.
+func (l *Ledger) TakeAlerts() []alert.Update {
+	for _, f := range l.Findings() {
+		if f.hasNews() {
+			l.queueAlerts(f.tell())
+		}
+	}
+	updates := slices.SortedStableFunc(slices.Values(l.PendingAlerts), func(a, b alert.Update) int { return b.Severity.Compare(a.Severity) })
+	l.PendingAlerts = nil
+	return updates
+}
+
+func (l *Ledger) queueAlerts(updates ...alert.Update) {
+	l.PendingAlerts = append(l.PendingAlerts, updates...)
+}
+
+// unusedID names a finding that has just been found. All of a run's reads count as made at one time,
+// so the time alone does not tell a finding from one that the same run has closed.
+func (l *Ledger) unusedID(r Reading, key drift.Key) alert.ID {
+	id := alert.NewID(r.Live.Cluster.ARN, key, r.Now)
+	for slices.ContainsFunc(l.PendingAlerts, func(u alert.Update) bool { return u.ID == id }) {
+		id = alert.ID(access.Fingerprint(string(id)))
+	}
+	return id
+}
+
+// hasNews reports whether a finding needs a person, and on-call does not know all that they should.
+func (f *OpenFinding) hasNews() bool {
+	switch told := f.Told; {
+	case f.Action != guard.Alert:
+		return false
+	case told == nil:
+		return true
+	case f.Attempt != nil && len(f.Attempt.Done) > 0:
+		// A write has ended a part of the finding.
+		return true
+	case f.Attempt.mayHaveWritten() && !f.Attempt.Told && f.State() != Failing:
+		// A write was not confirmed, and no retry will show what became of it.
+		return true
+	case !f.Kind.FromIAM() && !told.Live.Covers(f.Live) && !f.LiveIs(told.Live):
+		// The access has been widened.
+		return true
+	}
+	return f.alertSeverity().Compare(f.Told.Severity) > 0 || (f.refused() && !slices.Contains(f.Told.Guards, f.Guard))
+}
+
+// refused reports whether a guard or EKS has stopped a repair that the cluster's mode asks for.
+func (f *OpenFinding) refused() bool {
+	return f.Guard == guard.LastAdmin || f.Guard == guard.RemovalLimit || f.State() == Failing
+}
+
+// alertSeverity spares on-call a page for access that a push has only just asked for.
+func (f *OpenFinding) alertSeverity() drift.Severity {
+	if f.Cause.Kind == drift.PushCause && f.Severity == drift.Critical && f.Trigger == guard.Drift && !f.refused() {
+		return drift.Warning
+	}
+	return f.Severity
+}
+
+func (f *OpenFinding) update(status alert.Status, after *access.Entry, reason string) alert.Update {
+	u := alert.Update{
+		Finding: f.Finding, ID: f.ID, Status: status, Since: f.Since, After: after, Cause: f.Cause, Trigger: f.Trigger, Reason: reason,
+	}
+	if a := f.Attempt; a.mayHaveWritten() {
+		u.Finding, u.Done, u.Run = a.Found, a.Done, a.Run
+	}
+	return u
+}
+
+// tell returns the update that reports the finding as open, and notes what on-call then knows.
+func (f *OpenFinding) tell() alert.Update {
+	u := f.update(alert.Open, f.Live, f.Reason)
+	u.Severity, u.Guard = f.alertSeverity(), f.Guard
+	switch {
+	case len(u.Done) > 0:
+		f.Attempt = nil
+	case f.Attempt.mayHaveWritten():
+		f.Attempt.Told = true
+		if f.State() != Failing {
+			u.Reason += "; an earlier repair was begun, and may have taken effect for a while"
+		}
+	}
+	told := &Told{Severity: u.Severity, Guards: []guard.Name{u.Guard}, Live: f.Live}
+	if f.Told != nil {
+		told.Guards = access.Set(append(told.Guards, f.Told.Guards...))
+		told.Severity = slices.MaxFunc([]drift.Severity{told.Severity, f.Told.Severity}, drift.Severity.Compare)
+	}
+	f.Told = told
+	return u
+}
+
+// close queues the end of a finding, unless on-call was never told of it and nothing was written.
+func (l *Ledger) close(f *OpenFinding, after *access.Entry, reason string) {
+	attempt := f.Attempt
+	u := f.update(alert.Repaired, after, reason)
+	switch {
+	case !attempt.mayHaveWritten() && f.Told == nil:
+		return
+	case !attempt.mayHaveWritten():
+		u.Status = alert.Resolved
+	case len(attempt.Done) == 0:
+		u.Reason = "eksdrift's write was not confirmed, but a later read no longer finds this"
+	case attempt.Person != "":
+		u.Reason = attempt.Person + " ran reconcile"
+	default:
+		u.Reason = attempt.Reason
+	}
+	switch {
+	case f.Told != nil:
+		u.Severity, u.Closes = drift.Info, f.Told.Severity
+	case f.Cause.Kind == drift.PushCause, f.Cause.Kind == drift.OrderCause, f.Trigger == guard.Expiry, attempt.Person != "":
+		// Somebody asked for this repair.
+		u.Severity = drift.Info
+	case u.Severity == drift.Critical && l.Of(f.Principal).Fight.covers(f.Key):
+		// The fight has paged already.
+		u.Severity = drift.Warning
+	}
+	l.queueAlerts(u)
+}

@@ -1,0 +1,57 @@
+package order
+
+import (
+	"errors"
+	"fmt"
+
+	"eksdrift/internal/decide/alert"
+	"eksdrift/internal/model/access"
+	"eksdrift/internal/model/control"
+	"eksdrift/internal/model/drift"
+)
+
+// Accept returns the order that lets a principal's live entry, or its absence, override the sources until they agree.
+func (a Author) Accept(p access.Principal) Order {
+	return a.Order(func(f Facts) (Decision, error) {
+		if err := errors.Join(notRevoked(f, p), acceptable(f, p)); err != nil {
+			return Decision{}, err
+		}
+		live := f.Live.Entry(p)
+		f.Controls.Accept(p, live, f.Declared.Entries[p] != nil, a.Sign(f.Now))
+		f.Controls.DropAgreed(f.Declared)
+		d := Decision{Controls: &f.Controls, Accepts: live, Type: alert.Accept, Severity: drift.Info}
+		d.Summary = fmt.Sprintf("accepted %s as it is: %s", p.Name(), live)
+		if live.IsClusterAdmin() != f.Desired.Entries[p].IsClusterAdmin() {
+			d.Severity = drift.Warning
+		}
+		return d, nil
+	}, p)
+}
+
+func acceptable(f Facts, p access.Principal) error {
+	switch live := f.Live.Entry(p); {
+	case !f.Compares(p) || p.IsServiceLinked():
+		return fmt.Errorf("%s is not compared with desired state on this cluster, so there is nothing to accept", p)
+	case len(f.Controls.GrantsOf(p)) > 0:
+		return fmt.Errorf("%s has a temporary grant, which accepting would make permanent; end it first with `eksdrift grant --end`", p)
+	case live == nil && f.Live.Implied(p) != nil:
+		return fmt.Errorf("%s needs an entry for %s; remove that, or add the role to `ignore`", f.Live.Owners[p].Name, p)
+	case live.Equal(f.Desired.Entries[p]):
+		return fmt.Errorf("%s is as desired (%s), so there is nothing to accept; check the ARN's path against `eksdrift plan`", p, live)
+	}
+	return nil
+}
+
+// AcceptAuthMode returns the order that lets the live authentication mode override the declared one.
+func (a Author) AcceptAuthMode() Order {
+	return a.Order(func(f Facts) (Decision, error) {
+		live := f.Live.Cluster.AuthMode
+		if wanted := f.Desired.Settings.AuthenticationMode; wanted == "" || wanted == live {
+			return Decision{}, fmt.Errorf("the authentication mode, %s, is no finding, so there is nothing to accept", live)
+		}
+		f.Controls.AuthMode = &control.ModeOverride{Signature: a.Sign(f.Now), Mode: live}
+		f.Controls.DropAgreed(f.Declared)
+		summary := "accepted the authentication mode " + string(live)
+		return Decision{Controls: &f.Controls, Type: alert.Accept, Severity: drift.Info, Summary: summary}, nil
+	})
+}

@@ -1,0 +1,91 @@
+// Package plan puts the rules together. Decide, in this file, takes stored state, events, a read and the
+// time to a verdict on every finding and the next ledger. `plan`, audits and repairs all decide through it.
+package plan
+
+import (
+	"fmt"
+	"slices"
+
+	"eksdrift/internal/decide/guard"
+	"eksdrift/internal/decide/ledger"
+	"eksdrift/internal/model/access"
+	"eksdrift/internal/model/control"
+	"eksdrift/internal/model/desired"
+	"eksdrift/internal/model/drift"
+)
+
+// Decision is what follows from one read of a cluster.
+type Decision struct {
+	Plan
+	// Ledger is the successor of the input's ledger.
+	Ledger ledger.Ledger
+	// NeedsAudit is set when something may have changed that only a read of the whole cluster will find.
+	NeedsAudit bool
+}
+
+// Decide returns the verdicts on what was read, and the next ledger. It changes nothing that it is given.
+// events is nil for a run that no request started. live is zero if the cluster could not be read.
+func Decide(in Input, events *Events, live drift.Live, run control.Run) Decision {
+	modeBefore := in.Ledger.Cluster.AuthMode
+	in.Ledger = in.Ledger.Clone()
+	next := &in.Ledger
+	needsAudit := events != nil && in.record(next, *events, run.Now)
+	switch {
+	case !live.Described():
+		return Decision{Without(in.Stored.Cluster, Unknown, "the cluster could not be read"), *next, needsAudit}
+	case next.Cluster.Replaced(live.Cluster):
+		return Decision{Without(in.Stored.Cluster, Unknown, "the cluster was deleted and created anew"), *next, needsAudit}
+	case !live.Cluster.HasEntries():
+		next.Postpone()
+	}
+
+	// What differs, who caused it, and when may it be written?
+	reading := ledger.Reading{
+		Run: run, Live: live, Settings: in.Desired.Settings, Managed: in.Stored.Managed(),
+		Pushed: desired.Latest(in.Stored.Pointer.Revisions()).Pushed, PushedBy: desired.Latest(in.Stored.Revisions()).Author,
+	}
+	next.Learnt = in.Declared.Learnt
+	cases := next.ObserveCluster(reading, in.compareCluster(live))
+	for _, p := range live.Principals() {
+		cases = append(cases, next.Observe(reading, in.subject(p, live, run))...)
+	}
+	slices.SortStableFunc(cases, func(a, b guard.Case) int { return a.Compare(b.Key) })
+
+	// What forbids the write?
+	verdicts := guard.Decide(in.Situation(live, run), cases)
+	next.KeepVerdicts(verdicts)
+	if events != nil {
+		next.RecordMissedEvents(reading, verdicts)
+	}
+	return Decision{in.plan(live, verdicts), *next, needsAudit || (modeBefore != "" && modeBefore != next.Cluster.AuthMode)}
+}
+
+// compareCluster returns the findings that concern no principal.
+func (in Input) compareCluster(live drift.Live) []drift.Finding {
+	return access.Filter(drift.CompareCluster(in.Desired.Settings.AuthenticationMode, live), func(f drift.Finding) bool {
+		// A cluster with only baselines is not asked to have an admin, since a baseline answers only for its own principals.
+		return in.Stored.Managed() && (in.Stored.HasOwnSource() || f.Kind != drift.NoAdmin)
+	})
+}
+
+func (in Input) plan(live drift.Live, verdicts []guard.Verdict) Plan {
+	plan := Without(live.Cluster.ARN, Clean, "")
+	plan.Mode, plan.AuthMode = in.Mode(), live.Cluster.AuthMode
+	plan.Findings, plan.Notes = verdicts, append(plan.Notes, drift.Notes(live)...)
+	if live.AllAdmins {
+		plan.Admins = live.Admins()
+	}
+	switch {
+	case !live.Cluster.Running():
+		plan.State, plan.Reason = Unknown, fmt.Sprintf("the cluster's status is %s", live.Cluster.Status)
+	case !in.Stored.Managed():
+		plan.State = Unmanaged
+	case !live.Cluster.HasEntries():
+		plan.State = NotCovered
+	case !live.Whole:
+		plan.State, plan.Reason = Unknown, "the cluster was not read whole"
+	case len(verdicts) > 0:
+		plan.State = Drift
+	}
+	return plan
+}

@@ -1,0 +1,60 @@
+package plan
+
+import (
+	"slices"
+	"time"
+
+	"eksdrift/internal/decide/ledger"
+	"eksdrift/internal/decide/outage"
+	"eksdrift/internal/model/access"
+)
+
+// Events is what the stack has learnt of a cluster since its last run, other than by reading the entries.
+type Events struct {
+	Changes []access.Change
+	// Suspects are the principals in which an audit or a sweep has found a change.
+	Suspects []access.Principal
+	Audit    *AuditReport
+	// EndedUpdates are the cluster's asynchronous updates that EKS says have ended.
+	EndedUpdates []access.UpdateID
+	// InputVersion changes with every push and every order.
+	InputVersion string
+}
+
+// AuditReport is what an audit tells the reconciler besides its suspects.
+type AuditReport struct {
+	Started time.Time `json:"started"`
+	// Failure is nil if the cluster was read whole.
+	Failure *outage.Failure `json:"failure,omitempty"`
+	// Admins asks for a read of every admin, to confirm that there is none.
+	Admins bool `json:"admins,omitempty"`
+	// Whole asks for a read of everything, in place of more suspects than a message holds.
+	Whole bool `json:"whole,omitempty"`
+}
+
+// record enters events in a ledger, and reports whether they call for an audit.
+func (in Input) record(next *ledger.Ledger, events Events, now time.Time) (needsAudit bool) {
+	needsAudit = slices.ContainsFunc(next.NewEvents(events.Changes), func(c access.Change) bool {
+		// Either the cluster is new, or the event does not say whose entry has changed.
+		return c.Principal == "" && c.Call != access.UpdateCluster && c.Call != access.DeleteCluster
+	})
+	next.RecordEvents(events.Changes, in.Desired.Settings.TrustedWriters, now)
+	if audit := events.Audit; audit != nil && audit.Started.After(next.Cluster.Audited) {
+		next.Cluster.Audited = audit.Started
+		if audit.Failure != nil {
+			next.ReadFailed(in.Stored.Cluster, *audit.Failure, now)
+		} else {
+			next.AuditSucceeded()
+		}
+	}
+	next.Suspect(events.Suspects, now)
+	if next.Cluster.InputVersion != events.InputVersion {
+		// A mode, a pause or a push can change any verdict.
+		next.Cluster.InputVersion = events.InputVersion
+		next.Suspect(in.Controls.Principals(), now)
+		for _, f := range next.Findings() {
+			next.Suspect([]access.Principal{f.Principal}, now)
+		}
+	}
+	return next.Cluster.Unfollow(events.EndedUpdates, now) || needsAudit
+}

@@ -1,0 +1,63 @@
+// Package outbox sends the alerts that runs have stored. An alert stays in the table until every
+// topic has confirmed it, so a crash repeats an alert and never loses one.
+package outbox
+
+import (
+	"context"
+	"errors"
+	"slices"
+	"time"
+
+	"eksdrift/internal/aws/notify"
+	"eksdrift/internal/aws/table"
+	"eksdrift/internal/model/access"
+	"eksdrift/internal/model/clock"
+)
+
+// sendAgain is when a claimed alert is sent once more, if its sender dies before noting the result.
+const sendAgain = 2 * time.Minute
+
+// Sender delivers an alert, and notes in the delivery which topics have confirmed.
+type Sender interface {
+	Send(ctx context.Context, delivery *notify.Delivery) error
+}
+
+// Outbox sends stored alerts.
+type Outbox struct {
+	Store  *table.Store
+	Sender Sender
+	Clock  clock.Clock
+}
+
+// Flush sends a cluster's stored alerts, oldest first. No topic gets an alert before an older one, or
+// on-call would be told of a problem's end and then be left with its start.
+func (o *Outbox) Flush(ctx context.Context, cluster access.ClusterARN) error {
+	alerts, err := o.Store.Alerts(ctx, cluster)
+	slices.SortStableFunc(alerts, func(a, b *table.Due) int { return a.Delivery.Message.Time.Compare(b.Delivery.Message.Time) })
+	var behind []notify.Channel
+	for _, due := range alerts {
+		due.Delivery.Behind = behind
+		if now := o.Clock.Now(); due.HasCome(now) {
+			claimed, failure := o.Store.Postpone(ctx, due, now.Add(sendAgain))
+			if claimed {
+				failure = o.Deliver(ctx, due)
+			}
+			err = errors.Join(err, failure)
+		}
+		behind = access.Set(slices.Concat(behind, due.Delivery.Awaited()))
+		if slices.Contains(behind, notify.Alerts) && slices.Contains(behind, notify.Pager) {
+			break
+		}
+	}
+	return err
+}
+
+// Deliver sends one stored alert. An alert that is not confirmed everywhere stays due, with its progress.
+func (o *Outbox) Deliver(ctx context.Context, due *table.Due) error {
+	sendErr := o.Sender.Send(ctx, due.Delivery)
+	if sendErr == nil && !due.Delivery.Waits() {
+		return o.Store.Finish(ctx, due)
+	}
+	_, err := o.Store.Rewrite(ctx, due)
+	return errors.Join(sendErr, err)
+}

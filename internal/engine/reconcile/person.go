@@ -1,0 +1,113 @@
+package reconcile
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"time"
+
+	"eksdrift/internal/decide/guard"
+	"eksdrift/internal/decide/plan"
+	"eksdrift/internal/model/access"
+	"eksdrift/internal/model/control"
+	"eksdrift/internal/model/drift"
+	"eksdrift/internal/model/journal"
+	"eksdrift/internal/watch/entries"
+)
+
+// DryRun is what a person's run would do, and what that was decided on.
+type DryRun struct {
+	Plan plan.Plan
+	// Input has the roles of permission sets as IAM gave them.
+	Input plan.Input
+	Live  drift.Live
+}
+
+// Try reads a cluster whole and makes a dry run. It needs no table. A cluster that cannot be read whole is unknown.
+func Try(ctx context.Context, reader entries.Reader, in plan.Input, actor control.Actor, now time.Time) DryRun {
+	in, live, err := reader.Whole(ctx, in)
+	if live.Described() && in.Ledger.Cluster.Replaced(live.Cluster) {
+		in.Ledger.Reset()
+	}
+	result := plan.Decide(in, nil, live, control.Run{Actor: actor, Now: now}).Plan
+	if err != nil {
+		result.State, result.Reason = plan.Unknown, err.Error()
+	}
+	return DryRun{Plan: result, Input: in, Live: live}
+}
+
+// Plan is Try for a cluster's stored desired state.
+func (r *Reconciler) Plan(ctx context.Context, cluster access.ClusterARN, actor control.Actor) (plan.Plan, error) {
+	_, in, err := r.load(ctx, cluster)
+	if err != nil || in.Unmanaged() {
+		return plan.Without(cluster, plan.Unmanaged, ""), err
+	}
+	return Try(ctx, r.Clusters.Reader(cluster), in, actor, r.Clock.Now()).Plan, nil
+}
+
+// Result is what a person's run did, and how the run left the cluster.
+type Result struct {
+	// Plan holds the findings that remain.
+	plan.Plan
+	Run      journal.RunID     `json:"run,omitempty"`
+	Repaired []guard.Verdict   `json:"repaired"`
+	Writes   []journal.Written `json:"writes"`
+}
+
+// NewResult sums up a run. A finding counts as repaired only if its principal was written to, and a later read no longer showed it.
+func NewResult(before []guard.Verdict, after plan.Plan, writes []journal.Written) Result {
+	result := Result{Plan: after, Repaired: []guard.Verdict{}, Writes: append([]journal.Written{}, writes...)}
+	if len(writes) > 0 {
+		result.Run = writes[0].Run
+	}
+	for _, v := range before {
+		written := slices.ContainsFunc(writes, func(w journal.Written) bool { return w.Step.Principal == v.Principal && w.MayHaveHappened() })
+		if written && !slices.ContainsFunc(after.Findings, func(left guard.Verdict) bool { return left.Key == v.Key }) {
+			result.Repaired = append(result.Repaired, v)
+		}
+	}
+	return result
+}
+
+// Run reconciles a whole cluster for a person, who has approved a plan. The cluster is read again under
+// the lease. Of what has come up since, only giving declared access back to that plan's principals goes ahead.
+func (r *Reconciler) Run(ctx context.Context, shown plan.Plan, actor control.Actor) (Result, error) {
+	steps := map[access.Principal][]drift.Step{}
+	for _, step := range shown.Steps() {
+		steps[step.Principal] = append(steps[step.Principal], step)
+	}
+	approved := func(step drift.Step) bool {
+		return slices.ContainsFunc(steps[step.Principal], func(s drift.Step) bool { return s.Equal(step) || !step.Removes })
+	}
+	after, writes := shown, []journal.Written{}
+	err := r.withRun(ctx, shown.Cluster, actor, func(ctx context.Context, run *run) (err error) {
+		after, err = run.reconcileWhole(ctx, approved)
+		writes = run.writes
+		return err
+	})
+	if err != nil {
+		after.State, after.Reason = plan.Unknown, err.Error()
+	}
+	return NewResult(access.Filter(shown.Findings, func(v guard.Verdict) bool { return len(v.Steps) > 0 }), after, writes), err
+}
+
+// reconcileWhole is a person's run on a loaded cluster: read, decide, write, record.
+func (r *run) reconcileWhole(ctx context.Context, approved func(drift.Step) bool) (result plan.Plan, err error) {
+	result = plan.Without(r.loaded.Cluster, plan.Unknown, "")
+	r.in, r.live, err = r.reader.Whole(ctx, r.in)
+	switch {
+	case err != nil:
+		return result, fmt.Errorf("nothing was written, since the cluster could not be read whole: %w", err)
+	case r.in.Ledger.Cluster.Replaced(r.live.Cluster):
+		err := errors.New("the cluster was deleted and created anew, so its sources are retired; push again")
+		return result, errors.Join(err, r.retire(ctx, r.live.Cluster.Created))
+	}
+	result, err = r.converge(ctx, r.decide(nil).Plan, approved)
+	tx := r.begin()
+	if err == nil {
+		r.in.Ledger.ReadSucceeded(true)
+		tx.SaveAudit(result.Audit(r.loaded.Audit, r.Now), r.live)
+	}
+	return result, errors.Join(err, r.finish(ctx, tx))
+}
