@@ -45,16 +45,18 @@ func unpaced(t *testing.T) string {
 	return "GOFLAGS=" + os.Getenv("GOFLAGS") + " -overlay=" + filepath.Join(patch.dir, "overlay.json")
 }
 
-// emulate runs a program under the runtime emulator, with the role and variables of one of
+// emulate runs a program under the runtime emulator, with the role, size and variables of one of
 // the stack's functions. It returns what invokes it; the first invocation starts it.
 func emulate(t *testing.T, f *bench.Fleet, id, bootstrap string) func(payload []byte) {
 	t.Helper()
 	resource := f.Stack.Resources[slices.IndexFunc(f.Stack.Resources, func(r template.Resource) bool { return r.ID == id })]
 	properties := decode[struct {
 		Role        string
+		MemorySize  int
 		Environment struct{ Variables map[string]string }
 	}](t, string(resource.Properties))
 	env := f.EnvFor(gateway.Caller{ARN: properties.Role, Session: resource.Name})
+	env = append(env, fmt.Sprint("AWS_LAMBDA_FUNCTION_MEMORY_SIZE=", properties.MemorySize))
 	for name, value := range properties.Environment.Variables {
 		env = append(env, name+"="+value)
 	}

@@ -4,8 +4,10 @@ package integration
 
 import (
 	"fmt"
+	"maps"
 	"runtime"
 	"runtime/debug"
+	"slices"
 	"syscall"
 	"testing"
 	"time"
@@ -15,7 +17,8 @@ import (
 )
 
 func (r *scorecard) restore(t *testing.T) {
-	for _, entries := range []int{10, access.MaxEntries} {
+	targets := map[int]time.Duration{10: 250 * time.Millisecond, access.MaxEntries: 350 * time.Millisecond}
+	for _, entries := range slices.Sorted(maps.Keys(targets)) {
 		f := bench.New(t, bench.Size{Clusters: 1, Entries: entries}).Onboard()
 		took, calls, recheck := make([]time.Duration, 100), 0, 0
 		for n := range took {
@@ -25,7 +28,7 @@ func (r *scorecard) restore(t *testing.T) {
 		what, p99 := fmt.Sprintf("Restore one association, %d entries", entries), percentile(took, 99)
 		r.add(what+": EKS calls", fmt.Sprintf("%d, and %d to recheck later", calls, recheck), "at most 6", calls <= 6)
 		r.add(what+": p99", fmt.Sprintf("%.2f s (median %.2f s)", p99.Seconds(), percentile(took, 50).Seconds()),
-			"under 0.5 s", p99 < time.Second/2)
+			fmt.Sprintf("under %.2f s", targets[entries].Seconds()), p99 < targets[entries])
 	}
 }
 

@@ -10,7 +10,8 @@ import (
 func FuzzParse(f *testing.F) {
 	const begin = `{"version":1,"cluster":"arn:aws:eks:eu-west-1:111122223333:cluster/prod"`
 	f.Add(begin + `}`)
-	f.Add(begin + `,"suspects":["arn:aws:iam::111122223333:role/dev"],"audit":{"started":"2026-03-02T09:00:00Z","failure":{"reason":"denied"}}}`)
+	f.Add(begin + `,"suspects":["arn:aws:iam::111122223333:role/dev"],` +
+		`"audit":{"started":"2026-03-02T09:00:00Z","failure":{"reason":"denied"}}}`)
 	f.Add(begin + `,"changes":[{"eventId":"1","time":"2026-03-02T09:00:00Z","call":"DeleteAccessEntry","actor":{}}]}`)
 	f.Add(`{"version":2}`)
 	f.Add(`null`)

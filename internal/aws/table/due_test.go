@@ -28,7 +28,8 @@ func (f *fixture) wantDue(want ...table.Task) []*table.Due {
 	for _, due := range dues {
 		got = append(got, due.Task)
 	}
-	if equal(f.t, "due", got, want); f.t.Failed() {
+	equal(f.t, "due", got, want)
+	if f.t.Failed() {
 		f.t.FailNow()
 	}
 	return dues

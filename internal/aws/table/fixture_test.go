@@ -97,7 +97,8 @@ var errCrash = errors.New("crashed")
 // crashAfter lets n calls through, and none after them.
 func crashAfter(n int) hook {
 	return func(_ string, send func() (*http.Response, error)) (*http.Response, error) {
-		if n--; n < 0 {
+		n--
+		if n < 0 {
 			return nil, errCrash
 		}
 		return send()

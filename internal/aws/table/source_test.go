@@ -64,7 +64,8 @@ func TestPush(t *testing.T) {
 			state := f.load(prod)
 			f.wire.hook = crashAfter(calls)
 			err := f.push(state, next...)
-			if f.wire.hook = nil; err == nil {
+			f.wire.hook = nil
+			if err == nil {
 				break
 			}
 			if !strings.Contains(err.Error(), errCrash.Error()) {

@@ -18,7 +18,8 @@ func (f *fixture) lasting() (keys []string) {
 	items, _ := f.items()
 	for _, item := range items {
 		sk := text(item, "sk")
-		if _, expires := item["expires"].(*types.AttributeValueMemberN); !expires && (strings.HasPrefix(sk, "DOCUMENT#") || strings.HasPrefix(sk, "PART#")) {
+		_, expires := item["expires"].(*types.AttributeValueMemberN)
+		if !expires && (strings.HasPrefix(sk, "DOCUMENT#") || strings.HasPrefix(sk, "PART#")) {
 			keys = append(keys, sk)
 		}
 	}

@@ -64,7 +64,8 @@ func (st *State) HasLedger() bool { return st.ledger.Token != "" }
 // InputVersion returns a text that changes with every push, every order and every change of MaxMode.
 func (st *State) InputVersion() string {
 	own, stack := st.tokens, st.Stack.tokens
-	return fmt.Sprintf("%.6s.%.6s.%.6s.%.6s.%s", own[skPointer], own[skControls], stack[skBaselines], stack[skControls], st.Stack.Settings.MaxMode)
+	return fmt.Sprintf("%.6s.%.6s.%.6s.%.6s.%s",
+		own[skPointer], own[skControls], stack[skBaselines], stack[skControls], st.Stack.Settings.MaxMode)
 }
 
 // LoadStack reads what is stored for all clusters together.

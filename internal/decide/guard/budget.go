@@ -68,7 +68,8 @@ func limitRemovals(s Situation, cases []Case) []Case {
 	case due+spentHere > limit:
 		reason = fmt.Sprintf("removals would pass this cluster's maxRemovals of %d an hour (%d due, %d made or tried)", limit, due, spentHere)
 	case due+len(spent) > s.Budget.StackLimit:
-		reason = fmt.Sprintf("removals would pass the stack's limit of %d an hour (%d due, %d made or tried)", s.Budget.StackLimit, due, len(spent))
+		reason = fmt.Sprintf("removals would pass the stack's limit of %d an hour (%d due, %d made or tried)",
+			s.Budget.StackLimit, due, len(spent))
 	default:
 		return cases
 	}

@@ -90,7 +90,8 @@ func (f Fleet) Digest(broken []BrokenPath) Digest {
 			if g.Expired(f.Now) {
 				end = "expired " + stamp(g.Until) + " and not yet seen to be gone"
 			}
-			grants = append(grants, fmt.Sprintf("%s: %s (%s) for %s, %s, %s", name, g.Policy.Name(), g.Scope, g.Principal.Name(), end, by(g.Signature)))
+			grants = append(grants, fmt.Sprintf("%s: %s (%s) for %s, %s, %s",
+				name, g.Policy.Name(), g.Scope, g.Principal.Name(), end, by(g.Signature)))
 		}
 		for _, p := range slices.Sorted(maps.Keys(c.Controls.Revocations)) {
 			revocations = append(revocations, fmt.Sprintf("%s: %s, %s", name, p.Name(), by(c.Controls.Revocations[p])))

@@ -78,7 +78,8 @@ func (f Fleet) eventPaths() map[Place]ledger.EventPath {
 
 // misses counts the changes since the last event whose own events can no longer be on their way.
 func misses(path ledger.EventPath, now time.Time) int {
-	return len(access.Filter(path.Missed, func(at time.Time) bool { return at.Sub(path.LastEvent) >= eventDelay && now.Sub(at) >= eventDelay }))
+	overdue := func(at time.Time) bool { return at.Sub(path.LastEvent) >= eventDelay && now.Sub(at) >= eventDelay }
+	return len(access.Filter(path.Missed, overdue))
 }
 
 // CheckEventPaths calls a path broken where changes keep coming without events, and mended where an

@@ -31,7 +31,8 @@ func (l *Ledger) OthersEvents(changes []access.Change) []access.Change {
 
 // NewEvents is OthersEvents without the events that the ledger has recorded already.
 func (l *Ledger) NewEvents(changes []access.Change) []access.Change {
-	return access.Filter(l.OthersEvents(changes), func(c access.Change) bool { return !slices.Contains(l.Of(c.Principal).Recent.Events, c.ID) })
+	unrecorded := func(c access.Change) bool { return !slices.Contains(l.Of(c.Principal).Recent.Events, c.ID) }
+	return access.Filter(l.OthersEvents(changes), unrecorded)
 }
 
 // RecordEvents remembers events, and has the principals that they name read again once reads cannot lag.

@@ -26,7 +26,8 @@ func (a Author) Revoke(p access.Principal, force bool) Order {
 			}
 			live := f.Live.Entry(spelling)
 			d.Steps = append(d.Steps, drift.Steps(live, nil)...)
-			d.warnIf(live.IsNode(), "this is a node role: its machines lose the cluster, and an entry that is made again is reported but not deleted")
+			d.warnIf(live.IsNode(),
+				"this is a node role: its machines lose the cluster, and an entry that is made again is reported but not deleted")
 			d.warnIf(f.Desired.BreakGlass[spelling], "this is a break-glass entry: one that is made again is reported but not deleted")
 		}
 		cluster, why := f.Live.Cluster, cannotRemove(f)

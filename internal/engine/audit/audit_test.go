@@ -81,7 +81,7 @@ func TestSweep(t *testing.T) {
 		s.Fail(gateway.Denied, "DescribeAccessEntry")
 		s.Audit()
 		sweep(s)
-		if state := s.Standing().State; state != plan.Unknown {
+		if state := s.Status().State; state != plan.Unknown {
 			t.Errorf("the state is %s", state)
 		}
 	})
@@ -114,7 +114,7 @@ func TestAuditOutlastsThrottling(t *testing.T) {
 		return nil
 	})
 	s.Audit()
-	if state := s.Standing().State; state != plan.Clean || throttled.Load() != 6 {
+	if state := s.Status().State; state != plan.Clean || throttled.Load() != 6 {
 		t.Errorf("the state is %s, after %d attempts to read one entry", state, throttled.Load())
 	}
 }
@@ -144,7 +144,8 @@ func TestAuditThatHangsStoresWhatItHas(t *testing.T) {
 				s.Heal()
 				s.Pass(time.Minute)
 				state, err := s.Store.Load(s.Ctx, Prod)
-				if s.Must(err); state.Audit.State != c.want || !state.Audit.Started.After(before) {
+				s.Must(err)
+				if state.Audit.State != c.want || !state.Audit.Started.After(before) {
 					t.Errorf("the audit is %+v", state.Audit)
 				}
 			})
@@ -164,7 +165,8 @@ func TestLongAuditContinues(t *testing.T) {
 	before := s.Clock.Now()
 	s.Audit()
 	state, err := s.Store.Load(s.Ctx, Prod)
-	if s.Must(err); state.Audit.Started.After(before) {
+	s.Must(err)
+	if state.Audit.Started.After(before) {
 		t.Fatalf("an unfinished audit was stored: %+v", state.Audit)
 	}
 
@@ -176,7 +178,8 @@ func TestLongAuditContinues(t *testing.T) {
 	s.Pass(time.Minute)
 	state, err = s.Store.Load(s.Ctx, Prod)
 	s.Must(err)
-	if reads := s.Gateway.Count(gateway.Tally{Function: "audit", Action: "DescribeAccessEntry"}); !state.Audit.Succeeded.After(before) || reads > 101+inFlight {
+	reads := s.Gateway.Count(gateway.Tally{Function: "audit", Action: "DescribeAccessEntry"})
+	if !state.Audit.Succeeded.After(before) || reads > 101+inFlight {
 		t.Errorf("after %d reads of 101 entries, the audit is %+v", reads, state.Audit)
 	}
 }

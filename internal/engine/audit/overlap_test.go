@@ -34,7 +34,7 @@ func TestPushDuringAContinuedAuditGetsItsOwn(t *testing.T) {
 	s.IAM.Ensure(string(Role("new")))
 	s.Declare("more", Holding(Role("new"), View))
 	s.Pass(5 * time.Minute)
-	if got := s.Standing(); got.State != plan.Clean {
+	if got := s.Status(); got.State != plan.Clean {
 		t.Errorf("status says %s: %s", got.State, got.Reason)
 	}
 }
@@ -49,7 +49,8 @@ func TestSuccessorIsNotAuditedFromItsPredecessorsProgress(t *testing.T) {
 	s.Seed(successor)
 	s.Audit()
 	seen, err := s.Store.Seen(s.Ctx, Prod)
-	if s.Must(err); !seen.Live.Entry(successor.Principal).Equal(successor.Normal()) {
+	s.Must(err)
+	if !seen.Live.Entry(successor.Principal).Equal(successor.Normal()) {
 		t.Errorf("team-10 is said to have %s", seen.Live.Entry(successor.Principal))
 	}
 }

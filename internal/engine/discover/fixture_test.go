@@ -87,7 +87,9 @@ func role(account access.Account, name string) access.Principal {
 func (f fleet) prod(account, region string) access.ClusterARN {
 	arn := access.ClusterARN(fmt.Sprintf("arn:aws:eks:%s:%s:cluster/prod", region, account))
 	c := f.EKS.AddCluster(ekssim.Spec{ARN: string(arn), Creator: string(role(arn.Account(), "admin"))})
-	c.PutEntry(ekssim.Entry{Principal: string(role(arn.Account(), "dev")), Policies: []ekssim.Association{ekssim.Policy(edit, namespace(arn))}})
+	c.PutEntry(
+		ekssim.Entry{Principal: string(role(arn.Account(), "dev")), Policies: []ekssim.Association{ekssim.Policy(edit, namespace(arn))}},
+	)
 	return arn
 }
 
@@ -117,7 +119,7 @@ func (f fleet) asDeclared(c access.ClusterARN) bool {
 	return len(entry.Policies) == 1 && slices.Equal(entry.Policies[0].Namespaces, []string{namespace(c)})
 }
 
-// told checks the findings that on-call has heard of since it was last called.
+// told checks the findings that on-call has been told of since it was last called.
 func (f fleet) told(want ...string) (items []message.Item) {
 	f.t.Helper()
 	alerts, err := f.NewAlerts()

@@ -22,7 +22,7 @@ func TestGrantChangesNothingElse(t *testing.T) {
 		setup.Entries = append(Baseline(), glass)
 		s := New(t, setup)
 		s.Declare(desired.DefaultSource, Baseline()...)
-		s.Must(carry(s, oncall.Grant(grant(Stranger, View, time.Hour))))
+		s.Must(execute(s, oncall.Grant(grant(Stranger, View, time.Hour))))
 		s.Pass(3 * time.Hour)
 		s.Has(Stranger, "AmazonEKSClusterAdminPolicy (cluster)")
 	})
@@ -30,7 +30,7 @@ func TestGrantChangesNothingElse(t *testing.T) {
 		setup := In(desired.Repair)
 		setup.Entries = append(Baseline(), desired.Declaration{Entry: access.Entry{Principal: Stranger}})
 		s := New(t, setup)
-		s.Must(carry(s, oncall.Grant(grant(Stranger, View, time.Hour))))
+		s.Must(execute(s, oncall.Grant(grant(Stranger, View, time.Hour))))
 		s.Declare(desired.DefaultSource, Baseline()...)
 		s.Pass(2 * time.Hour)
 		s.Has(Stranger, "entry without policies")
@@ -38,7 +38,7 @@ func TestGrantChangesNothingElse(t *testing.T) {
 	t.Run("on an entry of an AWS service", func(t *testing.T) {
 		s := New(t, In(desired.Enforce))
 		s.Seed(Holding(Stranger, "AWSBackupFullAccessPolicyForBackup"))
-		s.Must(carry(s, oncall.Grant(grant(Stranger, View, time.Hour))))
+		s.Must(execute(s, oncall.Grant(grant(Stranger, View, time.Hour))))
 		s.Pass(3 * time.Hour)
 		s.Has(Stranger, "AWSBackupFullAccessPolicyForBackup (cluster)")
 	})
@@ -46,7 +46,7 @@ func TestGrantChangesNothingElse(t *testing.T) {
 		s := New(t, BesideTerraform(desired.Enforce))
 		s.Must(s.Pipeline.Create(s.Ctx, access.Entry{Principal: Stranger}))
 		s.Pass(2 * time.Minute)
-		s.Must(carry(s, oncall.Grant(grant(Stranger, View, time.Hour))))
+		s.Must(execute(s, oncall.Grant(grant(Stranger, View, time.Hour))))
 		s.Pass(30 * time.Minute)
 		s.Has(Stranger, "AmazonEKSViewPolicy (cluster)")
 	})
@@ -54,7 +54,7 @@ func TestGrantChangesNothingElse(t *testing.T) {
 		s := New(t, BesideTerraform(desired.Repair))
 		s.Must(s.Pipeline.Delete(s.Ctx, Dev))
 		s.Pass(2 * time.Minute)
-		s.Must(carry(s, oncall.Grant(grant(Dev, View, 10*time.Minute))))
+		s.Must(execute(s, oncall.Grant(grant(Dev, View, 10*time.Minute))))
 		s.Pass(8 * time.Minute)
 		s.Has(Dev, "AmazonEKSViewPolicy (cluster)")
 		s.Pass(2 * time.Hour)
@@ -65,7 +65,7 @@ func TestGrantChangesNothingElse(t *testing.T) {
 func TestUndeclaredEntryIsDeletedSoonAfterItsGrantEnds(t *testing.T) {
 	s := New(t, In(desired.Enforce))
 	s.Seed(Holding(Stranger, Edit))
-	s.Must(carry(s, oncall.Grant(grant(Stranger, View, 15*time.Minute))))
+	s.Must(execute(s, oncall.Grant(grant(Stranger, View, 15*time.Minute))))
 	s.Pass(14 * time.Minute)
 	s.Has(Stranger, "AmazonEKSEditPolicy (cluster); AmazonEKSViewPolicy (cluster)")
 	s.Pass(12 * time.Minute)
@@ -84,7 +84,7 @@ func TestGrantThatCannotExpireWarns(t *testing.T) {
 func TestRefusedGrantIsWithdrawn(t *testing.T) {
 	s := New(t, In(desired.Repair))
 	s.Fail(gateway.Denied, "CreateAccessEntry")
-	mentions(t, carry(s, oncall.Grant(grant(Stranger, View, time.Hour))), "AccessDenied")
+	mentions(t, execute(s, oncall.Grant(grant(Stranger, View, time.Hour))), "AccessDenied")
 	s.Heal()
 	s.Pass(time.Minute)
 	if title := s.Told("warning grant", "warning grant")[1].Title; !strings.HasPrefix(title, "did not complete") {
@@ -107,7 +107,7 @@ func TestUndoEndsTheGrantThatItReverses(t *testing.T) {
 
 func TestAcceptedEntryDoesNotOutlastItsDeclaration(t *testing.T) {
 	s := New(t, In(desired.Repair))
-	s.Must(s.Console.Associate(s.Ctx, Dev, Admin), carry(s, oncall.Accept(Dev)))
+	s.Must(s.Console.Associate(s.Ctx, Dev, Admin), execute(s, oncall.Accept(Dev)))
 	s.Declare(desired.DefaultSource, Baseline()[0])
 	s.Must(s.Console.Delete(s.Ctx, Dev))
 	s.Pass(10 * time.Minute)
@@ -120,7 +120,7 @@ func TestRevocationIsAuditedOnAnUnmanagedCluster(t *testing.T) {
 	cluster := s.EKS.AddCluster(ekssim.Spec{ARN: string(other)})
 	who := oncall
 	who.Cluster = other
-	s.Must(carry(s, who.Revoke(Stranger, false)))
+	s.Must(execute(s, who.Revoke(Stranger, false)))
 	s.Pass(5 * time.Minute)
 	s.Must(s.Rig.Console(other).Create(s.Ctx, access.Entry{Principal: Stranger}))
 	s.TakeEvents()
@@ -133,13 +133,13 @@ func TestRevocationIsAuditedOnAnUnmanagedCluster(t *testing.T) {
 func TestRefusalSaysWhenIAMIsTheCause(t *testing.T) {
 	s := New(t, Setup{Entries: append(Baseline(), Holding(Stranger, Admin))})
 	s.Fail(gateway.Denied, "GetRole")
-	mentions(t, carry(s, oncall.Revoke(Stranger, false)), "platform-admin could not be looked up")
+	mentions(t, execute(s, oncall.Revoke(Stranger, false)), "platform-admin could not be looked up")
 }
 
 func TestAcceptedStrangerDoesNotOutlastALaterDeclaration(t *testing.T) {
 	s := New(t, In(desired.Repair))
 	s.Seed(Holding(Stranger, Admin))
-	s.Must(carry(s, oncall.Accept(Stranger)))
+	s.Must(execute(s, oncall.Accept(Stranger)))
 	s.Declare("team", Holding(Stranger, View))
 	s.Declare("team")
 	s.Must(s.Console.Delete(s.Ctx, Stranger))
@@ -151,7 +151,7 @@ func TestAcceptedEntryGivesWayToALaterApply(t *testing.T) {
 	for name, eventsFirst := range map[string]bool{"whose events come before its push": true, "whose events come after its push": false} {
 		t.Run(name, func(t *testing.T) {
 			s := New(t, BesideTerraform(desired.Repair))
-			s.Must(s.Console.Associate(s.Ctx, Dev, Admin), carry(s, oncall.Accept(Dev)))
+			s.Must(s.Console.Associate(s.Ctx, Dev, Admin), execute(s, oncall.Accept(Dev)))
 			s.Pass(2 * time.Minute)
 			s.Must(s.Pipeline.Delete(s.Ctx, Dev), s.Pipeline.Create(s.Ctx, access.Entry{Principal: Dev}), s.Pipeline.Associate(s.Ctx, Dev, View))
 			var late []eventsim.Event
@@ -165,7 +165,8 @@ func TestAcceptedEntryGivesWayToALaterApply(t *testing.T) {
 			s.Pass(10 * time.Minute)
 			s.Wrote()
 			state, err := s.Store.Load(s.Ctx, Prod)
-			if s.Must(err); len(state.Controls.Overrides) > 0 {
+			s.Must(err)
+			if len(state.Controls.Overrides) > 0 {
 				t.Errorf("still accepted: %v", state.Controls.Overrides)
 			}
 		})
@@ -177,7 +178,7 @@ func TestGrantToAnIgnoredPrincipalExpires(t *testing.T) {
 		Settings: desired.Settings{Mode: desired.Enforce, Ignore: access.Patterns{access.Pattern(Stranger)}},
 		Entries:  append(Baseline(), Holding(Stranger, Admin)),
 	})
-	s.Must(s.Console.Delete(s.Ctx, Stranger), carry(s, oncall.Grant(grant(Stranger, Admin, 10*time.Minute))))
+	s.Must(s.Console.Delete(s.Ctx, Stranger), execute(s, oncall.Grant(grant(Stranger, Admin, 10*time.Minute))))
 	s.Pass(12 * time.Minute)
 	s.Has(Stranger, "no entry")
 }
@@ -208,8 +209,8 @@ func TestGrantMakesNoWorkingAdmin(t *testing.T) {
 			s := New(t, setup)
 			s.Must(s.Pipeline.Delete(s.Ctx, second))
 			s.Pass(2 * time.Minute)
-			s.Must(carry(s, oncall.Grant(grant(second, Admin, time.Hour))))
-			refusedAsLastAdmin(t, carry(s, oncall.Revoke(Platform, false)))
+			s.Must(execute(s, oncall.Grant(grant(second, Admin, time.Hour))))
+			refusedAsLastAdmin(t, execute(s, oncall.Revoke(Platform, false)))
 		})
 	}
 }
@@ -219,9 +220,9 @@ func TestTrustedPersonsGrantEndsNoAccept(t *testing.T) {
 	settings := desired.Settings{Mode: desired.Enforce, TrustedWriters: access.Patterns{access.Pattern(s.Operator.ARN)}}
 	s.Must(s.PushDocument(s.Ctx, desired.Document{Cluster: Prod, Source: desired.DefaultSource, Settings: &settings, Entries: Baseline()}))
 	s.Seed(Holding(Stranger, View))
-	s.Must(carry(s, oncall.Accept(Stranger)))
+	s.Must(execute(s, oncall.Accept(Stranger)))
 	s.Pass(time.Minute)
-	s.Must(carry(s, oncall.Grant(grant(Stranger, Edit, 5*time.Minute))))
+	s.Must(execute(s, oncall.Grant(grant(Stranger, Edit, 5*time.Minute))))
 	s.Pass(20 * time.Minute)
 	s.Has(Stranger, "AmazonEKSViewPolicy (cluster)")
 }
@@ -230,10 +231,15 @@ func TestAcceptEndsWithTheClustersOwnSources(t *testing.T) {
 	s := New(t, In(desired.Repair))
 	s.Must(s.PushDocument(s.Ctx, desired.Document{Cluster: "arn:aws:eks:*:*:cluster/*", Source: "fleet", Entries: Baseline()[:1]}))
 	s.Seed(Holding(Stranger, Admin))
-	s.Must(carry(s, oncall.Accept(Stranger)))
+	s.Must(execute(s, oncall.Accept(Stranger)))
 	s.Forget()
 	s.Must(s.Console.Delete(s.Ctx, Stranger))
-	s.Must(s.PushDocument(s.Ctx, desired.Document{Cluster: Prod, Source: desired.DefaultSource, Settings: &desired.Settings{Mode: desired.Repair}, Entries: Baseline()}))
+	s.Must(
+		s.PushDocument(
+			s.Ctx,
+			desired.Document{Cluster: Prod, Source: desired.DefaultSource, Settings: &desired.Settings{Mode: desired.Repair}, Entries: Baseline()},
+		),
+	)
 	s.Pass(15 * time.Minute)
 	s.Wrote()
 }

@@ -24,7 +24,7 @@ func TestGrantOnARebuiltClusterExpires(t *testing.T) {
 	s := New(t, In(desired.Enforce))
 	rebuild(s)
 	s.Pass(time.Minute)
-	s.Must(carry(s, oncall.Grant(grant(Stranger, Edit, time.Hour))))
+	s.Must(execute(s, oncall.Grant(grant(Stranger, Edit, time.Hour))))
 	s.Pass(70 * time.Minute)
 	s.Told("info noticed cluster-deleted", "warning grant", "info repaired undeclared-entry stranger")
 	s.Has(Stranger, "no entry")
@@ -56,19 +56,19 @@ func TestGrantOnAClusterThatTheStackCannotRead(t *testing.T) {
 		s := New(t, In(desired.Enforce))
 		s.Forget()
 		blind(s)
-		mentions(t, carry(s, oncall.Grant(grant(Stranger, Admin, time.Hour))), "the stack cannot read the cluster")
+		mentions(t, execute(s, oncall.Grant(grant(Stranger, Admin, time.Hour))), "the stack cannot read the cluster")
 	})
 	t.Run("does not page once a person has ended it", func(t *testing.T) {
 		s := New(t, In(desired.Enforce))
-		s.Must(carry(s, oncall.Grant(grant(Stranger, Admin, time.Hour))))
+		s.Must(execute(s, oncall.Grant(grant(Stranger, Admin, time.Hour))))
 		blind(s)
-		s.Must(carry(s, oncall.EndGrants(Stranger)))
+		s.Must(execute(s, oncall.EndGrants(Stranger)))
 		s.Pass(10 * time.Minute)
 		s.Told("info grant")
 	})
 	t.Run("pages where the cluster has failed", func(t *testing.T) {
 		s := New(t, In(desired.Enforce))
-		s.Must(carry(s, oncall.Grant(grant(Stranger, Admin, 20*time.Minute))))
+		s.Must(execute(s, oncall.Grant(grant(Stranger, Admin, 20*time.Minute))))
 		s.Pass(time.Minute)
 		s.Cluster.SetStatus("FAILED")
 		s.Audit()
@@ -78,18 +78,19 @@ func TestGrantOnAClusterThatTheStackCannotRead(t *testing.T) {
 	t.Run("is refused", func(t *testing.T) {
 		s := New(t, In(desired.Enforce))
 		blind(s)
-		mentions(t, carry(s, oncall.Grant(grant(Stranger, Admin, time.Hour))), "the stack cannot read the cluster")
+		mentions(t, execute(s, oncall.Grant(grant(Stranger, Admin, time.Hour))), "the stack cannot read the cluster")
 	})
 	t.Run("pages once when it is due, and ends when the cluster can be read", func(t *testing.T) {
 		s := New(t, In(desired.Enforce))
-		s.Must(carry(s, oncall.Grant(grant(Stranger, Admin, 30*time.Minute))))
+		s.Must(execute(s, oncall.Grant(grant(Stranger, Admin, 30*time.Minute))))
 		s.Pass(2 * time.Minute)
 		s.Told("critical grant")
 		blind(s)
 		s.Pass(25 * time.Minute)
 		s.Told()
 		s.Pass(time.Hour)
-		if reason := s.Told("critical open cluster-unreadable")[0].Findings[0].Reason; !strings.HasPrefix(reason, "the grants of "+string(Stranger)+" are due") {
+		reason := s.Told("critical open cluster-unreadable")[0].Findings[0].Reason
+		if !strings.HasPrefix(reason, "the grants of "+string(Stranger)+" are due") {
 			t.Errorf("the reason is %q", reason)
 		}
 		s.Heal()
@@ -108,7 +109,7 @@ func TestGrantThatEndsOnTimePagesNobodyDuringAnOutage(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			s := New(t, In(desired.Enforce))
-			s.Must(carry(s, oncall.Grant(grant(Stranger, View, 20*time.Minute))))
+			s.Must(execute(s, oncall.Grant(grant(Stranger, View, 20*time.Minute))))
 			s.Gateway.SetHook(func(c *gateway.Call, _ func() error) error {
 				if denied(c) {
 					return gateway.Denied(c)
@@ -144,9 +145,12 @@ func TestAcceptDoesNotKeepAnUnwatchedClusterListed(t *testing.T) {
 	who := oncall
 	who.Cluster = far
 	s.Must(
-		s.PushDocument(s.Ctx, desired.Document{Cluster: "arn:aws:eks:*:*:cluster/far*", Source: "fleet", Entries: []desired.Declaration{Holding(Stranger, View)}}),
+		s.PushDocument(
+			s.Ctx,
+			desired.Document{Cluster: "arn:aws:eks:*:*:cluster/far*", Source: "fleet", Entries: []desired.Declaration{Holding(Stranger, View)}},
+		),
 		s.PushDocument(s.Ctx, desired.Document{Cluster: far, Source: desired.DefaultSource, Entries: Baseline()[:1]}),
-		carry(s, who.Accept(Stranger)),
+		execute(s, who.Accept(Stranger)),
 	)
 	s.Gateway.SetHook(func(c *gateway.Call, _ func() error) error {
 		if c.Caller.Function != "" && c.Region == string(far.Region()) {

@@ -22,7 +22,7 @@ const devAsDeclared = "username dev:{{SessionName}}; groups developers; AmazonEK
 
 var oncall = order.Author{Cluster: Prod, By: "oncall", Reason: "incident"}
 
-func carry(s *Scene, order order.Order) error {
+func execute(s *Scene, order order.Order) error {
 	preview, err := s.Reconciler.Preview(s.Ctx, order)
 	if err == nil {
 		_, err = s.Reconciler.Execute(s.Ctx, preview)
@@ -98,7 +98,7 @@ func TestGrant(t *testing.T) {
 	t.Run("is given and taken away whatever the mode, pauses and limits", func(t *testing.T) {
 		s := New(t, Setup{Settings: desired.Settings{Mode: desired.Alert, MaxRemovals: new(0)}})
 		pause(s, "pipeline", "", 5*time.Hour)
-		s.Must(carry(s, oncall.Grant(grant(Stranger, Admin, 2*time.Hour))))
+		s.Must(execute(s, oncall.Grant(grant(Stranger, Admin, 2*time.Hour))))
 		s.Wrote("CreateAccessEntry stranger", "AssociateAccessPolicy stranger")
 		s.Pass(119 * time.Minute)
 		s.Wrote()
@@ -113,7 +113,7 @@ func TestGrant(t *testing.T) {
 	})
 	t.Run("leaves declared access as it was, and overlapping grants their time", func(t *testing.T) {
 		s := New(t, In(desired.Enforce))
-		s.Must(carry(s, oncall.Grant(grant(Dev, Edit, time.Hour))), carry(s, oncall.Grant(grant(Dev, Edit, 2*time.Hour, "payments"))))
+		s.Must(execute(s, oncall.Grant(grant(Dev, Edit, time.Hour))), execute(s, oncall.Grant(grant(Dev, Edit, 2*time.Hour, "payments"))))
 		s.Pass(62 * time.Minute)
 		s.Has(Dev, "username dev:{{SessionName}}; groups developers; AmazonEKSEditPolicy (namespaces dev-*, payments, web)")
 		s.Pass(time.Hour)
@@ -122,19 +122,19 @@ func TestGrant(t *testing.T) {
 	t.Run("leaves an ignored principal what it had", func(t *testing.T) {
 		s := New(t, Setup{Settings: desired.Settings{Ignore: access.Patterns{access.Pattern(Stranger)}}})
 		s.Seed(Holding(Stranger, View, "web"))
-		s.Must(carry(s, oncall.Grant(grant(Stranger, View, time.Hour))))
+		s.Must(execute(s, oncall.Grant(grant(Stranger, View, time.Hour))))
 		s.Pass(62 * time.Minute)
 		s.Has(Stranger, "AmazonEKSViewPolicy (namespaces web)")
 	})
 	t.Run("is refused where the stack could not end it, unless someone will", func(t *testing.T) {
 		s := New(t, Setup{MaxMode: desired.Repair})
 		g := grant(Stranger, View, time.Hour)
-		mentions(t, carry(s, oncall.Grant(g)), "--manual-expiry")
+		mentions(t, execute(s, oncall.Grant(g)), "--manual-expiry")
 		g.ManualExpiry = true
-		s.Must(carry(s, oncall.Grant(g)))
+		s.Must(execute(s, oncall.Grant(g)))
 		s.Pass(3 * time.Hour)
 		s.Told("warning grant", "critical open undeclared-entry stranger (max-mode)")
-		s.Must(carry(s, oncall.EndGrants(Stranger)))
+		s.Must(execute(s, oncall.EndGrants(Stranger)))
 		s.Has(Stranger, "no entry")
 		s.Pass(2 * time.Minute)
 		s.Told("info grant", "info resolved undeclared-entry stranger")
@@ -142,11 +142,11 @@ func TestGrant(t *testing.T) {
 	t.Run("is refused without a heartbeat", func(t *testing.T) {
 		s := New(t, Setup{})
 		s.Must(s.Clock.Sleep(s.Ctx, 11*time.Minute))
-		mentions(t, carry(s, oncall.Grant(grant(Stranger, View, time.Hour))), "has not run")
+		mentions(t, execute(s, oncall.Grant(grant(Stranger, View, time.Hour))), "has not run")
 	})
 	t.Run("does not expire while it is the last admin", func(t *testing.T) {
 		s := New(t, In(desired.Alert))
-		s.Must(carry(s, oncall.Grant(grant(Stranger, Admin, time.Hour))))
+		s.Must(execute(s, oncall.Grant(grant(Stranger, Admin, time.Hour))))
 		s.Cluster.RemoveEntry(string(Platform))
 		s.Pass(2 * time.Hour)
 		s.Has(Stranger, "AmazonEKSClusterAdminPolicy (cluster)")
@@ -156,28 +156,28 @@ func TestGrant(t *testing.T) {
 	})
 	t.Run("is no working admin for the guard", func(t *testing.T) {
 		s := New(t, In(desired.Enforce))
-		s.Must(carry(s, oncall.Grant(grant(Stranger, Admin, time.Hour))))
-		refusedAsLastAdmin(t, carry(s, oncall.Revoke(Platform, false)))
+		s.Must(execute(s, oncall.Grant(grant(Stranger, Admin, time.Hour))))
+		refusedAsLastAdmin(t, execute(s, oncall.Revoke(Platform, false)))
 	})
 	t.Run("expires though its command died after the write", func(t *testing.T) {
 		s := New(t, In(desired.Alert))
 		s.Once("AssociateAccessPolicy", CrashAfter)
-		mentions(t, carry(s, oncall.Grant(grant(Stranger, Admin, time.Hour))), "stopped")
+		mentions(t, execute(s, oncall.Grant(grant(Stranger, Admin, time.Hour))), "stopped")
 		s.Pass(62 * time.Minute)
 		s.Has(Stranger, "no entry")
 	})
 	t.Run("succeeds only once a read shows it", func(t *testing.T) {
 		s := New(t, Setup{Quirks: ekssim.Quirks{StaleReads: 10 * time.Second}})
-		s.Must(carry(s, oncall.Grant(grant(Stranger, View, time.Hour))))
+		s.Must(execute(s, oncall.Grant(grant(Stranger, View, time.Hour))))
 		s.EKS.SetQuirks(ekssim.Quirks{StaleReads: 10 * time.Minute})
-		mentions(t, carry(s, oncall.Grant(grant(Dev, View, time.Hour))), "still reads as")
+		mentions(t, execute(s, oncall.Grant(grant(Dev, View, time.Hour))), "still reads as")
 	})
 }
 
 func TestRevoke(t *testing.T) {
 	t.Run("lasts through pushes and trusted writers, until it is lifted", func(t *testing.T) {
 		s := New(t, BesideTerraform(desired.Repair))
-		s.Must(carry(s, oncall.Revoke(Dev.WithoutPath(), false)))
+		s.Must(execute(s, oncall.Revoke(Dev.WithoutPath(), false)))
 		s.Wrote("DeleteAccessEntry web-dev")
 		s.Declare("team", Holding(Dev, View))
 		s.Pass(2 * time.Minute)
@@ -188,15 +188,15 @@ func TestRevoke(t *testing.T) {
 		s.Must(s.Pipeline.Create(s.Ctx, access.Entry{Principal: Dev}))
 		s.React()
 		s.Wrote("DeleteAccessEntry web-dev")
-		mentions(t, carry(s, oncall.Grant(grant(Dev, View, time.Hour))), "revoke --lift")
+		mentions(t, execute(s, oncall.Grant(grant(Dev, View, time.Hour))), "revoke --lift")
 
-		s.Must(carry(s, oncall.Lift(Dev)))
+		s.Must(execute(s, oncall.Lift(Dev)))
 		s.Pass(8 * time.Minute)
 		s.Has(Dev, devAsDeclared+"; AmazonEKSViewPolicy (cluster)")
 	})
 	t.Run("pages where the stack cannot keep it", func(t *testing.T) {
 		s := New(t, Setup{MaxMode: desired.Alert})
-		s.Must(carry(s, oncall.Revoke(Dev, false)))
+		s.Must(execute(s, oncall.Revoke(Dev, false)))
 		s.Pass(2 * time.Minute)
 		s.Must(s.Console.Create(s.Ctx, access.Entry{Principal: Dev}))
 		s.React()
@@ -204,15 +204,16 @@ func TestRevoke(t *testing.T) {
 	})
 	t.Run("of the last admin takes force, and stores nothing without", func(t *testing.T) {
 		s := New(t, In(desired.Enforce))
-		refusedAsLastAdmin(t, carry(s, oncall.Revoke(Platform, false)))
+		refusedAsLastAdmin(t, execute(s, oncall.Revoke(Platform, false)))
 		s.Quiet(plan.Clean)
-		s.Must(carry(s, oncall.Revoke(Platform, true)))
+		s.Must(execute(s, oncall.Revoke(Platform, true)))
 		s.Has(Platform, "no entry")
 	})
 	t.Run("warns of aws-auth", func(t *testing.T) {
 		for _, mode := range []string{ekssim.ConfigMap, ekssim.APIAndConfigMap} {
 			s := New(t, Setup{Spec: ekssim.Spec{AuthenticationMode: mode}})
-			if preview, err := s.Reconciler.Preview(s.Ctx, oncall.Revoke(Dev, false)); err != nil || !strings.Contains(preview.Decision.Warnings[0], "aws-auth") {
+			preview, err := s.Reconciler.Preview(s.Ctx, oncall.Revoke(Dev, false))
+			if err != nil || !strings.Contains(preview.Decision.Warnings[0], "aws-auth") {
 				t.Errorf("in %s: %+v, %v", mode, preview.Decision, err)
 			}
 		}
@@ -224,7 +225,7 @@ func TestAccept(t *testing.T) {
 		s := New(t, In(desired.Repair))
 		s.Must(s.Console.Associate(s.Ctx, Dev, View))
 		s.React()
-		s.Must(carry(s, oncall.Accept(Dev)))
+		s.Must(execute(s, oncall.Accept(Dev)))
 		s.Pass(2 * time.Minute)
 		s.Told("warning open extra-association web-dev (mode)", "info accept", "info resolved extra-association web-dev")
 		s.Quiet(plan.Clean)
@@ -246,7 +247,7 @@ func TestAccept(t *testing.T) {
 	t.Run("takes an authentication mode", func(t *testing.T) {
 		s := New(t, Setup{Settings: desired.Settings{AuthenticationMode: access.AuthAPIAndConfigMap}})
 		s.Pass(5 * time.Minute)
-		s.Must(carry(s, oncall.AcceptAuthMode()))
+		s.Must(execute(s, oncall.AcceptAuthMode()))
 		s.Pass(2 * time.Minute)
 		s.Told("warning open authentication-mode (manual)", "info accept", "info resolved authentication-mode")
 	})
@@ -255,7 +256,7 @@ func TestAccept(t *testing.T) {
 func undo(s *Scene, run journal.RunID) error {
 	records, err := s.Store.Writes(s.Ctx, Prod, run)
 	s.Must(err)
-	return carry(s, oncall.Undo(run, records))
+	return execute(s, oncall.Undo(run, records))
 }
 
 func TestUndo(t *testing.T) {
@@ -267,13 +268,21 @@ func TestUndo(t *testing.T) {
 	}
 	t.Run("reverses a run, and holds the result", func(t *testing.T) {
 		s, run := repaired(t, func(s *Scene) error {
-			return errors.Join(s.Console.Delete(s.Ctx, Dev), s.Console.Create(s.Ctx, access.Entry{Principal: Stranger, Groups: []string{"ops"}}), s.Console.Associate(s.Ctx, Stranger, View, "web"))
+			return errors.Join(
+				s.Console.Delete(s.Ctx, Dev),
+				s.Console.Create(s.Ctx, access.Entry{Principal: Stranger, Groups: []string{"ops"}}),
+				s.Console.Associate(s.Ctx, Stranger, View, "web"),
+			)
 		})
 		s.Must(undo(s, run))
 		s.Pass(2 * time.Hour)
 		s.Has(Dev, "no entry")
 		s.Has(Stranger, "groups ops; AmazonEKSViewPolicy (namespaces web)")
-		s.Told("warning undo", "warning open undeclared-entry stranger (desired-state-behind)", "warning open missing-entry web-dev (desired-state-behind)")
+		s.Told(
+			"warning undo",
+			"warning open undeclared-entry stranger (desired-state-behind)",
+			"warning open missing-entry web-dev (desired-state-behind)",
+		)
 	})
 	t.Run("refuses a principal that has changed since", func(t *testing.T) {
 		s, run := repaired(t, func(s *Scene) error { return s.Console.Disassociate(s.Ctx, Dev, Edit) })
@@ -296,7 +305,7 @@ func TestReplace(t *testing.T) {
 	t.Run("binds the only admin's access to its recreated role", func(t *testing.T) {
 		s := New(t, In(desired.Repair))
 		s.IAM.Create(string(Platform))
-		s.Must(carry(s, oncall.Replace(Platform)))
+		s.Must(execute(s, oncall.Replace(Platform)))
 		s.Wrote("DeleteAccessEntry platform-admin", "CreateAccessEntry platform-admin", "AssociateAccessPolicy platform-admin")
 		s.Pass(time.Minute)
 		s.Told("warning replace")
@@ -308,15 +317,15 @@ func TestReplace(t *testing.T) {
 		s.Declare("nodes", desired.Declaration{Entry: access.Entry{Principal: Role("node"), Type: access.EC2Linux}})
 		s.Pass(time.Minute)
 		s.Told("info push", "warning open type-changed node (manual)")
-		s.Must(carry(s, oncall.Replace(Role("node"))))
+		s.Must(execute(s, oncall.Replace(Role("node"))))
 		s.Has(Role("node"), "type EC2_LINUX")
 	})
 	t.Run("keeps the last working admin", func(t *testing.T) {
-		refusedAsLastAdmin(t, carry(New(t, In(desired.Enforce)), oncall.Replace(Platform)))
+		refusedAsLastAdmin(t, execute(New(t, In(desired.Enforce)), oncall.Replace(Platform)))
 	})
 	t.Run("once done, does not race a pipeline that replaces the entry too", func(t *testing.T) {
 		s := New(t, BesideTerraform(desired.Repair))
-		s.Must(carry(s, oncall.Replace(Dev)), s.Pipeline.Delete(s.Ctx, Dev))
+		s.Must(execute(s, oncall.Replace(Dev)), s.Pipeline.Delete(s.Ctx, Dev))
 		s.TakeEvents()
 		s.Pass(4 * time.Minute)
 		s.Has(Dev, "no entry")
@@ -325,7 +334,7 @@ func TestReplace(t *testing.T) {
 		s := New(t, BesideTerraform(desired.Repair))
 		s.IAM.Create(string(Dev))
 		s.Once("DeleteAccessEntry", CrashAfter)
-		mentions(t, carry(s, oncall.Replace(Dev)), "stopped")
+		mentions(t, execute(s, oncall.Replace(Dev)), "stopped")
 		s.TakeEvents()
 		s.Pass(4 * time.Minute)
 		s.Has(Dev, "no entry") // A pipeline could be replacing it too.

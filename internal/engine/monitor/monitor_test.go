@@ -31,13 +31,18 @@ func TestTheDigestComesOnceADayAtItsHour(t *testing.T) {
 		t.Helper()
 		must(t, r.Advance(t.Context(), d))
 		alerts, err := r.NewAlerts()
-		if must(t, err); len(alerts) != want || (want > 0 && (alerts[0].Type != alert.Digest || !strings.Contains(alerts[0].Email, "1 unmanaged"))) {
+		must(t, err)
+		if len(alerts) != want || (want > 0 && (alerts[0].Type != alert.Digest || !strings.Contains(alerts[0].Email, "1 unmanaged"))) {
 			t.Fatalf("at %s on-call has %+v, want %d digests", r.Clock.Now(), alerts, want)
 		}
 	}
 	after(59*time.Minute, 0)
 	after(3*time.Minute, 1)
-	repeat, err := r.Invoke(t.Context(), "audit", fmt.Appendf(nil, `{"Records":[{"messageId":"again","body":%q}]}`, `{"version":1,"health":true}`))
+	repeat, err := r.Invoke(
+		t.Context(),
+		"audit",
+		fmt.Appendf(nil, `{"Records":[{"messageId":"again","body":%q}]}`, `{"version":1,"health":true}`),
+	)
 	must(t, err, repeat.Err)
 	after(20*time.Minute, 0)
 	must(t, r.Clock.Sleep(t.Context(), 23*time.Hour))
@@ -75,7 +80,8 @@ func TestWhatAPushBringsToLightIsNoLostEvent(t *testing.T) {
 	s.Declare("team", Holding(Role("team"), View))
 	s.Pass(70 * time.Minute)
 	state, err := s.Store.Load(s.Ctx, Prod)
-	if s.Must(err); len(state.Ledger.Findings()) < 2 || len(state.Ledger.Cluster.EventPath.Missed) > 0 {
+	s.Must(err)
+	if len(state.Ledger.Findings()) < 2 || len(state.Ledger.Cluster.EventPath.Missed) > 0 {
 		t.Errorf("%d findings, of which missed events at %v", len(state.Ledger.Findings()), state.Ledger.Cluster.EventPath.Missed)
 	}
 }

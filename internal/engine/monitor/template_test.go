@@ -60,7 +60,8 @@ func emitted(t *testing.T, r *rig.Rig, log *bytes.Buffer) map[series][]float64 {
 				}
 			}
 		)
-		if must(t, json.Unmarshal(line, &root)); root["_aws"] == nil {
+		must(t, json.Unmarshal(line, &root))
+		if root["_aws"] == nil {
 			continue
 		}
 		must(t, json.Unmarshal(root["_aws"], &metadata))
@@ -72,7 +73,8 @@ func emitted(t *testing.T, r *rig.Rig, log *bytes.Buffer) map[series][]float64 {
 				var values []float64
 				s := series{Namespace: d.Namespace, Name: m.Name, Dimension: d.Dimensions[0][0]}
 				must(t, json.Unmarshal(root[s.Dimension], &s.Value), json.Unmarshal(root[m.Name], &values))
-				if len(d.Dimensions) != 1 || len(d.Dimensions[0]) != 1 || len(values) == 0 || len(values) > 100 || (m.Unit != "Count" && m.Unit != "Seconds") {
+				if len(d.Dimensions) != 1 || len(d.Dimensions[0]) != 1 || len(values) == 0 || len(values) > 100 ||
+					(m.Unit != "Count" && m.Unit != "Seconds") {
 					t.Fatalf("%s is malformed: %s", m.Name, line)
 				}
 				samples[s] = append(samples[s], values...)
@@ -112,7 +114,8 @@ func watched(t *testing.T, stack *template.Stack) (alarmed, shown []series) {
 			must(t, json.Unmarshal(resource.Properties, &a))
 			for _, query := range a.Metrics {
 				if stat := query.MetricStat; stat.Period != 0 {
-					if a.metricName = stat.Metric; a.TreatMissingData != "breaching" || stat.Period != int(schedule.HealthInterval.Seconds()) {
+					a.metricName = stat.Metric
+					if a.TreatMissingData != "breaching" || stat.Period != int(schedule.HealthInterval.Seconds()) {
 						t.Errorf("%s must miss each health check that is not made", resource.ID)
 					}
 				}
@@ -143,7 +146,12 @@ func watched(t *testing.T, stack *template.Stack) (alarmed, shown []series) {
 func TestEveryMetricThatTheTemplateNamesExists(t *testing.T) {
 	r, log := logging(t)
 	manage(t, r)
-	must(t, r.Console(Prod).Disassociate(t.Context(), Dev, View), r.Clock.Sleep(t.Context(), 7*time.Second), r.Advance(t.Context(), 15*time.Minute))
+	must(
+		t,
+		r.Console(Prod).Disassociate(t.Context(), Dev, View),
+		r.Clock.Sleep(t.Context(), 7*time.Second),
+		r.Advance(t.Context(), 15*time.Minute),
+	)
 
 	exists := emitted(t, r, log)
 	alarmed, shown := watched(t, r.Stack)
@@ -168,7 +176,8 @@ func TestEveryMetricThatTheTemplateNamesExists(t *testing.T) {
 		default:
 			continue
 		}
-		if exists[needed] = nil; !slices.Contains(alarmed, needed) {
+		exists[needed] = nil
+		if !slices.Contains(alarmed, needed) {
 			t.Errorf("%s has no alarm on %s", resource.ID, needed.Name)
 		}
 	}

@@ -62,7 +62,12 @@ func TestBaseline(t *testing.T) {
 		s := withBaselineRoles(t, Setup{})
 		s.Must(s.Push(s.Ctx, baselineHead+oncallAdmin+auditorView))
 		s.Pass(time.Minute)
-		s.Wrote("CreateAccessEntry auditor", "AssociateAccessPolicy auditor", "CreateAccessEntry "+oncallName, "AssociateAccessPolicy "+oncallName)
+		s.Wrote(
+			"CreateAccessEntry auditor",
+			"AssociateAccessPolicy auditor",
+			"CreateAccessEntry "+oncallName,
+			"AssociateAccessPolicy "+oncallName,
+		)
 		s.Told("warning push", "info repaired missing-entry auditor", "info repaired missing-entry "+oncallName)
 		s.Quiet(plan.Clean)
 	})
@@ -102,10 +107,12 @@ func TestBaseline(t *testing.T) {
 			_, exists := s.EKS.Cluster(s.ClusterARN(name)).Entry(string(ssoRole))
 			return exists
 		}
-		if s.Pass(ekssim.CreateDuration + 59*time.Minute); has("prod-new") {
+		s.Pass(ekssim.CreateDuration + 59*time.Minute)
+		if has("prod-new") {
 			t.Fatal("written to within the first hour")
 		}
-		if s.Pass(10 * time.Minute); !has("prod-new") || has("staging") {
+		s.Pass(10 * time.Minute)
+		if !has("prod-new") || has("staging") {
 			t.Errorf("prod-new has the role: %t; staging: %t", has("prod-new"), has("staging"))
 		}
 		if clusters, err := s.Store.Clusters(s.Ctx); err != nil || len(clusters) != 3 {
@@ -165,7 +172,11 @@ func TestPermissionSet(t *testing.T) {
 		s := New(t, Setup{})
 		s.Must(s.Push(s.Ctx, baselineHead+oncallAdmin))
 		s.Pass(8 * time.Minute)
-		s.Told("warning push", "warning open missing-entry AWSReservedSSO_OnCall_* (dead-principal)", "warning open principal-gone AWSReservedSSO_OnCall_* (manual)")
+		s.Told(
+			"warning push",
+			"warning open missing-entry AWSReservedSSO_OnCall_* (dead-principal)",
+			"warning open principal-gone AWSReservedSSO_OnCall_* (manual)",
+		)
 		s.IAM.Ensure(string(ssoRole))
 		s.Audit()
 		s.Has(ssoRole, asAdmin)
@@ -246,7 +257,12 @@ func TestBaselinesBreakGlassOutlivesAnUnmanagedSpell(t *testing.T) {
 	s.Pass(3 * time.Minute)
 	s.Commit(push.Request{Cluster: prodPattern, ForgetAll: true})
 	s.Pass(10 * time.Minute)
-	s.Must(s.PushDocument(s.Ctx, desired.Document{Cluster: Prod, Source: "default", Settings: &desired.Settings{Mode: desired.Enforce}, Entries: Baseline()}))
+	s.Must(
+		s.PushDocument(
+			s.Ctx,
+			desired.Document{Cluster: Prod, Source: "default", Settings: &desired.Settings{Mode: desired.Enforce}, Entries: Baseline()},
+		),
+	)
 	s.Pass(15 * time.Minute)
 	s.Has(ssoRole, asAdmin)
 }

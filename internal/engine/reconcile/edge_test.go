@@ -65,7 +65,10 @@ func TestDeclaringAnAutoModeNodeRoleLeavesItsPolicy(t *testing.T) {
 
 func TestServicePolicyDoesNotShelterGroups(t *testing.T) {
 	s := New(t, In(desired.Enforce))
-	s.Must(s.Console.Create(s.Ctx, access.Entry{Principal: Stranger, Groups: []string{"operators"}}), s.Console.Associate(s.Ctx, Stranger, "AWSBackupFullAccessPolicyForBackup"))
+	s.Must(
+		s.Console.Create(s.Ctx, access.Entry{Principal: Stranger, Groups: []string{"operators"}}),
+		s.Console.Associate(s.Ctx, Stranger, "AWSBackupFullAccessPolicyForBackup"),
+	)
 	s.React()
 	s.Wrote("DeleteAccessEntry stranger")
 }
@@ -84,7 +87,7 @@ func TestEndOfAProblemIsNeverToldBeforeItsStart(t *testing.T) {
 func TestOldAuditDoesNotCallAClusterClean(t *testing.T) {
 	s := New(t, Setup{})
 	s.Must(s.Clock.Sleep(s.Ctx, 3*time.Hour))
-	if standing := s.Standing(); standing.State != plan.Unknown || !strings.HasPrefix(standing.Reason, "not audited since") {
+	if standing := s.Status(); standing.State != plan.Unknown || !strings.HasPrefix(standing.Reason, "not audited since") {
 		t.Errorf("got %s: %s", standing.State, standing.Reason)
 	}
 }
@@ -98,10 +101,12 @@ func TestLastingTableFaultFailsTheMessage(t *testing.T) {
 		return nil
 	}, "TransactWriteItems")
 	s.Must(s.Console.Delete(s.Ctx, Dev))
-	if s.Pass(9 * time.Minute); len(s.Failures()) > 0 {
+	s.Pass(9 * time.Minute)
+	if len(s.Failures()) > 0 {
 		t.Fatal("given up too soon")
 	}
-	if s.Pass(4 * time.Minute); len(s.Failures()) == 0 {
+	s.Pass(4 * time.Minute)
+	if len(s.Failures()) == 0 {
 		t.Error("it is retried in silence")
 	}
 }
@@ -124,7 +129,8 @@ func TestLeaseThatMeetsATransactionIsWaitedFor(t *testing.T) {
 	s := New(t, In(desired.Repair))
 	shown, conflicts := s.Plan(), 5
 	s.Fail(func(*gateway.Call) error {
-		if conflicts--; conflicts < 0 {
+		conflicts--
+		if conflicts < 0 {
 			return nil
 		}
 		return gateway.BadRequest("TransactionConflictException", "Transaction is ongoing for the item")
@@ -147,7 +153,12 @@ func TestUnconfirmedRepairIsToldThoughItsFindingStaysOpen(t *testing.T) {
 	s.React()
 	s.Alerts()
 	inMode := func(mode desired.Mode) {
-		s.Must(s.PushDocument(s.Ctx, desired.Document{Cluster: Prod, Source: desired.DefaultSource, Settings: &desired.Settings{Mode: mode}, Entries: Baseline()}))
+		s.Must(
+			s.PushDocument(
+				s.Ctx,
+				desired.Document{Cluster: Prod, Source: desired.DefaultSource, Settings: &desired.Settings{Mode: mode}, Entries: Baseline()},
+			),
+		)
 	}
 	s.Once("AssociateAccessPolicy", func(c *gateway.Call, serve func() error) error {
 		crash := CrashAfter(c, serve)

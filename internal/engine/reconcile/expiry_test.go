@@ -15,7 +15,7 @@ import (
 func TestRevocationThatCannotBeEnforcedIsNotPolled(t *testing.T) {
 	s := New(t, Setup{MaxMode: desired.Alert})
 	grant := order.Grant{Principal: Stranger, Policy: View.In("aws"), Scope: access.ClusterScope(), For: time.Hour, ManualExpiry: true}
-	carry(s, oncall(s).Grant(grant), oncall(s).Revoke(Stranger, false))
+	execute(s, oncall(s).Grant(grant), oncall(s).Revoke(Stranger, false))
 	s.Must(s.Console.Create(s.Ctx, access.Entry{Principal: Stranger}), s.Console.Associate(s.Ctx, Stranger, View))
 	s.Pass(5 * time.Minute)
 	s.Gateway.ResetCounts()
@@ -32,7 +32,10 @@ func TestGrantToAnUndeclaredBreakGlassRoleExpires(t *testing.T) {
 	s.Declare(desired.DefaultSource, Baseline()...)
 	s.Must(s.Console.Delete(s.Ctx, glass.Principal))
 	s.Pass(2 * time.Minute)
-	carry(s, oncall(s).Grant(order.Grant{Principal: glass.Principal, Policy: Admin.In("aws"), Scope: access.ClusterScope(), For: 10 * time.Minute}))
+	execute(
+		s,
+		oncall(s).Grant(order.Grant{Principal: glass.Principal, Policy: Admin.In("aws"), Scope: access.ClusterScope(), For: 10 * time.Minute}),
+	)
 	s.Pass(15 * time.Minute)
 	s.Wrote("CreateAccessEntry break-glass", "AssociateAccessPolicy break-glass", "DisassociateAccessPolicy break-glass")
 	s.Pass(10 * time.Minute)
@@ -44,7 +47,12 @@ func TestOverdueGrantHidesNoLostAccess(t *testing.T) {
 	setup := In(desired.Repair)
 	setup.MaxMode = desired.Repair
 	s := New(t, setup)
-	carry(s, oncall(s).Grant(order.Grant{Principal: Dev, Policy: Edit.In("aws"), Scope: access.Namespaces("ops"), For: time.Minute, ManualExpiry: true}))
+	execute(
+		s,
+		oncall(
+			s,
+		).Grant(order.Grant{Principal: Dev, Policy: Edit.In("aws"), Scope: access.Namespaces("ops"), For: time.Minute, ManualExpiry: true}),
+	)
 	s.Pass(3 * time.Minute)
 	s.Wrote("AssociateAccessPolicy web-dev")
 	s.Told("warning grant", "critical open scope-changed web-dev (max-mode)")
@@ -59,7 +67,7 @@ func TestExpiryDoesNotGiveBackWhatEnforceTakes(t *testing.T) {
 	s := New(t, In(desired.Enforce))
 	s.Must(s.Console.Associate(s.Ctx, Dev, View, "web"))
 	s.TakeEvents()
-	carry(s, oncall(s).Grant(order.Grant{Principal: Dev, Policy: View.In("aws"), Scope: access.Namespaces("web"), For: time.Second}))
+	execute(s, oncall(s).Grant(order.Grant{Principal: Dev, Policy: View.In("aws"), Scope: access.Namespaces("web"), For: time.Second}))
 	s.Must(s.Clock.Sleep(s.Ctx, 2*time.Second), s.Console.Associate(s.Ctx, Dev, View))
 	s.React()
 	s.Wrote("DisassociateAccessPolicy web-dev")
@@ -69,7 +77,7 @@ func oncall(s *Scene) order.Author {
 	return order.Author{Cluster: Prod, By: s.Name, Reason: "an incident"}
 }
 
-func carry(s *Scene, orders ...order.Order) {
+func execute(s *Scene, orders ...order.Order) {
 	for _, order := range orders {
 		shown, err := s.Reconciler.Preview(s.Ctx, order)
 		s.Must(err)

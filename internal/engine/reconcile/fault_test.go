@@ -130,7 +130,8 @@ func TestDeniedWriteIsReportedAtOnce(t *testing.T) {
 	s.Must(s.Console.Disassociate(s.Ctx, Dev, Edit))
 	s.Fail(gateway.Denied, "AssociateAccessPolicy")
 	s.React()
-	if reason := s.Told("warning open missing-association web-dev (write-failed)")[0].Findings[0].Reason; !strings.Contains(reason, "AccessDenied") {
+	reason := s.Told("warning open missing-association web-dev (write-failed)")[0].Findings[0].Reason
+	if !strings.Contains(reason, "AccessDenied") {
 		t.Errorf("the reason is %q", reason)
 	}
 	s.Pass(20 * time.Minute)
@@ -157,7 +158,7 @@ func TestFailedReadIsUnknown(t *testing.T) {
 			s := New(t, In(desired.Enforce))
 			s.Fail(gateway.Throttled, action)
 			s.Audit()
-			if live, stored := s.Plan().State, s.Standing().State; live != plan.Unknown || stored != plan.Unknown {
+			if live, stored := s.Plan().State, s.Status().State; live != plan.Unknown || stored != plan.Unknown {
 				t.Fatalf("plan says %s, and status %s", live, stored)
 			}
 			s.Told()

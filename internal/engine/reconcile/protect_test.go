@@ -248,7 +248,11 @@ func TestDeadPrincipals(t *testing.T) {
 	})
 	t.Run("a trusted writer does not vouch for one recreated just after its entry", func(t *testing.T) {
 		s := New(t, BesideTerraform(desired.Enforce))
-		s.Must(s.Pipeline.Delete(s.Ctx, Platform), s.Pipeline.Create(s.Ctx, access.Entry{Principal: Platform}), s.Pipeline.Associate(s.Ctx, Platform, Admin))
+		s.Must(
+			s.Pipeline.Delete(s.Ctx, Platform),
+			s.Pipeline.Create(s.Ctx, access.Entry{Principal: Platform}),
+			s.Pipeline.Associate(s.Ctx, Platform, Admin),
+		)
 		s.IAM.Create(string(Platform))
 		s.Pass(2 * time.Minute)
 		s.Must(s.Console.Associate(s.Ctx, Dev, Admin))
@@ -297,7 +301,8 @@ func TestRetriesOfARemovalCountOnce(t *testing.T) {
 			s.Pass(10 * time.Minute)
 			s.Wrote("DisassociateAccessPolicy web-dev")
 			stack, err := s.Store.LoadStack(s.Ctx)
-			if s.Must(err); len(stack.Removals) != 1 {
+			s.Must(err)
+			if len(stack.Removals) != 1 {
 				t.Errorf("%d removals are counted", len(stack.Removals))
 			}
 		})

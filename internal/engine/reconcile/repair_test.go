@@ -39,11 +39,12 @@ func TestConsoleEditInEachMode(t *testing.T) {
 			enforce: outcome{list("CreateAccessEntry web-dev", "AssociateAccessPolicy web-dev"), list("warning repaired missing-entry web-dev")},
 		},
 		"admin policy added": {
-			edit:        func(s *Scene) error { return s.Console.Associate(s.Ctx, Dev, Admin) },
-			alert:       "critical open extra-association web-dev (mode)",
-			repair:      outcome{nil, list("critical open extra-association web-dev (mode)")},
-			enforce:     outcome{list("DisassociateAccessPolicy web-dev"), list("critical repaired extra-association web-dev")},
-			afterRepair: "username dev:{{SessionName}}; groups developers; AmazonEKSClusterAdminPolicy (cluster); AmazonEKSEditPolicy (namespaces dev-*, web)",
+			edit:    func(s *Scene) error { return s.Console.Associate(s.Ctx, Dev, Admin) },
+			alert:   "critical open extra-association web-dev (mode)",
+			repair:  outcome{nil, list("critical open extra-association web-dev (mode)")},
+			enforce: outcome{list("DisassociateAccessPolicy web-dev"), list("critical repaired extra-association web-dev")},
+			afterRepair: "username dev:{{SessionName}}; groups developers; AmazonEKSClusterAdminPolicy (cluster); " +
+				"AmazonEKSEditPolicy (namespaces dev-*, web)",
 		},
 		"one namespace swapped for another": {
 			edit:        func(s *Scene) error { return s.Console.Associate(s.Ctx, Dev, Edit, "web", "payments") },

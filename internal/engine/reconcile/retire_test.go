@@ -48,7 +48,8 @@ func TestDeletedCluster(t *testing.T) {
 		s.Must(s.Deliver(s.Ctx, late...))
 		s.Pass(2 * time.Minute)
 		state, err := s.Store.Load(s.Ctx, Prod)
-		if s.Must(err); !state.Stored.HasOwnSource() {
+		s.Must(err)
+		if !state.Stored.HasOwnSource() {
 			t.Error("the source that was pushed for its successor is gone")
 		}
 	})
@@ -77,7 +78,8 @@ func TestDeletedCluster(t *testing.T) {
 		s.Pass(2 * time.Minute)
 		s.Told("warning push")
 		state, err := s.Store.Load(s.Ctx, Prod)
-		if s.Must(err); !state.Stored.HasOwnSource() {
+		s.Must(err)
+		if !state.Stored.HasOwnSource() {
 			t.Error("the source that was pushed for its successor is gone")
 		}
 	})

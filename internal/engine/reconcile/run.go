@@ -39,9 +39,11 @@ type run struct {
 	alerted bool
 }
 
+type work func(context.Context, *run) error
+
 // withRun loads a cluster's state under its lease, and does some work. Whatever becomes of the work,
 // the lease is given back, and then the alerts that the work stored are sent.
-func (r *Reconciler) withRun(ctx context.Context, cluster access.ClusterARN, actor control.Actor, work func(context.Context, *run) error) error {
+func (r *Reconciler) withRun(ctx context.Context, cluster access.ClusterARN, actor control.Actor, do work) error {
 	lease, err := r.acquire(ctx, cluster, actor)
 	if err != nil {
 		return err
@@ -62,7 +64,7 @@ func (r *Reconciler) withRun(ctx context.Context, cluster access.ClusterARN, act
 		ctx, cancel = context.WithDeadline(ctx, deadline.Add(-2*cleanupTime))
 		defer cancel()
 	}
-	return work(ctx, run)
+	return do(ctx, run)
 }
 
 // acquire takes the lease. If another run has the lease, the stack comes back later and a person waits.

@@ -86,7 +86,8 @@ func (r *run) serve(ctx context.Context, request queue.Request) error {
 func (r *run) serveIdle(ctx context.Context, request queue.Request) error {
 	r.log.InfoContext(ctx, "the cluster is not managed")
 	tx := r.begin()
-	if slices.ContainsFunc(request.Changes, func(c access.Change) bool { return c.Call == access.CreateCluster || c.Call == access.DeleteCluster }) {
+	createsOrDeletes := func(c access.Change) bool { return c.Call == access.CreateCluster || c.Call == access.DeleteCluster }
+	if slices.ContainsFunc(request.Changes, createsOrDeletes) {
 		tx.Register()
 		tx.Schedule(table.TaskAudit, r.Now)
 	} else if !r.loaded.HasLedger() {
@@ -123,7 +124,7 @@ func (r *run) logEvents(ctx context.Context, changes []access.Change) error {
 	ctx, cancel := cleanupContext(ctx)
 	defer cancel()
 	for _, c := range changes {
-		r.log.InfoContext(ctx, "heard of a change", "eventId", c.ID, "call", c.Call, "principal", c.Principal, "actor", c.Actor.String())
+		r.log.InfoContext(ctx, "a change was reported", "eventId", c.ID, "call", c.Call, "principal", c.Principal, "actor", c.Actor.String())
 		if err := r.Store.Log(ctx, journal.OfChange(r.loaded.Cluster, c)); err != nil {
 			return err
 		}

@@ -17,7 +17,11 @@ func TestTrustedWriter(t *testing.T) {
 
 	t.Run("an apply and then a push page nobody", func(t *testing.T) {
 		s := New(t, enforcing)
-		s.Must(s.Pipeline.Delete(s.Ctx, Dev), s.Pipeline.Create(s.Ctx, access.Entry{Principal: Stranger}), s.Pipeline.Associate(s.Ctx, Stranger, View))
+		s.Must(
+			s.Pipeline.Delete(s.Ctx, Dev),
+			s.Pipeline.Create(s.Ctx, access.Entry{Principal: Stranger}),
+			s.Pipeline.Associate(s.Ctx, Stranger, View),
+		)
 		s.Pass(10 * time.Minute)
 		s.Declare(desired.DefaultSource, Baseline()[0], Holding(Stranger, View))
 		s.Pass(time.Hour)

@@ -35,7 +35,8 @@ func TestWorkThatCannotBeQueuedStaysDue(t *testing.T) {
 	s.Declare("team", Holding(Stranger, View))
 	s.Fail(gateway.ServerError, "SendMessage")
 	tick, err := s.Invoke(s.Ctx, "schedule", []byte("{}"))
-	if s.Must(err); tick.Err == nil {
+	s.Must(err)
+	if tick.Err == nil {
 		t.Error("the tick did not report its failure")
 	}
 	s.Told("info push")

@@ -262,8 +262,8 @@ func (s *Scene) Plan() plan.Plan {
 	return result
 }
 
-// Standing returns what `eksdrift status` would show.
-func (s *Scene) Standing() plan.Plan {
+// Status returns what `eksdrift status` would show.
+func (s *Scene) Status() plan.Plan {
 	s.t.Helper()
 	state, err := s.Store.Load(s.Ctx, Prod)
 	s.Must(err)
@@ -281,7 +281,7 @@ func (s *Scene) Quiet(want plan.State) {
 	s.Pass(desired.DefaultSettle + time.Minute)
 	s.Wrote()
 	s.Told()
-	if live, stored := s.Plan(), s.Standing(); live.State != want || stored.State != want {
+	if live, stored := s.Plan(), s.Status(); live.State != want || stored.State != want {
 		s.t.Fatalf("plan says %s %+v, and status %s %s; want %s", live.State, live.Findings, stored.State, stored.Reason, want)
 	}
 }
