@@ -3,6 +3,7 @@ package doctor
 import (
 	"strings"
 
+	"eksdrift/internal/aws/awserr"
 	"eksdrift/internal/aws/notify"
 	"eksdrift/internal/model/plain"
 )
@@ -12,7 +13,7 @@ func Evaluate(f Facts) Report {
 	checks := []Check{f.stack(), f.trail()}
 	if f.Deployed.Value.usable() {
 		checks = append(checks, f.rule(), f.subscribers())
-		for _, function := range functions() {
+		for _, function := range functions {
 			checks = append(checks, f.deadLetters(function))
 		}
 	} else {
@@ -28,9 +29,9 @@ func Evaluate(f Facts) Report {
 	return newReport(append(checks, f.clusters()...))
 }
 
-func unchecked[T any](name Name, fact Fact[T]) Check {
-	check := name.is(Unchecked, "%v", fact.Err)
-	if fact.Denied {
+func unchecked(name Name, err error) Check {
+	check := name.is(Unchecked, "%v", err)
+	if awserr.Denied(err) {
 		return check.fix("Use credentials that are valid and have the permissions in infra/operator-policy.json", "")
 	}
 	return check
@@ -56,7 +57,7 @@ func (f Facts) stack() Check {
 	events := f.command("aws", "cloudformation", "describe-stack-events", "--stack-name", f.Stack)
 	switch {
 	case f.Deployed.Err != nil:
-		return unchecked(CheckStack, f.Deployed)
+		return unchecked(CheckStack, f.Deployed.Err)
 	case f.Deployed.Absent:
 		return CheckStack.is(Fault, "%s has no stack %q", f.Region, f.Stack).
 			fix("Point --stack and --region at the stack, or deploy one from a checkout", "sam build && "+f.deploy())
@@ -75,7 +76,7 @@ func (f Facts) stack() Check {
 func (f Facts) rule() Check {
 	switch rule, name := f.RuleEnabled, f.Deployed.Value.Rule; {
 	case rule.Err != nil:
-		return unchecked(CheckRule, rule)
+		return unchecked(CheckRule, rule.Err)
 	case rule.Absent:
 		return f.gone(CheckRule, "the rule "+name)
 	case !rule.Value:
@@ -90,7 +91,7 @@ func (f Facts) subscribers() Check {
 	found, topic := f.Subscribers.Value, f.Deployed.Value.Topics[notify.Alerts]
 	switch {
 	case f.Subscribers.Err != nil:
-		return unchecked(CheckSubscribers, f.Subscribers)
+		return unchecked(CheckSubscribers, f.Subscribers.Err)
 	case f.Subscribers.Absent:
 		return f.gone(CheckSubscribers, "one of the stack's topics")
 	case found.Confirmed > 0:
@@ -110,7 +111,7 @@ func (f Facts) deadLetters(function Function) Check {
 	name := string(function) + "DeadLetterQueue"
 	switch {
 	case queue.Err != nil:
-		return unchecked(CheckDeadLetters, queue)
+		return unchecked(CheckDeadLetters, queue.Err)
 	case queue.Absent:
 		return f.gone(CheckDeadLetters, name)
 	case queue.Value.Waiting == 0:
@@ -135,7 +136,7 @@ func (f Facts) deadLetters(function Function) Check {
 
 func (f Facts) testAlert() Check {
 	if f.TestAlert.Err != nil {
-		return unchecked(CheckTestAlert, *f.TestAlert)
+		return unchecked(CheckTestAlert, f.TestAlert.Err)
 	}
 	return CheckTestAlert.is(Passed, "SNS took the test alert %s; see that it arrives", f.TestAlert.Value)
 }
@@ -147,7 +148,7 @@ func (f Facts) heartbeat() Check {
 	case f.table() == "":
 		return CheckHeartbeat.is(Skipped, "needs the stack, or --table")
 	case f.Settings.Err != nil:
-		return unchecked(CheckHeartbeat, f.Settings)
+		return unchecked(CheckHeartbeat, f.Settings.Err)
 	case settings.Heartbeat.IsZero():
 		return CheckHeartbeat.is(Fault, "schedule has never run on %s, %s", f.table(), effect).
 			fix("A new stack needs a minute. After that, read the function's log", f.logs("ScheduleFunction"))

@@ -14,13 +14,13 @@ func (f Facts) clusters() []Check {
 	case f.table() == "" || !f.Settings.known():
 		return []Check{CheckClusters.is(Skipped, "needs the table")}
 	case !f.Clusters.known():
-		return []Check{unchecked(CheckClusters, f.Clusters)}
+		return []Check{unchecked(CheckClusters, f.Clusters.Err)}
 	case len(f.Clusters.Value) == 0:
 		return []Check{CheckClusters.is(Passed, "none is managed; `eksdrift push FILE` adds one")}
 	}
 	var checks []Check
 	for _, c := range f.Clusters.Value {
-		own := []Check{unchecked(CheckClusters, c.State)}
+		own := []Check{unchecked(CheckClusters, c.State.Err)}
 		if state := c.State.Value; c.State.known() {
 			own = []Check{f.location(c.ARN), f.readable(c.ARN, state), f.audited(state), f.authMode(c.ARN, state), f.mode(state)}
 		}
@@ -46,7 +46,7 @@ func (f Facts) location(cluster access.ClusterARN) Check {
 	elsewhere := cluster.Region() != f.Region
 	switch {
 	case !elsewhere && !f.Account.known():
-		return unchecked(CheckLocation, f.Account)
+		return unchecked(CheckLocation, f.Account.Err)
 	case !elsewhere && cluster.Account() == f.Account.Value:
 		return CheckLocation.is(Passed, "it is in the stack's account and region")
 	}

@@ -13,7 +13,7 @@ import (
 // listing failed.
 func (f Facts) accounts() []Check {
 	if f.Listings.Err != nil {
-		return []Check{unchecked(CheckAccounts, f.Listings)}
+		return []Check{unchecked(CheckAccounts, f.Listings.Err)}
 	}
 	layout := f.Settings.Value.Layout
 	var checks []Check
@@ -35,7 +35,7 @@ func (f Facts) accounts() []Check {
 	if len(checks) > 0 || layout.Alone() {
 		return checks
 	}
-	listed := slices.DeleteFunc(slices.Clone(f.Listings.Value), func(l health.Listing) bool { return l.Account == "" })
+	listed := access.Filter(f.Listings.Value, func(l health.Listing) bool { return l.Account != "" })
 	return []Check{CheckAccounts.is(Passed, "the clusters of %s were listed", plain.Count(len(listed), "account", "accounts"))}
 }
 

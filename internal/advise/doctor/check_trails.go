@@ -11,7 +11,7 @@ import (
 // unchecked.
 func (f Facts) trail() Check {
 	if !f.Trails.known() {
-		return unchecked(CheckTrail, f.Trails)
+		return unchecked(CheckTrail, f.Trails.Err)
 	}
 	checks := make([]Check, len(f.Trails.Value))
 	for i, t := range f.Trails.Value {
@@ -51,7 +51,7 @@ func (f Facts) oneTrail(t trail.Trail) Check {
 	case len(check.Fix) > 0:
 		return check
 	case t.LoggingErr != nil, t.SelectorsErr != nil:
-		return unchecked(CheckTrail, factOf(t, cmp.Or(t.LoggingErr, t.SelectorsErr)))
+		return unchecked(CheckTrail, cmp.Or(t.LoggingErr, t.SelectorsErr))
 	}
 	return CheckTrail.is(Passed, "%s logs write management events", t.ARN)
 }

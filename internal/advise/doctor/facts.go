@@ -41,8 +41,6 @@ type Fact[T any] struct {
 	// Absent is set when AWS answered that there is no such thing.
 	Absent bool
 	Err    error
-	// Denied is set when Err is a missing permission.
-	Denied bool
 }
 
 func (f Fact[T]) known() bool { return f.Err == nil && !f.Absent }
@@ -81,7 +79,7 @@ const (
 	repair   Function = "Repair"
 )
 
-func functions() []Function { return []Function{intake, schedule, audit, repair} }
+var functions = []Function{intake, schedule, audit, repair}
 
 // Stack is a CloudFormation stack's status and outputs.
 type Stack struct {

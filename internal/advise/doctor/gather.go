@@ -16,7 +16,9 @@ import (
 	"eksdrift/internal/aws/table"
 	"eksdrift/internal/aws/trail"
 	"eksdrift/internal/decide/alert"
+	"eksdrift/internal/decide/plan"
 	"eksdrift/internal/format/message"
+	"eksdrift/internal/model/access"
 	"eksdrift/internal/model/clock"
 	"eksdrift/internal/model/desired"
 	"eksdrift/internal/model/drift"
@@ -54,17 +56,13 @@ func (g Gatherer) Gather(ctx context.Context) Facts {
 		group.Go(func() { f.Subscribers = factOf(g.subscribers(ctx, deployed.Topics)) })
 		group.Go(func() {
 			f.DeadLetters = map[Function]Fact[stack.Queue]{}
-			for _, function := range functions() {
+			for _, function := range functions {
 				f.DeadLetters[function] = factOf(stack.ReadQueue(ctx, g.AWS, deployed.DeadLetterURLs[function]))
 			}
 		})
 	}
 	if name := cmp.Or(g.Target.Table, deployed.Table); name != "" {
-		store := table.New(g.AWS, name, g.Clock)
-		f.Settings, f.Clusters = readTable(ctx, store)
-		if f.Settings.known() {
-			f.Listings = factOf(store.Listings(ctx))
-		}
+		f.readTable(ctx, table.New(g.AWS, name, g.Clock))
 	}
 	group.Wait()
 	return f
@@ -74,7 +72,7 @@ func factOf[T any](value T, err error) Fact[T] {
 	if errors.Is(err, stack.ErrAbsent) {
 		return Fact[T]{Absent: true}
 	}
-	return Fact[T]{Value: value, Err: err, Denied: awserr.Denied(err)}
+	return Fact[T]{Value: value, Err: err}
 }
 
 func (g Gatherer) stack(ctx context.Context) Fact[Stack] {
@@ -86,7 +84,7 @@ func (g Gatherer) stack(ctx context.Context) Fact[Stack] {
 		},
 		DeadLetterURLs: map[Function]string{},
 	}
-	for _, function := range functions() {
+	for _, function := range functions {
 		found.DeadLetterURLs[function] = outputs[string(function)+"DeadLetterQueueUrl"]
 	}
 	return factOf(found, awserr.Wrap(err, "describe the stack"))
@@ -111,4 +109,37 @@ func (g Gatherer) sendTestAlert(ctx context.Context, topics notify.Topics, perso
 		Details: []string{fmt.Sprintf("Alerts of stack %s in %s reach you.", g.Target.Stack, g.Target.Region)},
 	})
 	return factOf(test.ID, notify.NewSender(g.AWS, topics, "").Publish(ctx, &notify.Delivery{Message: test}))
+}
+
+func (f *Facts) readTable(ctx context.Context, store *table.Store) {
+	stored, err := store.LoadStack(ctx)
+	f.Settings = factOf(stored.Settings, err)
+	if err != nil {
+		return
+	}
+	arns, err := store.Clusters(ctx)
+	// A cluster that cannot be loaded gets a check of its own, which carries the error.
+	clusters, _ := table.LoadEach(ctx, store, stored, arns, clusterOf, func(arn access.ClusterARN, err error) Cluster {
+		return Cluster{ARN: arn, State: factOf(ClusterState{}, err)}
+	})
+	f.Clusters = factOf(access.Filter(clusters, func(c Cluster) bool { return !c.State.Absent }), err)
+	f.Listings = factOf(store.Listings(ctx))
+}
+
+// clusterOf gives an unmanaged cluster an absent state.
+func clusterOf(stored *table.State) (Cluster, error) {
+	if !stored.Stored.Managed() {
+		return Cluster{State: Fact[ClusterState]{Absent: true}}, nil
+	}
+	input, err := stored.Input()
+	state := ClusterState{Mode: input.Desired.Settings.ModeOrDefault(), Audit: stored.Audit}
+	for _, revision := range stored.Stored.Pointer.Revisions() {
+		state.Pushed = clock.Earliest(state.Pushed, revision.Created)
+	}
+	if stored.Audit.State == plan.Unknown {
+		state.Unreadable = stored.Audit.Reason
+	} else if outage := stored.Ledger.Outage; outage != nil {
+		state.Unreadable = outage.Reason
+	}
+	return Cluster{ARN: stored.Cluster, State: Fact[ClusterState]{Value: state}}, err
 }

@@ -1,5 +1,5 @@
 // Package doctor checks a deployment and names the fix for each fault. Gather reads the facts
-// from AWS; Judge, which does no I/O, turns them into a report.
+// from AWS; Evaluate, which does no I/O, turns them into a report.
 package doctor
 
 import (
@@ -96,11 +96,5 @@ func newReport(checks []Check) Report {
 
 // Count returns how many checks have a status.
 func (r Report) Count(status Status) int {
-	n := 0
-	for _, c := range r.Checks {
-		if c.Status == status {
-			n++
-		}
-	}
-	return n
+	return len(access.Filter(r.Checks, func(c Check) bool { return c.Status == status }))
 }

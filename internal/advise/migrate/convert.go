@@ -3,7 +3,6 @@ package migrate
 import (
 	"context"
 	"fmt"
-	"slices"
 
 	"eksdrift/internal/format/importer"
 	"eksdrift/internal/format/importer/awsauth"
@@ -60,7 +59,7 @@ func convert(ctx context.Context, c awsauth.Converter, mappings []awsauth.Mappin
 	}
 	if entries := c.Log.Entries(c.Cluster, rows); len(entries) == 1 {
 		mapped.Want = &entries[0].Entry
-		mapped.Mappings = slices.DeleteFunc(slices.Clone(mappings), func(m awsauth.Mapping) bool { return m.Place != rows[0].Place })
+		mapped.Mappings = access.Filter(mappings, func(m awsauth.Mapping) bool { return m.Place == rows[0].Place })
 	}
 	mapped.Ineffective = mapped.Want == nil && c.Log.InvalidRows() == 0
 	mapped.Faults, mapped.Notes = problemTexts(c.Log.Problems().Only(textfile.Error)), problemTexts(c.Log.Problems().Only(textfile.Warning))

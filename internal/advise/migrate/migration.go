@@ -184,8 +184,8 @@ func (m *Migration) ready() error {
 // setMode starts the update as soon as EKS is free and check passes, and waits for the new mode.
 func (m *Migration) setMode(ctx context.Context, mode access.AuthMode, check func() error) error {
 	var (
-		update access.UpdateID
-		noted  bool
+		update   access.UpdateID
+		recorded bool
 	)
 	return m.await(ctx, "mode "+string(mode), updateTimeout, func() (bool, error) {
 		cluster, err := m.Cluster.Describe(ctx)
@@ -199,8 +199,9 @@ func (m *Migration) setMode(ctx context.Context, mode access.AuthMode, check fun
 		case cluster.Status == drift.Updating:
 			return false, nil
 		}
-		if err = check(); err == nil && !noted {
-			noted, err = true, m.Recorder.RecordMode(ctx, cluster.AuthMode, mode)
+		err = check()
+		if err == nil && !recorded {
+			recorded, err = true, m.Recorder.RecordMode(ctx, cluster.AuthMode, mode)
 		}
 		if err == nil {
 			update, err = m.Cluster.StartAuthMode(ctx, mode)

@@ -80,7 +80,7 @@ type Plan struct {
 
 // Pending returns the rows that have writes to make.
 func (p Plan) Pending() []Row {
-	return slices.DeleteFunc(slices.Clone(p.Rows), func(r Row) bool { return len(r.Steps()) == 0 })
+	return access.Filter(p.Rows, func(r Row) bool { return len(r.Steps()) > 0 })
 }
 
 // Kept returns the principals whose entries the migration relies on, and does not write.

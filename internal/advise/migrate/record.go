@@ -129,7 +129,7 @@ func (r TableRecorder) execute(ctx context.Context, o order.Order) (reconcile.Do
 	return r.Reconciler.Execute(ctx, preview)
 }
 
-// Entries is the part of EKS that a OutputRecorder reads.
+// Entries is the part of EKS that an OutputRecorder reads.
 type Entries interface {
 	Read(ctx context.Context, p access.Principal) (drift.Record, error)
 }

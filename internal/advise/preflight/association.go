@@ -9,10 +9,7 @@ import (
 )
 
 func (ch *checker) checkAssociations() {
-	for _, c := range ch.associations {
-		if !stays(c) {
-			continue
-		}
+	for _, c := range access.Filter(ch.associations, stays) {
 		if problem, found := ch.associationProblem(c); found {
 			ch.predict(c, problem)
 		}

@@ -40,8 +40,8 @@ func (ch *checker) checkCluster() bool {
 	if ch.mode != access.AuthConfigMap {
 		return true
 	}
-	if all := slices.Concat(ch.entries, ch.associations); slices.ContainsFunc(all, creates) {
-		ch.predict(all[slices.IndexFunc(all, creates)], Problem{
+	if created := access.Filter(slices.Concat(ch.entries, ch.associations), creates); len(created) > 0 {
+		ch.predict(created[0], Problem{
 			Kind: AuthMode, Summary: "EKS refuses every entry and association while the authentication mode is CONFIG_MAP",
 			Fix: "Set this in the aws_eks_cluster, or run `eksdrift migrate`.", Terraform: hcl.AuthMode(access.AuthAPIAndConfigMap),
 		})

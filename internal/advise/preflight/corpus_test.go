@@ -59,7 +59,7 @@ func TestPlansThatTerraformWrote(t *testing.T) {
 		}
 	})
 	t.Run("the first plan conflicts once its entries exist", func(t *testing.T) {
-		problems := slices.DeleteFunc(check(first, records).Problems, func(p preflight.Problem) bool { return p.Kind != preflight.EntryExists })
+		problems := access.Filter(check(first, records).Problems, func(p preflight.Problem) bool { return p.Kind == preflight.EntryExists })
 		if len(problems) != len(records)-1 {
 			t.Errorf("got %+v, want a conflict for each of the %d known principals", problems, len(records)-1)
 		}

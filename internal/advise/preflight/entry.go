@@ -16,10 +16,7 @@ const conflict = "the create fails with 409 ResourceInUseException: "
 
 func (ch *checker) checkEntries() {
 	var failing, succeeding []terraform.Change
-	for _, c := range ch.entries {
-		if !writes(c) {
-			continue
-		}
+	for _, c := range access.Filter(ch.entries, writes) {
 		if problem, fails := ch.entryProblem(c); fails {
 			ch.predict(c, problem)
 			failing = append(failing, c)

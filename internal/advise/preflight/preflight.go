@@ -97,17 +97,8 @@ type checker struct {
 // Check predicts what applying a part of a plan does.
 func Check(part Part, facts Facts) Report {
 	ch := &checker{
-		Facts: facts, part: part,
+		Facts: facts, part: part, entries: part.changesOf(terraform.EntryKind), associations: part.changesOf(terraform.AssociationKind),
 		report: Report{Cluster: facts.Cluster, State: Clear, Problems: []Problem{}, Unchecked: append([]string{}, part.Assumed...)},
-	}
-	for _, c := range part.Changes {
-		switch c.Kind {
-		case terraform.EntryKind:
-			ch.entries = append(ch.entries, c)
-		case terraform.AssociationKind:
-			ch.associations = append(ch.associations, c)
-		case terraform.ClusterKind, terraform.NodeGroupKind, terraform.FargateKind:
-		}
 	}
 	if ch.checkCluster() {
 		ch.computeAfter()

@@ -34,10 +34,7 @@ func (p Part) Creates() bool { return p.cluster().Does(terraform.Create) }
 // NewPrincipals lists the principals of an account that get an entry, and that the plan does not create in IAM.
 func (p Part) NewPrincipals(account access.Account) []access.Principal {
 	var all []access.Principal
-	for _, c := range p.Changes {
-		if c.Kind != terraform.EntryKind || !creates(c) {
-			continue
-		}
+	for _, c := range access.Filter(p.changesOf(terraform.EntryKind), creates) {
 		principal, err := access.ParsePrincipal(string(c.After.Principal))
 		if err == nil && principal.Account() == account &&
 			!slices.ContainsFunc(p.Named, func(n terraform.IAMName) bool { return n.Is(principal) }) {
@@ -45,6 +42,10 @@ func (p Part) NewPrincipals(account access.Account) []access.Principal {
 		}
 	}
 	return access.Set(all)
+}
+
+func (p Part) changesOf(kind terraform.Kind) []terraform.Change {
+	return access.Filter(p.Changes, func(c terraform.Change) bool { return c.Kind == kind })
 }
 
 // cluster returns the change to the cluster itself, which is zero if the plan has none.

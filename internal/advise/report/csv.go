@@ -34,7 +34,7 @@ func (r Report) CSV(w io.Writer) error {
 	return csv.NewWriter(w).WriteAll(records)
 }
 
-func record(c Cluster, e Entry, h Association) []string {
+func record(c Cluster, e Entry, a Association) []string {
 	level, note := Text(e.Level.String()), c.Caveat()
 	if e.Principal == "" {
 		level, note = "", cmp.Or(note, "no access entries")
@@ -46,8 +46,8 @@ func record(c Cluster, e Entry, h Association) []string {
 		note += " (" + c.Reason + ")"
 	}
 	return cells(
-		Text(c.ARN.Name()), Text(c.ARN), Text(c.State), Text(e.Principal), level, h.Policy, h.Scope,
-		Text(h.Origin.Kind), h.Origin.Detail, stamp(h.Origin.Until),
+		Text(c.ARN.Name()), Text(c.ARN), Text(c.State), Text(e.Principal), level, a.Policy, a.Scope,
+		Text(a.Origin.Kind), a.Origin.Detail, stamp(a.Origin.Until),
 		e.Type, e.Username, Text(message.Join(e.Groups)), Text(e.Origin.Kind), stamp(e.Read), note,
 	)
 }

@@ -45,7 +45,7 @@ type event struct {
 
 func (r Report) data() data {
 	d := data{
-		Levels: levelNames(), Clusters: []clusterData{}, Principals: []Text{}, Accesses: []Access{}, Rows: [][4]int64{}, Events: []event{},
+		Levels: levelNames, Clusters: []clusterData{}, Principals: []Text{}, Accesses: []Access{}, Rows: [][4]int64{}, Events: []event{},
 	}
 	for _, c := range r.Clusters {
 		d.Clusters = append(d.Clusters, clusterData{Text(c.ARN), Text(c.ARN.Name()), place(c.ARN), c.State, c.Caveat()})

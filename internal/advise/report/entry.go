@@ -24,11 +24,9 @@ const (
 	Node
 )
 
-func levelNames() []string {
-	return []string{"cluster admin", "admin", "edit", "view", "other policy", "RBAC only", "node"}
-}
+var levelNames = []string{"cluster admin", "admin", "edit", "view", "other policy", "RBAC only", "node"}
 
-func (l Level) String() string { return levelNames()[l] }
+func (l Level) String() string { return levelNames[l] }
 
 func levelOf(e *access.Entry) Level {
 	if e.IsClusterAdmin() {

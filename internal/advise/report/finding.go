@@ -49,13 +49,10 @@ func (r Reading) findings() []Finding {
 }
 
 func author(cause drift.Cause) Text {
-	switch {
-	case cause.Change != nil:
-		return Text(cause.Change.Actor.String())
-	case cause.Kind == drift.PushCause && cause.By != "":
+	if cause.Change == nil && cause.Kind == drift.PushCause && cause.By != "" {
 		return Text("a push by " + cause.By)
 	}
-	return Text(cause.By)
+	return Text(cause.Author())
 }
 
 // Holds and fights are not controls, but the report lists them with the controls because they too

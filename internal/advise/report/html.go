@@ -1,7 +1,6 @@
 package report
 
 import (
-	"cmp"
 	"crypto/sha256"
 	"embed"
 	"encoding/base64"
@@ -81,32 +80,23 @@ func (r Report) HTML(w io.Writer) error {
 func (r Report) page() page {
 	p := page{Report: r, Data: r.data(), Orders: ordersOf("", control.Controls{Pauses: r.Pauses}, r.Made)}
 	for _, state := range []plan.State{plan.Drift, plan.Unknown, plan.NotCovered, plan.Unmanaged, plan.Clean} {
-		clusters := slices.DeleteFunc(slices.Clone(r.Clusters), func(c Cluster) bool { return c.State != state })
+		clusters := access.Filter(r.Clusters, func(c Cluster) bool { return c.State == state })
 		p.Ranked, p.Coverage = append(p.Ranked, clusters...), append(p.Coverage, share{state, len(clusters)})
 	}
 	for _, c := range r.Clusters {
 		p.Findings, p.Orders = append(p.Findings, c.Findings...), append(p.Orders, c.Orders...)
 		p.Totals.Admins += len(c.Admins())
-		p.Totals.Critical += count(c.Findings, func(f Finding) bool { return f.Severity == drift.Critical })
-		p.Totals.Unexplained += count(c.Entries, Entry.unexplained)
+		p.Totals.Critical += len(access.Filter(c.Findings, func(f Finding) bool { return f.Severity == drift.Critical }))
+		p.Totals.Unexplained += len(access.Filter(c.Entries, Entry.unexplained))
 	}
-	p.Totals.AWSAuth = count(r.Clusters, func(c Cluster) bool { return cmp.Or(c.AuthMode, access.AuthAPI) != access.AuthAPI })
+	p.Totals.AWSAuth = len(access.Filter(r.Clusters, func(c Cluster) bool { return c.AuthMode != "" && c.AuthMode != access.AuthAPI }))
 	slices.SortStableFunc(p.Findings, func(a, b Finding) int { return b.Severity.Compare(a.Severity) })
 	return p
 }
 
 func (e Entry) unexplained() bool {
 	bad := func(o Origin) bool { return o.Kind == Undeclared || o.Kind == Expired || o.Kind == Revoked }
-	return bad(e.Origin) || slices.ContainsFunc(e.Policies, func(h Association) bool { return bad(h.Origin) })
-}
-
-func count[T any](list []T, counts func(T) bool) (n int) {
-	for _, item := range list {
-		if counts(item) {
-			n++
-		}
-	}
-	return n
+	return bad(e.Origin) || slices.ContainsFunc(e.Policies, func(a Association) bool { return bad(a.Origin) })
 }
 
 func concatenate(names ...string) (string, error) {

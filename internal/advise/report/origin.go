@@ -57,11 +57,7 @@ func (r Reading) originOfEntry(live *access.Entry, now time.Time) Origin {
 	if r.Input.Desired.Entries[live.Principal] != nil {
 		identity.excess = "type, username or groups differ"
 	} else if identity.within((&access.Entry{Principal: live.Principal}).Normal()) {
-		for _, g := range r.Input.Controls.GrantsOf(live.Principal) {
-			if g.OwnsEntry {
-				identity.grants = append(identity.grants, g)
-			}
-		}
+		identity.grants = access.Filter(r.Input.Controls.GrantsOf(live.Principal), func(g control.Grant) bool { return g.OwnsEntry })
 	}
 	return r.origin(live.Principal, identity, now)
 }
@@ -93,15 +89,15 @@ func (r Reading) originOfPolicy(live *access.Entry, policy access.Policy, now ti
 
 // origin returns the first explanation that fits, in order of precedence.
 func (r Reading) origin(p access.Principal, part accessPart, now time.Time) Origin {
-	b := r.Input
-	revocation, revoked := b.Controls.Revocation(p)
-	override, overridden := b.Controls.Overrides[p]
+	input := r.Input
+	revocation, revoked := input.Controls.Revocation(p)
+	override, overridden := input.Controls.Overrides[p]
 	owner, owned := r.Seen.Owners[p]
 	switch {
 	case revoked:
 		return Origin{Kind: Revoked, Detail: Text("by " + revocation.By)}
-	case part.within(b.Desired.Entries[p]) && part.within(b.Declared.Entries[p]):
-		return Origin{Kind: Declared, Detail: Text(message.Join(b.Declared.Sources[p]))}
+	case part.within(input.Desired.Entries[p]) && part.within(input.Declared.Entries[p]):
+		return Origin{Kind: Declared, Detail: Text(message.Join(input.Declared.Sources[p]))}
 	case overridden && part.within(override.Entry):
 		return Origin{Kind: Accepted, Detail: Text("by " + override.By)}
 	case len(part.grants) > 0:
@@ -115,9 +111,9 @@ func (r Reading) origin(p access.Principal, part accessPart, now time.Time) Orig
 		return Origin{Kind: AWS, Detail: Text(owner.Name)}
 	case part.automatic && owned:
 		return Origin{Kind: Implied, Detail: Text(owner.Name)}
-	case b.Desired.Settings.Ignore.Match(p):
+	case input.Desired.Settings.Ignore.Match(p):
 		return Origin{Kind: Ignored}
-	case !b.Compares(p):
+	case !input.Compares(p):
 		return Origin{Kind: Unmanaged}
 	}
 	return Origin{Kind: Undeclared, Detail: part.excess}

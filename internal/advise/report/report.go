@@ -117,7 +117,7 @@ func (c Cluster) Caveat() Text {
 
 // Admins lists the entries that hold cluster admin.
 func (c Cluster) Admins() []Entry {
-	return slices.DeleteFunc(slices.Clone(c.Entries), func(e Entry) bool { return e.Level != ClusterAdmin })
+	return access.Filter(c.Entries, func(e Entry) bool { return e.Level == ClusterAdmin })
 }
 
 // row is an entry with its cluster, which is given by its place in the report.
