@@ -97,32 +97,24 @@ func (s *Session) Store() (*table.Store, error) {
 }
 
 func (s *Session) openStore(ctx context.Context) (*table.Store, error) {
-	if s.Fleet.AWS.Region == "" {
+	name, region := s.options.Stack, s.Fleet.AWS.Region
+	switch {
+	case region == "":
 		return nil, errNoRegion
-	}
-	name, err := s.tableName(ctx)
-	if err != nil {
-		return nil, err
-	}
-	return table.New(s.Fleet.AWS, name, s.options.Clock), nil
-}
-
-func (s *Session) tableName(ctx context.Context) (string, error) {
-	if s.options.Table != "" {
-		return s.options.Table, nil
+	case s.options.Table != "":
+		return table.New(s.Fleet.AWS, s.options.Table, s.options.Clock), nil
 	}
 	const fix = "name the table with --table or EKSDRIFT_TABLE"
-	name, region := s.options.Stack, s.Fleet.AWS.Region
 	_, outputs, err := stack.Describe(ctx, s.Fleet.AWS, name)
 	switch {
 	case errors.Is(err, stack.ErrAbsent):
-		return "", fmt.Errorf("%w: %s has no stack %q; deploy it, point --stack and --region at it, or %s", ErrNoTable, region, name, fix)
+		return nil, fmt.Errorf("%w: %s has no stack %q; deploy it, point --stack and --region at it, or %s", ErrNoTable, region, name, fix)
 	case err != nil:
-		return "", fmt.Errorf("%w; to do without the stack, %s", awserr.Wrap(err, "find the table from stack "+name), fix)
+		return nil, fmt.Errorf("%w; to do without the stack, %s", awserr.Wrap(err, "find the table from stack "+name), fix)
 	case outputs["TableName"] == "":
-		return "", fmt.Errorf("%w: stack %q in %s has no output TableName; let it finish deploying, or %s", ErrNoTable, name, region, fix)
+		return nil, fmt.Errorf("%w: stack %q in %s has no output TableName; let it finish deploying, or %s", ErrNoTable, name, region, fix)
 	}
-	return outputs["TableName"], nil
+	return table.New(s.Fleet.AWS, outputs["TableName"], s.options.Clock), nil
 }
 
 // Pusher returns the pusher, which changes desired state.
@@ -202,23 +194,15 @@ func (s *Session) clustersNamed(ctx context.Context, name string) ([]access.Clus
 		return nil, err
 	}
 	all, err := store.Clusters(ctx)
-	var matches []access.ClusterARN
-	for _, arn := range all {
-		if arn.Name() == name {
-			matches = append(matches, arn)
-		}
-	}
+	matches := access.Filter(all, func(arn access.ClusterARN) bool { return arn.Name() == name })
 	if err != nil || len(matches) < 2 {
 		return matches, err
 	}
-	var managed []access.ClusterARN
-	for _, arn := range matches {
+	managed := access.Filter(matches, func(arn access.ClusterARN) bool {
 		state, err := store.Load(ctx, arn)
 		// A cluster that cannot be loaded may be managed, and leaving it out could pick the wrong cluster.
-		if err != nil || state.Stored.Managed() {
-			managed = append(managed, arn)
-		}
-	}
+		return err != nil || state.Stored.Managed()
+	})
 	if len(managed) == 0 {
 		return matches, nil
 	}

@@ -2,6 +2,7 @@
 package message
 
 import (
+	"fmt"
 	"slices"
 	"time"
 
@@ -109,4 +110,19 @@ func OfAccount(account access.Account, update alert.Update, now time.Time) Messa
 	m := OfUpdates(drift.Cluster{}, []alert.Update{update}, now)
 	m.Account = account
 	return m
+}
+
+// Record returns the history record of an alert about findings.
+func Record(cluster access.ClusterARN, title string, updates []alert.Update, now time.Time) journal.Record {
+	record := journal.Record{ID: journal.NewID(now), Kind: journal.Findings, Time: now, Cluster: cluster, By: journal.Stack, Summary: title}
+	for _, u := range updates {
+		line := fmt.Sprintf("%s: %s; %s", u.Status, u.Summary(), u.Reason)
+		if u.Principal != "" {
+			line = fmt.Sprintf("%s %s", u.Principal, line)
+			record.Principals = append(record.Principals, u.Principal)
+		}
+		record.Details = append(record.Details, line)
+	}
+	record.Principals = access.Set(record.Principals)
+	return record
 }
