@@ -62,7 +62,7 @@ func (o *orderOptions) accept(ctx context.Context, p access.Principal) error {
 	r := request{intent: "Accept the live authentication mode in place of the declared one", order: order.Author.AcceptAuthMode}
 	if p != "" {
 		r.intent = fmt.Sprintf("Accept %s as it is, in place of what is declared", p)
-		r.order = func(w order.Author) order.Order { return w.Accept(p) }
+		r.order = func(a order.Author) order.Order { return a.Accept(p) }
 	}
 	// The preview goes to stderr, because stdout is for the text to commit.
 	attempts, err := o.execute(ctx, c, r, func(text func(view.Printer)) error {

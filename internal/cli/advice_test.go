@@ -31,9 +31,9 @@ func advice() []string {
 		}
 		for _, status := range []alert.Status{alert.Open, alert.Repaired, alert.Resolved, alert.Noticed} {
 			for _, name := range append(guard.Names(), "") {
-				for _, mandate := range []guard.Trigger{"", guard.Revocation, guard.Expiry} {
+				for _, trigger := range []guard.Trigger{"", guard.Revocation, guard.Expiry} {
 					updates = append(updates, alert.Update{
-						Finding: f, After: entry, Status: status, Guard: name, Trigger: mandate, Run: "20260131-094500-k3xq7a",
+						Finding: f, After: entry, Status: status, Guard: name, Trigger: trigger, Run: "20260131-094500-k3xq7a",
 					})
 				}
 			}

@@ -2,29 +2,23 @@ package cli
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"slices"
-	"strings"
 	"time"
 
 	"github.com/aws/smithy-go/logging"
-	"github.com/spf13/cobra"
 
 	"eksdrift/internal/app"
 	"eksdrift/internal/aws/table"
 	"eksdrift/internal/model/access"
-	"eksdrift/internal/model/desired"
+	"eksdrift/internal/model/drift"
 	"eksdrift/internal/model/journal"
 )
 
 // session prepares to reach AWS, and calls nothing yet. If regionHint is an ARN, its region is the default.
 func (in *invocation) session(ctx context.Context, regionHint clusterName) (*app.Session, error) {
-	f := in.flags
-	options := app.Options{
-		Profile: f.profile, Region: f.region, Table: f.table, Stack: f.stack, Concurrency: f.concurrency, Clock: in.env.Clock, AWS: in.env.AWS,
-		ReadRole: f.readRole.name, WriteRole: f.writeRole.name,
-	}
+	options := in.flags.Options
+	options.Clock, options.AWS = in.env.Clock, in.env.AWS
 	if arn, err := access.ParseClusterARN(string(regionHint)); err == nil {
 		options.DefaultRegion = string(arn.Region())
 	}
@@ -115,41 +109,25 @@ func (c connection) histories(ctx context.Context, clusters []access.ClusterARN,
 // readsAtOnce is how many clusters are read from EKS at a time. Each read is itself many calls at once.
 const readsAtOnce = 4
 
-// clusterName is the value of --cluster: an ARN or a name. It is empty only if the flag is not
-// given, so that an unset shell variable never stands for every cluster.
-type clusterName string
-
-func (c *clusterName) String() string { return string(*c) }
-
-func (*clusterName) Type() string { return "CLUSTER" }
-
-func (c *clusterName) Set(s string) error {
-	if strings.TrimSpace(s) == "" {
-		return errors.New("give a cluster's name or ARN")
+// readEntries reads a running cluster whole, or fails. In mode CONFIG_MAP it also reads the roles for which EKS will
+// make entries.
+func (in *invocation) readEntries(ctx context.Context, fleet *app.Fleet, cluster access.ClusterARN) (drift.Live, error) {
+	reader, bar := fleet.Reader(cluster), in.progress("Reading entries")
+	reader.Progress = bar.show
+	defer bar.clear()
+	live, err := reader.Entries(ctx)
+	if err == nil && live.Cluster.Running() && !live.Cluster.HasEntries() {
+		live.Owners, err = reader.Cluster.Owners(ctx, live.Cluster)
 	}
-	*c = clusterName(s)
+	return live, checkRead(cluster, live, err)
+}
+
+func checkRead(cluster access.ClusterARN, live drift.Live, err error) error {
+	switch {
+	case err != nil:
+		return fmt.Errorf("read %s: %w", cluster, err)
+	case !live.Cluster.Running():
+		return fmt.Errorf("%s cannot be read while its status is %s", cluster, live.Cluster.Status)
+	}
 	return nil
-}
-
-// optional gives a command a --cluster flag, and says what it does without one.
-func (c *clusterName) optional(cmd *cobra.Command, otherwise string) {
-	cmd.Flags().Var(c, "cluster", fmt.Sprintf("the cluster's name or ARN (default: %s)", otherwise))
-}
-
-// required gives a command a --cluster flag that must be given.
-func (c *clusterName) required(cmd *cobra.Command) {
-	cmd.Flags().Var(c, "cluster", "the cluster's name or ARN (required)")
-	_ = cmd.MarkFlagRequired("cluster") // This fails only for a flag that does not exist.
-}
-
-// sourceFlag is the value of --source. It is empty only if the flag is not given.
-type sourceFlag struct{ name desired.SourceName }
-
-func (s *sourceFlag) String() string { return string(s.name) }
-
-func (*sourceFlag) Type() string { return "SOURCE" }
-
-func (s *sourceFlag) Set(text string) (err error) {
-	s.name, err = desired.ParseSourceName(text)
-	return err
 }

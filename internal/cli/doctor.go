@@ -41,7 +41,7 @@ func (in *invocation) doctor(ctx context.Context, testAlert bool) error {
 	if cfg.Region == "" {
 		return errors.New("no AWS region is configured; pass the stack's with --region, or set AWS_REGION")
 	}
-	target := doctor.Target{Profile: in.flags.profile, Region: access.Region(cfg.Region), Stack: in.flags.stack, Table: in.flags.table}
+	target := doctor.Target{Profile: in.flags.Profile, Region: access.Region(cfg.Region), Stack: in.flags.Stack, Table: in.flags.Table}
 	report := doctor.Evaluate(doctor.Gatherer{AWS: cfg, Clock: in.env.Clock, Target: target, TestAlert: testAlert}.Gather(ctx))
 	if err := in.printResult(report, func(p view.Printer) { printChecks(p, report) }); err != nil {
 		return err

@@ -3,7 +3,6 @@ package cli
 import (
 	"context"
 	"errors"
-	"fmt"
 
 	"github.com/spf13/cobra"
 
@@ -11,21 +10,16 @@ import (
 	"eksdrift/internal/app"
 	"eksdrift/internal/cli/view"
 	"eksdrift/internal/decide/plan"
-	"eksdrift/internal/format/importer"
-	"eksdrift/internal/format/importer/awsauth"
 	"eksdrift/internal/model/access"
 	"eksdrift/internal/model/drift"
 	"eksdrift/internal/watch/entries"
 )
 
-type explainOptions struct {
-	in      *invocation
-	cluster clusterName
-	awsAuth string
-}
-
 func (in *invocation) explainCommand() *cobra.Command {
-	options := &explainOptions{in: in}
+	var (
+		name    clusterName
+		awsAuth string
+	)
 	cmd := &cobra.Command{
 		Use:   "explain IDENTITY --cluster CLUSTER [--aws-auth FILE]",
 		Short: "Say why an identity cannot get in, or what it may do",
@@ -39,30 +33,20 @@ Exit codes: 0 it gets in with some access, 2 a cause was found, 1 the cluster wa
 		Example: `  eksdrift explain me --cluster prod
   eksdrift explain arn:aws:sts::111122223333:assumed-role/web-dev/ci --cluster prod
   eksdrift explain system:serviceaccount:jenkins:default --cluster prod`,
-		Args: oneArgument("IDENTITY: an ARN, a Kubernetes username, or me"),
-		RunE: func(cmd *cobra.Command, args []string) error { return options.explain(cmd.Context(), args[0]) },
+		Args: oneArgument("give one IDENTITY: an ARN, a Kubernetes username, or me"),
+		RunE: func(cmd *cobra.Command, args []string) error {
+			return in.explain(cmd.Context(), args[0], name, awsAuth)
+		},
 	}
-	options.cluster.required(cmd)
-	cmd.Flags().StringVar(&options.awsAuth, "aws-auth", "", awsAuthUsage)
+	name.required(cmd)
+	cmd.Flags().StringVar(&awsAuth, "aws-auth", "", awsAuthUsage)
 	return cmd
 }
 
-const awsAuthUsage = "the aws-auth ConfigMap as kubectl prints it, in a `FILE`; - is stdin"
-
-// readAWSAuth reads a FILE argument as the ConfigMap, and counts the broken rows that it warns of.
-func (in *invocation) readAWSAuth(argument string) (config awsauth.ConfigMap, broken int, err error) {
-	name, file := in.open(argument)
-	defer file.Close()
-	log := importer.NewLog(name)
-	log.SkipInvalid = true
-	config = awsauth.Read(log, file)
-	return config, log.InvalidRows(), in.printProblems(log.Problems())
-}
-
-func (o *explainOptions) explain(ctx context.Context, identity string) error {
+func (in *invocation) explain(ctx context.Context, identity string, name clusterName, awsAuth string) error {
 	var facts explain.Facts
-	if o.awsAuth != "" {
-		config, broken, err := o.in.readAWSAuth(o.awsAuth)
+	if awsAuth != "" {
+		config, broken, err := in.readAWSAuth(awsAuth)
 		if err != nil {
 			return err
 		}
@@ -71,7 +55,7 @@ func (o *explainOptions) explain(ctx context.Context, identity string) error {
 		}
 		facts.AWSAuth = &config
 	}
-	session, err := o.in.session(ctx, o.cluster)
+	session, err := in.session(ctx, name)
 	if err != nil {
 		return err
 	}
@@ -85,54 +69,31 @@ func (o *explainOptions) explain(ctx context.Context, identity string) error {
 	if err != nil {
 		return err
 	}
-	cluster, err := session.LiveCluster(ctx, string(o.cluster))
+	cluster, err := session.LiveCluster(ctx, string(name))
 	if err != nil {
 		return err
 	}
-	facts.Live, err = o.read(ctx, session.Fleet, cluster, subject)
+	facts.Live, err = in.readSubject(ctx, session.Fleet, cluster, subject)
 	if err != nil {
 		return err
 	}
 	candidates, identities := session.Fleet.Directory(cluster).Resolve(ctx, facts.Candidates(subject))
 	facts.Live.Identities = identities
 	result := facts.Explain(subject, candidates)
-	if err := o.in.printResult(result, func(p view.Printer) { p.Explanation(result) }); err != nil || result.HasAccess {
+	if err := in.printResult(result, func(p view.Printer) { p.Explanation(result) }); err != nil || result.HasAccess {
 		return err
 	}
 	return errFindings
 }
 
-// read reads one IAM name's entries, or every entry if only a username is known.
-func (o *explainOptions) read(
+// readSubject reads one IAM name's entries, or every entry if only a username is known.
+func (in *invocation) readSubject(
 	ctx context.Context, fleet *app.Fleet, cluster access.ClusterARN, subject explain.Subject,
 ) (drift.Live, error) {
 	if subject.Principal == "" {
-		return o.in.readEntries(ctx, fleet, cluster)
+		return in.readEntries(ctx, fleet, cluster)
 	}
 	target := entries.Target{Principals: []access.Principal{subject.Principal}, AnySpelling: true, Everything: true}
 	live, err := fleet.Reader(cluster).Part(ctx, plan.Input{}, target)
 	return live, checkRead(cluster, live, err)
-}
-
-// readEntries reads a running cluster whole, or fails. In mode CONFIG_MAP it also reads the roles for which EKS will
-// make entries.
-func (in *invocation) readEntries(ctx context.Context, fleet *app.Fleet, cluster access.ClusterARN) (drift.Live, error) {
-	surveyor, bar := fleet.Reader(cluster), in.progress("Reading entries")
-	surveyor.Progress = bar.show
-	defer bar.clear()
-	live, err := surveyor.Entries(ctx)
-	if err == nil && live.Cluster.Running() && !live.Cluster.HasEntries() {
-		live.Owners, err = surveyor.Cluster.Owners(ctx, live.Cluster)
-	}
-	return live, checkRead(cluster, live, err)
-}
-
-func checkRead(cluster access.ClusterARN, live drift.Live, err error) error {
-	switch {
-	case err != nil:
-		return fmt.Errorf("read %s: %w", cluster, err)
-	case !live.Cluster.Running():
-		return fmt.Errorf("%s cannot be read while its status is %s", cluster, live.Cluster.Status)
-	}
-	return nil
 }

@@ -12,7 +12,7 @@ import (
 func (in *invocation) forgetCommand() *cobra.Command {
 	var (
 		name   clusterName
-		source sourceFlag
+		source desired.SourceName
 	)
 	cmd := &cobra.Command{
 		Use:   "forget --cluster CLUSTER [--source SOURCE]",
@@ -27,7 +27,7 @@ Revisions and history are kept, so "eksdrift rollback" brings a source back.`,
 		Args: cobra.NoArgs,
 	}
 	name.required(cmd)
-	cmd.Flags().Var(&source, "source", "the source to drop (default: all)")
+	sourceFlag(cmd, &source, "the source to drop (default: all)")
 	options := in.pushFlags(cmd)
 	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
 		c, err := in.connectSources(cmd.Context(), name)
@@ -41,9 +41,9 @@ Revisions and history are kept, so "eksdrift rollback" brings a source back.`,
 		if !state.Stored.HasOwnSource() {
 			return errNoSource(state.Stored)
 		}
-		request := push.Request{Cluster: state.Cluster, ForgetAll: source.name == ""}
+		request := push.Request{Cluster: state.Cluster, ForgetAll: source == ""}
 		if !request.ForgetAll {
-			request.Forget = []desired.SourceName{source.name}
+			request.Forget = []desired.SourceName{source}
 		}
 		return options.push(cmd.Context(), c.Session, request)
 	}

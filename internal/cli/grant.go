@@ -34,7 +34,7 @@ That takes a running stack with MaxMode=enforce. Without one a grant is refused,
 		Example: `  eksdrift grant arn:aws:iam::111122223333:role/oncall --cluster prod \
     --policy AmazonEKSEditPolicy --namespaces web,api --for 2h --reason "incident 4711"
   eksdrift grant arn:aws:iam::111122223333:role/oncall --cluster prod --end`,
-		Args: oneArgument(principalArgument),
+		Args: oneArgument(onePrincipal),
 	}
 	options, flags := grantOptions{orderOptions: in.orderFlags(cmd)}, cmd.Flags()
 	options.cluster.required(cmd)
@@ -82,7 +82,7 @@ func (o grantOptions) grant(ctx context.Context, p access.Principal) error {
 	}
 	if o.end {
 		return o.run(ctx, c, request{
-			intent: "End the grants of " + p.Name(), order: func(w order.Author) order.Order { return w.EndGrants(p) },
+			intent: "End the grants of " + p.Name(), order: func(a order.Author) order.Order { return a.EndGrants(p) },
 		})
 	}
 	g := order.Grant{Principal: p, Scope: access.ClusterScope(), For: time.Duration(o.length), ManualExpiry: o.manualExpiry}
@@ -98,6 +98,6 @@ func (o grantOptions) grant(ctx context.Context, p access.Principal) error {
 	}
 	return o.run(ctx, c, request{
 		intent: fmt.Sprintf("Grant %s (%s) to %s for %s", g.Policy.Name(), g.Scope, p.Name(), plain.Span(g.For)),
-		order:  func(w order.Author) order.Order { return w.Grant(g) },
+		order:  func(a order.Author) order.Order { return a.Grant(g) },
 	})
 }

@@ -16,15 +16,9 @@ import (
 	"eksdrift/internal/model/journal"
 )
 
-type historyOptions struct {
-	cluster   clusterName
-	since     time.Time
-	principal access.Principal
-}
-
 func (in *invocation) historyCommand() *cobra.Command {
 	var (
-		options          historyOptions
+		name             clusterName
 		since, principal string
 	)
 	cmd := &cobra.Command{
@@ -41,21 +35,22 @@ A deleted cluster's history is still there under its ARN.`,
 		Example: `  eksdrift history --cluster prod --since 24h
   eksdrift history --since 2026-01-01 --principal arn:aws:iam::111122223333:role/web-dev`,
 		Args: cobra.NoArgs,
-		RunE: func(cmd *cobra.Command, _ []string) (err error) {
-			options.since, err = parseSince(since, in.env.Clock.Now())
+		RunE: func(cmd *cobra.Command, _ []string) error {
+			start, err := parseSince(since, in.env.Clock.Now())
 			if err != nil {
 				return usageError(cmd, err)
 			}
+			var p access.Principal
 			if cmd.Flags().Changed("principal") {
-				options.principal, err = access.ParsePrincipal(principal)
+				p, err = access.ParsePrincipal(principal)
 				if err != nil {
 					return fmt.Errorf("--principal: %w", err)
 				}
 			}
-			return in.history(cmd.Context(), options)
+			return in.history(cmd.Context(), name, start, p)
 		},
 	}
-	options.cluster.optional(cmd, "every cluster")
+	name.optional(cmd, "every cluster")
 	cmd.Flags().StringVar(&since, "since", "30d", "`WHEN` to start: an age such as 24h or 7d, a date in UTC, or an RFC 3339 time")
 	cmd.Flags().StringVar(&principal, "principal", "", "only what concerns the access of this `ARN`")
 	return cmd
@@ -78,17 +73,17 @@ func parseSince(s string, now time.Time) (time.Time, error) {
 	return time.Time{}, fmt.Errorf("--since %q is neither an age nor a date; write it like 24h, 7d, 2026-01-31 or 2026-01-31T09:00:00Z", s)
 }
 
-func (in *invocation) history(ctx context.Context, options historyOptions) error {
-	c, err := in.connectSources(ctx, options.cluster)
+func (in *invocation) history(ctx context.Context, name clusterName, since time.Time, principal access.Principal) error {
+	c, err := in.connectSources(ctx, name)
 	if err != nil {
 		return err
 	}
-	all, readErr := c.histories(ctx, c.clusters, options.since)
+	all, readErr := c.histories(ctx, c.clusters, since)
 	records := []journal.Record{}
 	for _, record := range all {
-		wanted := options.principal == ""
+		wanted := principal == ""
 		if !wanted {
-			record, wanted = record.About(options.principal)
+			record, wanted = record.About(principal)
 		}
 		if wanted {
 			records = append(records, record)
@@ -97,7 +92,7 @@ func (in *invocation) history(ctx context.Context, options historyOptions) error
 	if readErr != nil {
 		readErr = fmt.Errorf("history is incomplete: %w", readErr)
 	} else if len(records) == 0 {
-		in.stderr().Line(view.Plain, "Nothing is recorded since %s.", view.Time(options.since))
+		in.say("Nothing is recorded since %s.", view.Time(since))
 	}
 	slices.SortStableFunc(records, func(a, b journal.Record) int { return a.Time.Compare(b.Time) })
 	result := struct {

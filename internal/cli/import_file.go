@@ -8,7 +8,6 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"eksdrift/internal/cli/view"
 	"eksdrift/internal/format/importer"
 	"eksdrift/internal/format/importer/awsauth"
 	"eksdrift/internal/format/importer/eksctl"
@@ -69,23 +68,18 @@ type fileImport struct {
 	in                   *invocation
 	format               importer.Format
 	cluster              clusterName
-	source               sourceFlag
+	source               desired.SourceName
 	offline, skipInvalid bool
 }
 
 // fileImport makes cmd import a format. Each has its own default source, so that pushing an
 // import never replaces a file that someone keeps by hand.
 func (in *invocation) fileImport(cmd *cobra.Command, format importer.Format, source desired.SourceName) *fileImport {
-	f := &fileImport{in: in, format: format, source: sourceFlag{source}}
-	cmd.Flags().Var(&f.source, "source", "the source that the document names")
+	f := &fileImport{in: in, format: format, source: source}
+	sourceFlag(cmd, &f.source, "the source that the document names")
 	cmd.Flags().BoolVar(&f.offline, "offline", false, "make no AWS call, and warn of what needs one")
 	cmd.Flags().BoolVar(&f.skipInvalid, "skip-invalid", false, "leave out the rows that cannot be imported, and name each")
-	cmd.Args = func(cmd *cobra.Command, files []string) error {
-		if len(files) != 1 {
-			return usageError(cmd, fmt.Errorf("name one file, or %s for stdin", stdinArgument))
-		}
-		return nil
-	}
+	cmd.Args = oneArgument("name one file, or - for stdin")
 	cmd.RunE = func(cmd *cobra.Command, files []string) error { return f.run(cmd.Context(), files[0]) }
 	return f
 }
@@ -105,9 +99,9 @@ func (f *fileImport) run(ctx context.Context, argument string) error {
 		job.Clusters, job.IAM = offlineLocator{}, nil
 	}
 	all, err := job.Run(ctx, f.format, file)
-	if err = cmp.Or(err, f.in.printProblems(job.Log.Problems())); err != nil {
+	if err := cmp.Or(err, f.in.printProblems(job.Log.Problems())); err != nil {
 		if job.Log.InvalidRows() > 0 && !f.skipInvalid {
-			f.in.stderr().Line(view.Plain, "Nothing was imported. --skip-invalid leaves out the rows named above.")
+			f.in.say("Nothing was imported. --skip-invalid leaves out the rows named above.")
 		}
 		return err
 	}
@@ -120,7 +114,7 @@ func (f *fileImport) print(all []importer.Imported, skipped int) error {
 		documents []desired.Document
 	)
 	for _, one := range all {
-		one.Source = f.source.name
+		one.Source = f.source
 		documents = append(documents, one.Document)
 		if one.AuthMode != "" {
 			fmt.Fprintf(&comment, "# To have the mode that the file declares for %s checked, add \"authenticationMode: %s\" to its settings.\n",
@@ -134,7 +128,7 @@ func (f *fileImport) print(all []importer.Imported, skipped int) error {
 		return err
 	}
 	for _, doc := range documents {
-		f.in.stderr().Line(view.Plain, "Imported %s for %s.", plain.Count(len(doc.Entries), "entry", "entries"), doc.Cluster)
+		f.in.say("Imported %s for %s.", plain.Count(len(doc.Entries), "entry", "entries"), doc.Cluster)
 	}
 	return nil
 }

@@ -21,14 +21,14 @@ import (
 type importLiveOptions struct {
 	in       *invocation
 	cluster  clusterName
-	source   sourceFlag
+	source   desired.SourceName
 	all      bool
 	accounts listFlag[access.Account]
 	regions  listFlag[access.Region]
 }
 
 func (in *invocation) importLiveCommand() *cobra.Command {
-	o := &importLiveOptions{in: in, source: sourceFlag{desired.SnapshotSource}}
+	o := &importLiveOptions{in: in, source: desired.SnapshotSource}
 	o.accounts.parse, o.regions.parse = access.ParseAccount, access.ParseRegion
 	cmd := &cobra.Command{
 		Use:   "live (--cluster CLUSTER | --all)",
@@ -56,7 +56,7 @@ this import never brings back someone whom that source later removes.`,
 	}
 	flags := cmd.Flags()
 	flags.Var(&o.cluster, "cluster", "the cluster's name or ARN")
-	flags.Var(&o.source, "source", "the source that the document names")
+	sourceFlag(cmd, &o.source, "the source that the document names")
 	flags.BoolVar(&o.all, "all", false, "in place of --cluster: every cluster that the table knows, or that --accounts and --regions hold")
 	flags.Var(&o.accounts, "accounts", "with --all: list these accounts, and use no table (default: yours)")
 	flags.Var(&o.regions, "regions", "with --all: list these regions, and use no table (default: yours)")
@@ -141,12 +141,12 @@ func (o *importLiveOptions) importAll(ctx context.Context) error {
 	} else if len(clusters)+len(missed) == 0 {
 		return errors.New("no cluster was found; say where to look with --accounts and --regions")
 	}
-	o.in.stderr().Line(view.Plain, "Imported %d of %s.", len(documents), plain.Count(len(clusters), "cluster", "clusters"))
+	o.in.say("Imported %d of %s.", len(documents), plain.Count(len(clusters), "cluster", "clusters"))
 	return errors.Join(append(missed, err)...)
 }
 
 func (o *importLiveOptions) document(live drift.Live) desired.Document {
-	doc := desired.Document{Cluster: live.Cluster.ARN, Source: o.source.name}
+	doc := desired.Document{Cluster: live.Cluster.ARN, Source: o.source}
 	for _, entry := range live.Declarable() {
 		doc.Entries = append(doc.Entries, desired.Declaration{Entry: entry})
 	}

@@ -10,6 +10,8 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"eksdrift/internal/format/importer"
+	"eksdrift/internal/format/importer/awsauth"
 	"eksdrift/internal/format/statefile"
 	"eksdrift/internal/format/textfile"
 	"eksdrift/internal/model/access"
@@ -113,4 +115,16 @@ func (r interruptible) Read(p []byte) (int, error) {
 	case <-r.ctx.Done():
 		return 0, context.Cause(r.ctx)
 	}
+}
+
+const awsAuthUsage = "the aws-auth ConfigMap as kubectl prints it, in a `FILE`; - is stdin"
+
+// readAWSAuth reads a FILE argument as the ConfigMap, and counts the broken rows that it warns of.
+func (in *invocation) readAWSAuth(argument string) (config awsauth.ConfigMap, broken int, err error) {
+	name, file := in.open(argument)
+	defer file.Close()
+	log := importer.NewLog(name)
+	log.SkipInvalid = true
+	config = awsauth.Read(log, file)
+	return config, log.InvalidRows(), in.printProblems(log.Problems())
 }

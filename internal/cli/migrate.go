@@ -52,7 +52,7 @@ Exit codes: 0 done, 2 something stands in the way of mode API, 1 stopped or fail
 	cmd.Flags().BoolVar(&options.printOnly, "print-only", false, "show the plan and the Terraform, and write nothing")
 	cmd.Flags().BoolVar(&options.noTable, "no-table", false, "look for no table, so that nothing is journalled or held")
 	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
-		if options.noTable && in.flags.table != "" {
+		if options.noTable && in.flags.Table != "" {
 			return usageError(cmd, errors.New("--no-table cannot go with --table or EKSDRIFT_TABLE"))
 		}
 		if options.awsAuth == "" {
@@ -67,9 +67,7 @@ func (o *migrateOptions) Show(plan migrate.Plan) { o.in.stderr().Migration(plan)
 
 func (o *migrateOptions) ShowWrites(writes []journal.Written) { o.in.stderr().Writes(writes) }
 
-func (o *migrateOptions) Tell(format string, args ...any) {
-	o.in.stderr().Line(view.Plain, format, args...)
-}
+func (o *migrateOptions) Tell(format string, args ...any) { o.in.say(format, args...) }
 
 func (o *migrateOptions) Confirm(question string) error { return o.consent.ask(question) }
 

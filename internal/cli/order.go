@@ -94,7 +94,7 @@ func (o *orderOptions) execute(ctx context.Context, c connection, r request, sho
 
 // approve shows the orders that can be carried out, if there are any, and asks about them.
 func (o *orderOptions) approve(r request, attempts []*attempt, show func(func(view.Printer)) error) error {
-	ready := slices.DeleteFunc(slices.Clone(attempts), func(a *attempt) bool { return a.err != nil })
+	ready := access.Filter(attempts, func(a *attempt) bool { return a.err == nil })
 	if len(ready) == 0 {
 		return nil
 	}
@@ -136,14 +136,4 @@ func (a *attempt) result(skip error) view.Order {
 
 func oneLine(err error) string { return strings.ReplaceAll(err.Error(), "\n", "; ") }
 
-// oneArgument accepts exactly one argument, and names it if it is not there.
-func oneArgument(what string) cobra.PositionalArgs {
-	return func(cmd *cobra.Command, args []string) error {
-		if len(args) != 1 {
-			return usageError(cmd, fmt.Errorf("give one %s", what))
-		}
-		return nil
-	}
-}
-
-const principalArgument = "PRINCIPAL, the ARN of an IAM role or user"
+const onePrincipal = "give one PRINCIPAL, the ARN of an IAM role or user"

@@ -10,15 +10,13 @@ import (
 	"eksdrift/internal/model/plain"
 )
 
-func (in *invocation) stderrColours() view.Colours { return in.coloursOn(in.env.Terminal.Stderr) }
-
-func (in *invocation) coloursOn(terminal bool) view.Colours {
-	return view.Colours(terminal && in.env.Getenv("NO_COLOR") == "" && in.env.Getenv("TERM") != "dumb")
+// printer returns a printer to a stream, which shows colour only on a terminal.
+func (in *invocation) printer(out io.Writer, terminal bool) view.Printer {
+	colours := terminal && in.env.Getenv("NO_COLOR") == "" && in.env.Getenv("TERM") != "dumb"
+	return view.Printer{Out: out, Colours: view.Colours(colours), Now: in.env.Clock.Now()}
 }
 
-func (in *invocation) stderr() view.Printer {
-	return view.Printer{Out: in.env.Stderr, Colours: in.stderrColours(), Now: in.env.Clock.Now()}
-}
+func (in *invocation) stderr() view.Printer { return in.printer(in.env.Stderr, in.env.Terminal.Stderr) }
 
 // perCluster is the JSON result of a command that has one for each cluster.
 type perCluster[T any] struct {
@@ -36,7 +34,7 @@ func (in *invocation) printResult(value any, text func(view.Printer)) error {
 
 func (in *invocation) printText(text func(view.Printer)) error {
 	var out strings.Builder
-	text(view.Printer{Out: &out, Colours: in.coloursOn(in.env.Terminal.Stdout), Now: in.env.Clock.Now()})
+	text(in.printer(&out, in.env.Terminal.Stdout))
 	_, err := io.WriteString(in.env.Stdout, out.String())
 	return err
 }
@@ -53,6 +51,9 @@ func (in *invocation) printChange(text func(view.Printer)) error {
 	}
 	return in.printText(text)
 }
+
+// say writes a line to stderr.
+func (in *invocation) say(format string, args ...any) { in.stderr().Line(view.Plain, format, args...) }
 
 func (in *invocation) warn(format string, args ...any) {
 	in.stderr().Line(view.Yellow, "warning: "+format, args...)

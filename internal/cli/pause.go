@@ -15,25 +15,16 @@ import (
 	"eksdrift/internal/decide/order"
 	"eksdrift/internal/engine/incident"
 	"eksdrift/internal/model/access"
-	"eksdrift/internal/model/control"
 	"eksdrift/internal/model/plain"
 )
 
-// pauseOptions holds the flags of pause and resume. Neither command asks for confirmation, because pipelines run them.
-type pauseOptions struct {
-	in      *invocation
-	cluster clusterName
-	reason  string
-}
-
-func (in *invocation) pauseFlags(cmd *cobra.Command) *pauseOptions {
-	p := &pauseOptions{in: in}
-	p.cluster.optional(cmd, "the whole stack")
-	cmd.Flags().StringVar(&p.reason, "reason", "", "why, for history and the announcement")
+// pauseFlags gives pause and resume their flags. Neither command asks for confirmation, because pipelines run them.
+func (in *invocation) pauseFlags(cmd *cobra.Command) *orderOptions {
+	o := in.orderFlags(cmd)
+	o.cluster.optional(cmd, "the whole stack")
 	// A pipeline that passes --yes to every command should not fail for it.
-	in.confirmation(cmd)
 	cmd.Flag("yes").Hidden = true
-	return p
+	return o
 }
 
 func (in *invocation) pauseCommand() *cobra.Command {
@@ -74,13 +65,13 @@ It never asks.`,
 	return cmd
 }
 
-// open resolves the cluster, the table and the caller. It does not list the clusters, so that a pause is stored even
+// pauser resolves the cluster, the table and the caller. It does not list the clusters, so that a pause is stored even
 // if listing fails.
-func (p *pauseOptions) open(ctx context.Context) (incident.Pauser, order.Author, error) {
-	pauser, who := incident.Pauser{Clock: p.in.env.Clock}, order.Author{Reason: p.reason}
-	session, err := p.in.session(ctx, p.cluster)
-	if err == nil && p.cluster != "" {
-		who.Cluster, err = session.Cluster(ctx, string(p.cluster))
+func (o *orderOptions) pauser(ctx context.Context) (incident.Pauser, order.Author, error) {
+	pauser, who := incident.Pauser{Clock: o.in.env.Clock}, order.Author{Reason: o.reason}
+	session, err := o.in.session(ctx, o.cluster)
+	if err == nil && o.cluster != "" {
+		who.Cluster, err = session.Cluster(ctx, string(o.cluster))
 	}
 	if err == nil {
 		pauser.Store, err = session.Store()
@@ -91,8 +82,8 @@ func (p *pauseOptions) open(ctx context.Context) (incident.Pauser, order.Author,
 	return pauser, who, err
 }
 
-func (p *pauseOptions) pause(ctx context.Context, length time.Duration) error {
-	pauser, who, err := p.open(ctx)
+func (o *orderOptions) pause(ctx context.Context, length time.Duration) error {
+	pauser, who, err := o.pauser(ctx)
 	if err != nil {
 		return err
 	}
@@ -104,20 +95,20 @@ func (p *pauseOptions) pause(ctx context.Context, length time.Duration) error {
 	if who.Cluster != "" {
 		where = who.Cluster.Name()
 		if state, err := pauser.Store.Load(ctx, who.Cluster); err == nil && !state.Stored.Managed() {
-			p.in.warn("%s is unmanaged, so nothing there is repaired anyway; check the ARN", who.Cluster)
+			o.in.warn("%s is unmanaged, so nothing there is repaired anyway; check the ARN", who.Cluster)
 		}
 	}
 	result := struct {
 		Pauses []view.Pause `json:"pauses"`
-	}{pausesOn(who.Cluster, active)}
-	return p.in.printResult(result, func(out view.Printer) {
+	}{view.PausesOn(who.Cluster, active)}
+	return o.in.printResult(result, func(out view.Printer) {
 		out.Line(view.Plain, "Paused repairs on %s. Detection and alerts go on.", where)
 		out.Pauses(result.Pauses)
 	})
 }
 
-func (p *pauseOptions) resume(ctx context.Context, all bool) error {
-	pauser, who, err := p.open(ctx)
+func (o *orderOptions) resume(ctx context.Context, all bool) error {
+	pauser, who, err := o.pauser(ctx)
 	if err != nil {
 		return err
 	}
@@ -132,11 +123,11 @@ func (p *pauseOptions) resume(ctx context.Context, all bool) error {
 	result := struct {
 		Ended  int          `json:"ended"`
 		Pauses []view.Pause `json:"pauses"`
-	}{ended, append(pausesOn(who.Cluster, left), others...)}
-	return errors.Join(listErr, p.in.printResult(result, func(out view.Printer) {
+	}{ended, append(view.PausesOn(who.Cluster, left), others...)}
+	return errors.Join(listErr, o.in.printResult(result, func(out view.Printer) {
 		done := "Ended " + plain.Count(ended, "pause", "pauses")
 		if ended == 0 && !all {
-			done = "There was no pause by " + who.By + " to end on " + cmp.Or(string(p.cluster), "the whole stack")
+			done = "There was no pause by " + who.By + " to end on " + cmp.Or(string(o.cluster), "the whole stack")
 		}
 		switch {
 		case len(result.Pauses) > 0:
@@ -158,23 +149,15 @@ func otherPauses(ctx context.Context, pauser incident.Pauser, cluster access.Clu
 	now, store := pauser.Clock.Now(), pauser.Store
 	stack, err := store.LoadStack(ctx)
 	if err != nil || cluster != "" {
-		return pausesOn("", stack.Controls.Pauses.Active(now)), err
+		return view.PausesOn("", stack.Controls.Pauses.Active(now)), err
 	}
 	clusters, err := store.Clusters(ctx)
 	if err != nil {
 		return nil, err
 	}
 	active := func(state *table.State) ([]view.Pause, error) {
-		return pausesOn(state.Cluster, state.Controls.Pauses.Active(now)), nil
+		return view.PausesOn(state.Cluster, state.Controls.Pauses.Active(now)), nil
 	}
 	byCluster, err := table.LoadEach(ctx, store, stack, clusters, active, func(access.ClusterARN, error) []view.Pause { return nil })
 	return slices.Concat(byCluster...), err
-}
-
-func pausesOn(cluster access.ClusterARN, pauses control.Pauses) []view.Pause {
-	placed := make([]view.Pause, len(pauses))
-	for i, pause := range pauses {
-		placed[i] = view.Pause{Cluster: cluster, Pause: pause}
-	}
-	return placed
 }

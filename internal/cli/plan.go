@@ -81,7 +81,7 @@ func (in *invocation) planStored(ctx context.Context, name clusterName) ([]plan.
 		return reconciler.Plan(ctx, cluster, anonymousPerson)
 	})
 	if name == "" {
-		plans = slices.DeleteFunc(plans, func(p plan.Plan) bool { return p.State == plan.Unmanaged && len(p.Findings) == 0 })
+		plans = access.Filter(plans, func(p plan.Plan) bool { return p.State != plan.Unmanaged || len(p.Findings) > 0 })
 	}
 	if len(plans) == 0 {
 		return nil, errors.New("no cluster is managed, so nothing was checked; push a desired-state file, or give one with -f")
@@ -141,7 +141,7 @@ func (in *invocation) clustersOfFiles(
 
 // planEach plans clusters under a progress bar. A cluster whose plan fails is unknown.
 func (in *invocation) planEach(
-	fleet *app.Fleet, clusters []access.ClusterARN, look func(access.ClusterARN) (plan.Plan, error),
+	fleet *app.Fleet, clusters []access.ClusterARN, planOne func(access.ClusterARN) (plan.Plan, error),
 ) []plan.Plan {
 	bar := in.progress("Reading clusters")
 	if len(clusters) == 1 {
@@ -156,7 +156,7 @@ func (in *invocation) planEach(
 		if len(clusters) > 1 {
 			defer bar.step(len(clusters))
 		}
-		result, err := look(cluster)
+		result, err := planOne(cluster)
 		if err != nil {
 			result = plan.Without(cluster, plan.Unknown, err.Error())
 		}

@@ -30,7 +30,7 @@ credentials that will apply the plan. This only reads, and needs no table or sta
 Exit codes: 0 no trouble predicted, 2 trouble predicted, 1 a cluster was not read.`,
 		Example: `  terraform plan -out tfplan
   terraform show -json tfplan | eksdrift preflight -`,
-		Args: oneArgument("PLAN.json, or - for stdin"),
+		Args: oneArgument("give one PLAN.json, or - for stdin"),
 		RunE: func(cmd *cobra.Command, args []string) error { return in.preflight(cmd.Context(), args[0], name) },
 	}
 	name.optional(cmd, "every cluster in the plan")
@@ -47,12 +47,7 @@ func (in *invocation) preflight(ctx context.Context, argument string, name clust
 		return err
 	}
 	all, unchecked := preflight.Split(plan)
-	var parts []preflight.Part
-	for _, part := range all {
-		if target.Admits(part.Name, part.Region) {
-			parts = append(parts, part)
-		}
-	}
+	parts := access.Filter(all, func(part preflight.Part) bool { return target.Admits(part.Name, part.Region) })
 	if name != "" && len(parts) == 0 {
 		return fmt.Errorf("the plan has nothing that is known to be on cluster %s; check the name, or leave --cluster out", name)
 	}

@@ -15,7 +15,7 @@ import (
 func (in *invocation) pullCommand() *cobra.Command {
 	var (
 		name   clusterName
-		source sourceFlag
+		source desired.SourceName
 	)
 	cmd := &cobra.Command{
 		Use:   "pull [--cluster CLUSTER] [--source SOURCE]",
@@ -25,10 +25,10 @@ A cluster's settings are on its first document.`,
 		Example: `  eksdrift pull > backup.yaml
   eksdrift pull --cluster prod --source platform`,
 		Args: cobra.NoArgs,
-		RunE: func(cmd *cobra.Command, _ []string) error { return in.pull(cmd.Context(), name, source.name) },
+		RunE: func(cmd *cobra.Command, _ []string) error { return in.pull(cmd.Context(), name, source) },
 	}
 	name.optional(cmd, "every managed cluster")
-	cmd.Flags().Var(&source, "source", "only this source")
+	sourceFlag(cmd, &source, "only this source")
 	return cmd
 }
 
@@ -45,13 +45,7 @@ func (in *invocation) pull(ctx context.Context, name clusterName, source desired
 		if name != "" && !state.Stored.HasOwnSource() {
 			return nil, errNoSource(state.Stored)
 		}
-		var documents []desired.Document
-		for _, doc := range state.Stored.Current() {
-			if source == "" || doc.Source == source {
-				documents = append(documents, doc)
-			}
-		}
-		return documents, nil
+		return access.Filter(state.Stored.Current(), func(doc desired.Document) bool { return source == "" || doc.Source == source }), nil
 	})
 	switch documents := slices.Concat(byCluster...); {
 	case err != nil:

@@ -9,6 +9,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"eksdrift/internal/cli/view"
+	"eksdrift/internal/decide/order"
 	"eksdrift/internal/decide/plan"
 	"eksdrift/internal/engine/reconcile"
 	"eksdrift/internal/model/access"
@@ -55,13 +56,13 @@ Exit codes: 0 clean, 2 findings remain, 1 error or incomplete.`,
 		} else if options.reason != "" {
 			return usageError(cmd, errors.New("--reason is recorded only with --replace"))
 		}
-		return in.reconcile(cmd.Context(), options)
+		return options.reconcile(cmd.Context())
 	}
 	return cmd
 }
 
-func (in *invocation) reconcile(ctx context.Context, options reconcileOptions) error {
-	c, err := in.connect(ctx, options.cluster)
+func (o reconcileOptions) reconcile(ctx context.Context) error {
+	c, err := o.in.connect(ctx, o.cluster)
 	if err != nil {
 		return err
 	}
@@ -70,37 +71,57 @@ func (in *invocation) reconcile(ctx context.Context, options reconcileOptions) e
 		return err
 	}
 	actor := control.Person(person)
-	actor.RepairsHeld, actor.OverLimit = true, options.overLimit
-	look := func() plan.Plan {
-		return in.planEach(c.Fleet, c.clusters, func(cluster access.ClusterARN) (plan.Plan, error) {
+	actor.RepairsHeld, actor.OverLimit = true, o.overLimit
+	planNow := func() plan.Plan {
+		return o.in.planEach(c.Fleet, c.clusters, func(cluster access.ClusterARN) (plan.Plan, error) {
 			return reconciler.Plan(ctx, cluster, actor)
 		})[0]
 	}
-	if options.replaced != "" {
-		return options.replace(ctx, c, options.replaced, look)
+	if o.replaced != "" {
+		return o.replace(ctx, c, planNow)
 	}
-	shown := look()
-	if err := in.printChange(func(p view.Printer) { p.Plans(shown) }); err != nil {
+	shown := planNow()
+	if err := o.in.printChange(func(p view.Printer) { p.Plans(shown) }); err != nil {
 		return err
 	}
 	result := reconcile.NewResult(nil, shown, nil)
 	if shown.State != plan.Unknown && (shown.State != plan.Unmanaged || len(shown.Findings) > 0) {
-		if err := in.approve(ctx, c, shown, options.consent); err != nil {
+		if err := o.approveWrites(ctx, c, shown); err != nil {
 			return err
 		}
 		result, err = reconciler.Run(ctx, shown, actor)
 	}
-	return options.printRun(shown, result, err)
+	return o.printRun(shown, result, err)
+}
+
+// replace deletes and creates one entry, and reports what then remains. It writes nothing else.
+func (o reconcileOptions) replace(ctx context.Context, c connection, planNow func() plan.Plan) error {
+	before := planNow()
+	attempts, err := o.execute(ctx, c, request{
+		intent: "Replace the entry of " + o.replaced.Name() + ", who has no access in between",
+		order:  func(author order.Author) order.Order { return author.Replace(o.replaced) },
+	}, o.in.printChange)
+	if err != nil {
+		return err
+	}
+	a, after := attempts[0], planNow()
+	if a.err != nil || after.State == plan.Unknown {
+		// Without a complete order and a complete read, nothing is known to be repaired.
+		before.Findings = nil
+	}
+	result := reconcile.NewResult(before.Findings, after, a.done.Writes)
+	// No plan was shown, so an empty one makes the result list every finding that remains.
+	return o.printRun(plan.Plan{}, result, a.err)
 }
 
 // printRun prints a run's result, and returns the run's error or else what sets the exit code.
-func (o *orderOptions) printRun(shown plan.Plan, result reconcile.Result, runErr error) error {
+func (o reconcileOptions) printRun(shown plan.Plan, result reconcile.Result, runErr error) error {
 	printErr := o.in.printResult(perCluster[reconcile.Result]{[]reconcile.Result{result}}, func(p view.Printer) { p.Result(shown, result) })
 	return cmp.Or(errors.Join(runErr, printErr), outcomeOf(o.cluster, result.Plan))
 }
 
-// approve asks about a plan's writes, if it has any, and first names the holds that they end.
-func (in *invocation) approve(ctx context.Context, c connection, shown plan.Plan, consent *confirmation) error {
+// approveWrites asks about a plan's writes, if it has any, and first names the holds that they end.
+func (o reconcileOptions) approveWrites(ctx context.Context, c connection, shown plan.Plan) error {
 	steps := shown.Steps()
 	if len(steps) == 0 {
 		return nil
@@ -112,10 +133,10 @@ func (in *invocation) approve(ctx context.Context, c connection, shown plan.Plan
 	holds := state.Ledger.Holds()
 	for _, step := range steps {
 		if hold := holds[step.Principal]; hold != nil {
-			in.warn("%s is held as %s left it at %s, and this undoes that change; to keep it, push it instead",
+			o.in.warn("%s is held as %s left it at %s, and this undoes that change; to keep it, push it instead",
 				step.Principal, hold.Cause.Author(), view.Time(hold.Made))
 			delete(holds, step.Principal)
 		}
 	}
-	return consent.ask(fmt.Sprintf("Make %s to %s?", plain.Count(len(steps), "write", "writes"), shown.Cluster.Name()))
+	return o.consent.ask(fmt.Sprintf("Make %s to %s?", plain.Count(len(steps), "write", "writes"), shown.Cluster.Name()))
 }

@@ -128,7 +128,9 @@ func (in *invocation) reportStored(ctx context.Context, options reportOptions, f
 			return report.Cluster{}, err
 		}
 		seen, err := c.table.Seen(ctx, state.Cluster)
-		reading := report.Reading{Input: input, Plan: input.LastKnownStatus(state.Audit, fleet.Made), Seen: seen.Live, At: seen.At, Audit: state.Audit}
+		reading := report.Reading{
+			Input: input, Plan: input.LastKnownStatus(state.Audit, fleet.Made), Seen: seen.Live, At: seen.At, Audit: state.Audit,
+		}
 		return report.OfReading(reading, fleet.Made), err
 	}
 	fleet.Clusters, gaps = table.LoadEach(ctx, c.table, stack, c.clusters, describe, report.OfFailure)

@@ -8,8 +8,6 @@ import (
 	"path/filepath"
 
 	"github.com/natefinch/atomic"
-
-	"eksdrift/internal/cli/view"
 )
 
 func (in *invocation) writeReport(path string, write func(io.Writer) error) error {
@@ -27,7 +25,7 @@ func (in *invocation) writeReport(path string, write func(io.Writer) error) erro
 	if err := replaceFile(path, content.Bytes()); err != nil {
 		return fmt.Errorf("write %s: %w", path, err)
 	}
-	in.stderr().Line(view.Plain, "Wrote %s.", path)
+	in.say("Wrote %s.", path)
 	return nil
 }
 

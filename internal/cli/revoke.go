@@ -30,7 +30,7 @@ refusal or failure stops no other, and makes the exit code 1.`,
 		Example: `  eksdrift revoke arn:aws:iam::111122223333:role/web-dev --cluster prod --reason "leaked credentials"
   eksdrift revoke arn:aws:sts::111122223333:assumed-role/web-dev/build --all
   eksdrift revoke arn:aws:iam::111122223333:role/web-dev --all --lift`,
-		Args: oneArgument(principalArgument),
+		Args: oneArgument(onePrincipal),
 	}
 	options := revokeOptions{orderOptions: in.orderFlags(cmd)}
 	cmd.Flags().Var(&options.cluster, "cluster", "the cluster's name or ARN")
@@ -66,10 +66,10 @@ func (o revokeOptions) revoke(ctx context.Context, p access.Principal) error {
 	case o.lift:
 		return o.run(ctx, c, request{
 			intent: "Lift the revocation of " + string(p), skip: order.ErrNotRevoked,
-			order: func(w order.Author) order.Order { return w.Lift(p) },
+			order: func(a order.Author) order.Order { return a.Lift(p) },
 		})
 	}
-	err = o.run(ctx, c, request{intent: "Revoke " + string(p), order: func(w order.Author) order.Order { return w.Revoke(p, o.force) }})
+	err = o.run(ctx, c, request{intent: "Revoke " + string(p), order: func(a order.Author) order.Order { return a.Revoke(p, o.force) }})
 	if refused, ok := errors.AsType[*guard.RefusedError](err); ok && refused.Guard == guard.LastAdmin {
 		return fmt.Errorf("%w\n--force revokes the last admin all the same", err)
 	}

@@ -7,7 +7,6 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"eksdrift/internal/cli/view"
 	"eksdrift/internal/engine/push"
 	"eksdrift/internal/model/desired"
 )
@@ -15,7 +14,7 @@ import (
 func (in *invocation) rollbackCommand() *cobra.Command {
 	var (
 		name   clusterName
-		source sourceFlag
+		source desired.SourceName
 		to     int
 	)
 	cmd := &cobra.Command{
@@ -33,7 +32,7 @@ to go further back, give --to a number from "eksdrift sources --revisions".`,
 		Args: cobra.NoArgs,
 	}
 	name.required(cmd)
-	cmd.Flags().Var(&source, "source", "the source (default: the only one, or the one of --to)")
+	sourceFlag(cmd, &source, "the source (default: the only one, or the one of --to)")
 	cmd.Flags().IntVar(&to, "to", 0, "the `REVISION` to return to (default: the one before the current)")
 	options := in.pushFlags(cmd)
 	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
@@ -44,7 +43,7 @@ to go further back, give --to a number from "eksdrift sources --revisions".`,
 		if err != nil {
 			return err
 		}
-		doc, err := in.earlierDocument(cmd.Context(), c, source.name, to)
+		doc, err := in.earlierDocument(cmd.Context(), c, source, to)
 		if err != nil {
 			return err
 		}
@@ -67,7 +66,7 @@ func (in *invocation) earlierDocument(ctx context.Context, c connection, source 
 		return desired.Document{}, fmt.Errorf("%s: %w; `eksdrift sources --revisions` lists what there is", state.Cluster, err)
 	}
 	revision := rollback.To
-	in.stderr().Line(view.Plain, "Returning source %s to revision %d, by %s.", revision.Source, revision.Number, revision.Author)
+	in.say("Returning source %s to revision %d, by %s.", revision.Source, revision.Number, revision.Author)
 	doc, err := c.table.Document(ctx, state.Cluster, revision)
 	doc.Settings = rollback.Settings
 	return doc, err

@@ -2,6 +2,7 @@ package cli
 
 import (
 	"cmp"
+	"errors"
 	"fmt"
 
 	"github.com/spf13/cobra"
@@ -15,7 +16,7 @@ type group struct {
 
 const otherCommands = "Other"
 
-// groups lists every command, in the order of the help. A group without commands is not shown.
+// groups lists every command, in the order of the help.
 func (in *invocation) groups() []group {
 	return []group{
 		{"Desired state", []*cobra.Command{
@@ -71,9 +72,7 @@ Exit codes: 0 clean or done, 2 findings remain, 1 error or incomplete.`,
 	root.SetVersionTemplate("eksdrift {{.Version}}\n")
 	root.SetFlagErrorFunc(usageError)
 	for _, g := range in.groups() {
-		if len(g.commands) > 0 {
-			root.AddGroup(&cobra.Group{ID: g.title, Title: g.title + ":"})
-		}
+		root.AddGroup(&cobra.Group{ID: g.title, Title: g.title + ":"})
 		for _, command := range g.commands {
 			command.GroupID = g.title
 			root.AddCommand(command)
@@ -94,4 +93,14 @@ func (in *invocation) checkFlags(cmd *cobra.Command, _ []string) error {
 
 func usageError(cmd *cobra.Command, err error) error {
 	return fmt.Errorf("%w; see `%s --help`", err, cmd.CommandPath())
+}
+
+// oneArgument accepts exactly one argument, and otherwise fails with the advice.
+func oneArgument(advice string) cobra.PositionalArgs {
+	return func(cmd *cobra.Command, args []string) error {
+		if len(args) != 1 {
+			return usageError(cmd, errors.New(advice))
+		}
+		return nil
+	}
 }

@@ -67,6 +67,6 @@ func (in *invocation) exitCode(err error) int {
 	for i, line := range lines {
 		lines[i] = plain.Text(line)
 	}
-	fmt.Fprintln(in.env.Stderr, in.stderrColours().Paint(view.Red, "error:"), strings.Join(lines, "\n"))
+	fmt.Fprintln(in.env.Stderr, in.stderr().Colours.Paint(view.Red, "error:"), strings.Join(lines, "\n"))
 	return exitError
 }

@@ -9,6 +9,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"eksdrift/internal/app"
 	"eksdrift/internal/model/clock"
 )
 
@@ -112,9 +113,9 @@ func TestInterruptEndsAQuestion(t *testing.T) {
 func TestTableFlagOutranksItsVariable(t *testing.T) {
 	env, _ := testEnv(map[string]string{"EKSDRIFT_TABLE": "variable"})
 	for flag, want := range map[string]string{"": "variable", "flag": "flag"} {
-		flags := globalFlags{table: flag, concurrency: 1}
-		if err := flags.complete(env.Getenv); err != nil || flags.table != want {
-			t.Errorf("the table is %q (%v), want %q", flags.table, err, want)
+		flags := globalFlags{Options: app.Options{Table: flag, Concurrency: 1}}
+		if err := flags.complete(env.Getenv); err != nil || flags.Table != want {
+			t.Errorf("the table is %q (%v), want %q", flags.Table, err, want)
 		}
 	}
 }

@@ -36,7 +36,10 @@ func TestOrdersAreShownAndStayText(t *testing.T) {
 	tx.Register()
 	tx.SaveLedger(state.Ledger)
 	tx.SetControls(control.Controls{
-		Pauses: control.Pauses{{Signature: control.Signature{By: "lapsed"}, Until: now.Add(-time.Hour)}, {Signature: order, Until: now.Add(time.Hour)}},
+		Pauses: control.Pauses{
+			{Signature: control.Signature{By: "lapsed"}, Until: now.Add(-time.Hour)},
+			{Signature: order, Until: now.Add(time.Hour)},
+		},
 		Grants: []control.Grant{
 			{
 				Signature: order, Principal: role("guest"), Policy: access.AdminPolicy.In("aws"),

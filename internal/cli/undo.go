@@ -23,7 +23,7 @@ and history give the run's ID. It is refused if any of them has changed since.
 The principals are then held, so that the next run does not repeat the repair. To keep their
 entries, accept or declare them; to end the holds and repair the entries, reconcile.`,
 		Example: `  eksdrift undo 20260131-094500-k3xq7a --reason "the edit was meant"`,
-		Args:    oneArgument("ID, which alerts and `eksdrift history` show as the run"),
+		Args:    oneArgument("give one ID, which alerts and `eksdrift history` show as the run"),
 	}
 	options := in.orderFlags(cmd)
 	options.cluster.optional(cmd, "look in every cluster")
@@ -59,6 +59,6 @@ func (o *orderOptions) undo(ctx context.Context, run journal.RunID) error {
 	c.clusters, o.cluster = c.clusters[at:at+1], clusterName(c.clusters[at])
 	return o.run(ctx, c, request{
 		intent: fmt.Sprintf("Undo run %s, and hold its principals", run),
-		order:  func(w order.Author) order.Order { return w.Undo(run, journals[at]) },
+		order:  func(a order.Author) order.Order { return a.Undo(run, journals[at]) },
 	})
 }

@@ -40,7 +40,7 @@ func (p Printer) answer(a explain.Answer) {
 		p.Line(Plain, "    username: %s", a.Username)
 	}
 	if len(a.Groups) > 0 {
-		p.Line(Plain, "    groups: %s", join(a.Groups))
+		p.Line(Plain, "    groups: %s", strings.Join(a.Groups, ", "))
 	}
 	for _, held := range a.Policies {
 		p.Line(Plain, "    %s (%s): %s", held.Policy.Name(), held.Scope, held.Allows)
@@ -63,12 +63,5 @@ func (p Printer) fix(fix explain.Fix) {
 	}
 	for _, command := range fix.Commands {
 		p.Line(Plain, "  %s", command)
-	}
-}
-
-// Source writes YAML or Terraform configuration as it is to be pasted.
-func (p Printer) Source(text string) {
-	for line := range strings.Lines(text) {
-		p.Line(Plain, "%s", strings.TrimSuffix(line, "\n"))
 	}
 }

@@ -78,6 +78,15 @@ type Pause struct {
 	control.Pause
 }
 
+// PausesOn returns the pauses of a cluster or, given none, of the whole stack.
+func PausesOn(cluster access.ClusterARN, pauses control.Pauses) []Pause {
+	placed := make([]Pause, len(pauses))
+	for i, pause := range pauses {
+		placed[i] = Pause{Cluster: cluster, Pause: pause}
+	}
+	return placed
+}
+
 // Pauses writes the pauses in force, which are grouped by cluster.
 func (p Printer) Pauses(pauses []Pause) {
 	for i, pause := range pauses {

@@ -1,6 +1,7 @@
 package view
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"strings"
@@ -66,20 +67,11 @@ func (p Printer) state(one plan.Plan) {
 	case plan.Clean, plan.Drift:
 		text += fmt.Sprintf(" (mode %s, authentication mode %s)", one.Mode, one.AuthMode)
 	}
-	p.Line(stateColour(one.State), "  %s", text)
+	p.Line(stateColours[one.State], "  %s", text)
 }
 
-func stateColour(s plan.State) Colour {
-	switch s {
-	case plan.Clean:
-		return Green
-	case plan.Unknown:
-		return Red
-	case plan.Unmanaged:
-		return Plain
-	case plan.Drift, plan.NotCovered:
-	}
-	return Yellow
+var stateColours = map[plan.State]Colour{
+	plan.Clean: Green, plan.Drift: Yellow, plan.NotCovered: Yellow, plan.Unknown: Red, plan.Unmanaged: Plain,
 }
 
 // verdicts writes findings under their principals, by which they are sorted.
@@ -87,7 +79,7 @@ func (p Printer) verdicts(verdicts []guard.Verdict, mode access.AuthMode) {
 	for i, v := range verdicts {
 		if i == 0 || v.Principal != verdicts[i-1].Principal {
 			p.Gap()
-			p.Line(Bold, "  %s", subjectOf(v.Principal))
+			p.Line(Bold, "  %s", cmp.Or(string(v.Principal), "The cluster itself"))
 		}
 		p.marked(4, markerOf(v), "%s  [%s, %s]", v.Summary(), v.Kind, v.Severity)
 		want, live := v.Sides()
@@ -115,13 +107,6 @@ func (p Printer) verdicts(verdicts []guard.Verdict, mode access.AuthMode) {
 			p.Line(Faint, "        %s", caveat)
 		}
 	}
-}
-
-func subjectOf(p access.Principal) string {
-	if p == "" {
-		return "The cluster itself"
-	}
-	return string(p)
 }
 
 func markerOf(v guard.Verdict) marker {

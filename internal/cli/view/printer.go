@@ -9,7 +9,6 @@ import (
 	"time"
 	"unicode/utf8"
 
-	"eksdrift/internal/format/message"
 	"eksdrift/internal/model/access"
 	"eksdrift/internal/model/plain"
 )
@@ -54,32 +53,29 @@ func (p Printer) Line(c Colour, format string, args ...any) {
 // Gap writes an empty line.
 func (p Printer) Gap() { fmt.Fprintln(p.Out) }
 
-// marker says what kind of difference a line shows.
-type marker string
-
-const (
-	added   marker = "+"
-	changed marker = "~"
-	removed marker = "-"
-	// flagged is a difference that is left as it is.
-	flagged marker = "!"
-)
-
-func (m marker) colour() Colour {
-	switch m {
-	case added:
-		return Green
-	case changed:
-		return Yellow
-	case removed:
-		return Red
-	case flagged:
+// Source writes YAML or Terraform configuration as it is to be pasted.
+func (p Printer) Source(text string) {
+	for line := range strings.Lines(text) {
+		p.Line(Plain, "%s", strings.TrimSuffix(line, "\n"))
 	}
-	return Bold + ";" + Yellow
 }
 
+// marker says what kind of difference a line shows.
+type marker struct {
+	sign   string
+	colour Colour
+}
+
+var (
+	added   = marker{"+", Green}
+	changed = marker{"~", Yellow}
+	removed = marker{"-", Red}
+	// flagged is a difference that is left as it is.
+	flagged = marker{"!", Bold + ";" + Yellow}
+)
+
 func (p Printer) marked(indent int, m marker, format string, args ...any) {
-	p.Line(m.colour(), "%*s%s %s", indent, "", m, fmt.Sprintf(format, args...))
+	p.Line(m.colour, "%*s%s %s", indent, "", m.sign, fmt.Sprintf(format, args...))
 }
 
 type cell struct {
@@ -130,5 +126,3 @@ func (p Printer) relative(t time.Time) string {
 func (p Printer) heading(cluster access.ClusterARN) {
 	fmt.Fprintln(p.Out, p.Colours.Paint(Bold, cluster.Name())+"  "+p.Colours.Paint(Faint, string(cluster)))
 }
-
-func join[T ~string](values []T) string { return message.Join(values) }

@@ -1,6 +1,10 @@
 package view
 
 import (
+	"cmp"
+	"maps"
+	"slices"
+
 	"eksdrift/internal/model/access"
 	"eksdrift/internal/model/desired"
 	"eksdrift/internal/model/plain"
@@ -89,12 +93,9 @@ func (p Printer) mode(s Push) {
 
 func (p Printer) diff(s Push) {
 	changes := map[access.Principal]desired.EntryChange{}
-	var principals []access.Principal
+	principals := slices.Collect(maps.Keys(s.BreakGlass))
 	for _, change := range s.Entries {
 		changes[change.Principal], principals = change, append(principals, change.Principal)
-	}
-	for principal := range s.BreakGlass {
-		principals = append(principals, principal)
 	}
 	if len(s.Settings)+len(principals) > 0 {
 		p.Gap()
@@ -118,6 +119,36 @@ func (p Printer) diff(s Push) {
 		}
 		p.entryDiff(6, change.Before, change.After)
 	}
+}
+
+// entryDiff writes the parts in which two entries differ. Either may be nil.
+func (p Printer) entryDiff(indent int, from, to *access.Entry) {
+	before, after := cmp.Or(from.Brief(), &access.Entry{}), cmp.Or(to.Brief(), &access.Entry{})
+	p.partDiff(indent, "type", string(before.Type), string(after.Type))
+	p.partDiff(indent, "username", before.Username, after.Username)
+	p.partDiff(indent, "groups", access.List(before.Groups), access.List(after.Groups))
+	for _, policy := range access.Set(slices.Concat(from.PolicyList(), to.PolicyList())) {
+		p.partDiff(indent, string(policy.Name()), scopeText(from.Scope(policy)), scopeText(to.Scope(policy)))
+	}
+}
+
+func (p Printer) partDiff(indent int, name, before, after string) {
+	switch {
+	case before == after:
+	case before == "":
+		p.marked(indent, added, "%s: %s", name, after)
+	case after == "":
+		p.marked(indent, removed, "%s: %s", name, before)
+	default:
+		p.marked(indent, changed, "%s: %s -> %s", name, before, after)
+	}
+}
+
+func scopeText(s access.Scope) string {
+	if s.IsZero() {
+		return ""
+	}
+	return s.String()
 }
 
 func (p Printer) enforcing(e Enforcing) {

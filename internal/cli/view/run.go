@@ -7,6 +7,7 @@ import (
 	"eksdrift/internal/decide/plan"
 	"eksdrift/internal/engine/reconcile"
 	"eksdrift/internal/format/message"
+	"eksdrift/internal/model/access"
 	"eksdrift/internal/model/drift"
 	"eksdrift/internal/model/journal"
 	"eksdrift/internal/model/plain"
@@ -34,13 +35,8 @@ func (p Printer) Result(shown plan.Plan, result reconcile.Result) {
 		p.verdicts(result.Findings, result.AuthMode)
 	}
 	p.Gap()
-	done, made := "Nothing was written.", 0
-	for _, w := range result.Writes {
-		if w.MayHaveHappened() {
-			made++
-		}
-	}
-	if made > 0 {
+	done := "Nothing was written."
+	if made := len(access.Filter(result.Writes, journal.Written.MayHaveHappened)); made > 0 {
 		done = "Made " + plain.Count(made, "write", "writes") + "."
 	}
 	switch n := len(result.Findings); {
@@ -49,7 +45,7 @@ func (p Printer) Result(shown plan.Plan, result reconcile.Result) {
 	case n > 0:
 		p.Line(Yellow, "%s %s.", done, plain.Count(n, "finding remains", "findings remain"))
 	default:
-		p.Line(stateColour(result.State), "%s The cluster is %s.", done, message.StateName(result.State))
+		p.Line(stateColours[result.State], "%s The cluster is %s.", done, message.StateName(result.State))
 	}
 }
 

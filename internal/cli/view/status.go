@@ -103,11 +103,7 @@ func (p Printer) Status(s Status) {
 		p.Gap()
 		p.table(p.rows(s.Clusters))
 	}
-	if len(s.Stack.Pauses) > 0 {
-		p.Gap()
-		p.Line(Bold, "Every cluster")
-		p.controls(control.Controls{Pauses: s.Stack.Pauses})
-	}
+	p.Pauses(PausesOn("", s.Stack.Pauses))
 	for _, c := range s.Clusters {
 		inForce := len(message.Controls(c.Controls))+len(c.Holds)+len(c.Fights) > 0
 		if !inForce && len(c.Findings) == 0 && (c.State == plan.Clean || c.State == plan.Unmanaged) {
@@ -136,7 +132,7 @@ func (p Printer) rows(clusters []ClusterStatus) [][]cell {
 		}
 		rows = append(rows, slices.Concat(
 			cells(Plain, c.Cluster.Name(), string(c.Cluster.Account()), string(c.Cluster.Region())),
-			cells(stateColour(c.State), message.StateName(c.State)),
+			cells(stateColours[c.State], message.StateName(c.State)),
 			cells(Plain, mode, strconv.Itoa(len(c.Findings)), p.relative(c.Audited)),
 		))
 	}
