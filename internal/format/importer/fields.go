@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"eksdrift/internal/format/textfile"
+	"eksdrift/internal/model/access"
 )
 
 // MaxFileSize is the limit on an eksctl or aws-auth file.
@@ -58,7 +59,7 @@ func Rows[T any](l *Log, list *textfile.Node, key string, read func(*textfile.Re
 		var row T
 		at := Place{Line: item.Line, Name: fmt.Sprintf("%s[%d]", key, i)}
 		if item.IsNull() {
-			l.Invalid(at, Refusal("fill it in, or remove it", "the item is empty"))
+			l.Invalid(at, access.Invalid("fill it in, or remove it", "the item is empty"))
 		} else if l.Row(at, func(r *textfile.Report) { row = read(r, item, at) }) {
 			rows = append(rows, row)
 		}

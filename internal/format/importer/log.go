@@ -7,7 +7,6 @@ import (
 
 	"eksdrift/internal/format/textfile"
 	"eksdrift/internal/model/access"
-	"eksdrift/internal/model/desired"
 )
 
 // Place is where a row is in its file.
@@ -32,7 +31,7 @@ func NewLog(file string) *Log { return &Log{Report: textfile.Report{File: file}}
 
 // Invalid notes why a row cannot be imported.
 func (l *Log) Invalid(at Place, err error) {
-	reason := desired.AsInvalid(err)
+	reason := access.AsInvalid(err)
 	l.invalidAt(at, at.Line, reason.Cause, reason.Fix)
 }
 
@@ -68,9 +67,4 @@ func (l *Log) Row(at Place, read func(*textfile.Report)) bool {
 		}
 	}
 	return row.Errors() == 0
-}
-
-// Refusal returns an error that has a cause and a fix.
-func Refusal(fix, format string, args ...any) error {
-	return &access.InvalidError{Cause: fmt.Sprintf(format, args...), Fix: fix}
 }

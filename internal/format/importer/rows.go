@@ -28,8 +28,8 @@ func (l *Log) Entries(cluster access.ClusterARN, rows []Row) []desired.Declarati
 		if first, ok := byName[name]; ok {
 			united, err := desired.Unite(first.Declaration, row.Declaration)
 			if err != nil {
-				reason := desired.AsInvalid(err)
-				l.Invalid(row.Place, Refusal(reason.Fix, "%s, in %s", reason.Cause, first.Place.Name))
+				reason := access.AsInvalid(err)
+				l.Invalid(row.Place, access.Invalid(reason.Fix, "%s, in %s", reason.Cause, first.Place.Name))
 				continue
 			}
 			l.noteDifferentScopes(first, row)

@@ -132,13 +132,9 @@ func (p parser) patterns(parent *textfile.Node, key string) access.Patterns {
 	return access.Set(patterns)
 }
 
-func notA(what, value, fix string) error {
-	return &access.InvalidError{Cause: fmt.Sprintf("%q is not %s", value, what), Fix: fix}
-}
-
 func parseOrigin(s string) (desired.Origin, error) {
 	if desired.Origin(s) != desired.FromTerraform {
-		return "", notA("an origin", s, "write terraform, or remove the key")
+		return "", access.Invalid("write terraform, or remove the key", "%q is not an origin", s)
 	}
 	return desired.FromTerraform, nil
 }
@@ -146,7 +142,7 @@ func parseOrigin(s string) (desired.Origin, error) {
 func parseSettle(s string) (*time.Duration, error) {
 	d, err := time.ParseDuration(s)
 	if err != nil || d < 0 {
-		return nil, notA("a length of time", s, "write a number and its unit, such as 90s, 5m or 1h")
+		return nil, access.Invalid("write a number and its unit, such as 90s, 5m or 1h", "%q is not a length of time", s)
 	}
 	return &d, nil
 }
@@ -154,7 +150,7 @@ func parseSettle(s string) (*time.Duration, error) {
 func parseMaxRemovals(s string) (*int, error) {
 	n, err := strconv.Atoi(s)
 	if err != nil || n < 0 {
-		return nil, notA("a number of removals", s, "write a whole number, 0 or more")
+		return nil, access.Invalid("write a whole number, 0 or more", "%q is not a number of removals", s)
 	}
 	return &n, nil
 }
@@ -166,5 +162,5 @@ func parseBool(s string) (bool, error) {
 	case "false", "False", "FALSE":
 		return false, nil
 	}
-	return false, notA("true or false", s, "write one of those")
+	return false, access.Invalid("write one of those", "%q is not true or false", s)
 }

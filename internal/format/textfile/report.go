@@ -6,7 +6,7 @@ import (
 	"slices"
 	"strings"
 
-	"eksdrift/internal/model/desired"
+	"eksdrift/internal/model/access"
 )
 
 // Report gathers the problems of one file while its nodes are read. Its readers note a node
@@ -27,7 +27,7 @@ func (r *Report) Error(line int, cause, fix string) {
 
 // Refuse is Error for a value that failed a check.
 func (r *Report) Refuse(line int, err error) {
-	invalid := desired.AsInvalid(err)
+	invalid := access.AsInvalid(err)
 	r.Error(line, invalid.Cause, invalid.Fix)
 }
 

@@ -51,7 +51,7 @@ func field(arn string, index int) string {
 // ParseAccount checks an account id.
 func ParseAccount(s string) (Account, error) {
 	if !accountForm.MatchString(s) {
-		return "", invalid("write all twelve digits, leading zeros included", "%q is not an AWS account id", s)
+		return "", Invalid("write all twelve digits, leading zeros included", "%q is not an AWS account id", s)
 	}
 	return Account(s), nil
 }
@@ -59,7 +59,7 @@ func ParseAccount(s string) (Account, error) {
 // ParseRegion checks a region's name.
 func ParseRegion(s string) (Region, error) {
 	if !regionForm.MatchString(s) {
-		return "", invalid("write a region such as eu-west-1", "%q is not an AWS region", s)
+		return "", Invalid("write a region such as eu-west-1", "%q is not an AWS region", s)
 	}
 	return Region(s), nil
 }
@@ -91,7 +91,7 @@ func ParseClusterARN(s string) (ClusterARN, error) {
 	c := ClusterARN(s)
 	if !strings.HasPrefix(s, "arn:") || !partitionForm.MatchString(string(c.Partition())) ||
 		field(s, fieldService) != "eks" || !strings.HasPrefix(field(s, fieldResource), "cluster/") {
-		return "", invalid(fix, "%q is not the ARN of an EKS cluster", s)
+		return "", Invalid(fix, "%q is not the ARN of an EKS cluster", s)
 	}
 	if _, err := ParseRegion(string(c.Region())); err != nil {
 		return "", err
@@ -100,10 +100,10 @@ func ParseClusterARN(s string) (ClusterARN, error) {
 		return "", err
 	}
 	if !clusterNameForm.MatchString(c.Name()) {
-		return "", invalid("use up to 100 letters, digits, hyphens and underscores", "%q is not a cluster name", c.Name())
+		return "", Invalid("use up to 100 letters, digits, hyphens and underscores", "%q is not a cluster name", c.Name())
 	}
 	if want := c.Region().Partition(); want != c.Partition() {
-		return "", invalid(fmt.Sprintf("begin the ARN with arn:%s:", want), "region %s is not in partition %s", c.Region(), c.Partition())
+		return "", Invalid(fmt.Sprintf("begin the ARN with arn:%s:", want), "region %s is not in partition %s", c.Region(), c.Partition())
 	}
 	return c, nil
 }
@@ -138,7 +138,7 @@ func AuthModes() []AuthMode { return []AuthMode{AuthConfigMap, AuthAPIAndConfigM
 // ParseAuthMode checks an authentication mode.
 func ParseAuthMode(s string) (AuthMode, error) {
 	if !slices.Contains(AuthModes(), AuthMode(s)) {
-		return "", invalid("write API, API_AND_CONFIG_MAP or CONFIG_MAP", "%q is not an authentication mode", s)
+		return "", Invalid("write API, API_AND_CONFIG_MAP or CONFIG_MAP", "%q is not an authentication mode", s)
 	}
 	return AuthMode(s), nil
 }

@@ -29,7 +29,7 @@ func EntryTypes() []EntryType {
 // ParseEntryType checks an entry type.
 func ParseEntryType(s string) (EntryType, error) {
 	if !slices.Contains(EntryTypes(), EntryType(s)) {
-		return "", invalid("write STANDARD, EC2, EC2_LINUX, EC2_WINDOWS, FARGATE_LINUX, HYBRID_LINUX or HYPERPOD_LINUX",
+		return "", Invalid("write STANDARD, EC2, EC2_LINUX, EC2_WINDOWS, FARGATE_LINUX, HYBRID_LINUX or HYPERPOD_LINUX",
 			"%q is not an entry type", s)
 	}
 	return EntryType(s), nil

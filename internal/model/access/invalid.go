@@ -1,6 +1,7 @@
 package access
 
 import (
+	"errors"
 	"fmt"
 	"regexp"
 )
@@ -29,8 +30,17 @@ const (
 	FieldPolicies  Field = "policies"
 )
 
-func invalid(fix, format string, value ...any) *InvalidError {
-	return &InvalidError{Cause: fmt.Sprintf(format, value...), Fix: fix}
+// Invalid returns an error with a fix, and a cause that is formatted as by fmt.Sprintf.
+func Invalid(fix, format string, args ...any) *InvalidError {
+	return &InvalidError{Cause: fmt.Sprintf(format, args...), Fix: fix}
+}
+
+// AsInvalid splits an error into its cause and its fix.
+func AsInvalid(err error) InvalidError {
+	if invalid, ok := errors.AsType[*InvalidError](err); ok {
+		return *invalid
+	}
+	return InvalidError{Cause: err.Error(), Fix: "correct it"}
 }
 
 func (e *InvalidError) in(f Field) *InvalidError {
@@ -49,7 +59,7 @@ var placeholder = regexp.MustCompile(`\$\{[^}]*\}?|\$\([^)]*\)|\$[A-Z_][A-Z0-9_]
 // CheckPlaceholder refuses text that still holds a template's variable, such as ${ACCOUNT_ID}.
 func CheckPlaceholder(s string) error {
 	if found := placeholder.FindString(s); found != "" {
-		return invalid("put the real value in its place", "%q holds the placeholder %q", s, found)
+		return Invalid("put the real value in its place", "%q holds the placeholder %q", s, found)
 	}
 	return nil
 }

@@ -21,7 +21,7 @@ func ParsePrincipalPattern(s string) (Pattern, error) {
 		return "", err
 	}
 	if !principalPatternForm.MatchString(s) {
-		return "", invalid("write a pattern such as arn:aws:iam::111122223333:role/teleport-*", "%q cannot match an IAM role or user", s)
+		return "", Invalid("write a pattern such as arn:aws:iam::111122223333:role/teleport-*", "%q cannot match an IAM role or user", s)
 	}
 	return Pattern(s), nil
 }

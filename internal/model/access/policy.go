@@ -37,11 +37,11 @@ func ParsePolicy(s string, p Partition) (Policy, error) {
 	name := Policy(s).Name()
 	switch {
 	case field(s, fieldService) == "iam":
-		return "", invalid("name an EKS access policy, such as AmazonEKSViewPolicy", "%q is an IAM policy", s)
+		return "", Invalid("name an EKS access policy, such as AmazonEKSViewPolicy", "%q is an IAM policy", s)
 	case !policyNameForm.MatchString(string(name)), s != string(name) && Policy(s) != name.In(Partition(field(s, fieldPartition))):
-		return "", invalid("write a name such as AmazonEKSViewPolicy, or its full ARN", "%q is not an EKS access policy", s)
+		return "", Invalid("write a name such as AmazonEKSViewPolicy, or its full ARN", "%q is not an EKS access policy", s)
 	case s != string(name) && Policy(s) != name.In(p):
-		return "", invalid(fmt.Sprintf("write %s", name), "%q is not in the cluster's partition, %s", s, p)
+		return "", Invalid(fmt.Sprintf("write %s", name), "%q is not in the cluster's partition, %s", s, p)
 	}
 	return name.In(p), nil
 }

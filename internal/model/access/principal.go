@@ -24,17 +24,17 @@ func ParsePrincipal(s string) (Principal, error) {
 		return "", err
 	}
 	if bareVariable.MatchString(s) {
-		return "", invalid("put the real ARN in its place", "%q is a placeholder", s)
+		return "", Invalid("put the real ARN in its place", "%q is a placeholder", s)
 	}
 	if role, ok := SessionRole(s); ok {
-		return "", invalid(fmt.Sprintf("name the role behind it, %s, with its path if it has one", role),
+		return "", Invalid(fmt.Sprintf("name the role behind it, %s, with its path if it has one", role),
 			"%q is an STS session, which cannot have an access entry", s)
 	}
 	p, resource := Principal(s), field(s, fieldResource)
 	if !strings.HasPrefix(s, "arn:") || !partitionForm.MatchString(string(p.Partition())) ||
 		field(s, fieldService) != "iam" || field(s, fieldRegion) != "" ||
 		(resource != "root" && !principalForm.MatchString(resource)) {
-		return "", invalid(fix, "%q is not the ARN of an IAM role or user", s)
+		return "", Invalid(fix, "%q is not the ARN of an IAM role or user", s)
 	}
 	if _, err := ParseAccount(string(p.Account())); err != nil {
 		return "", err

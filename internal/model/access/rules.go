@@ -19,7 +19,7 @@ var namespaceForm = regexp.MustCompile(`^[a-z0-9*]([a-z0-9*-]{0,61}[a-z0-9*])?$`
 func Check(e Entry, cluster ClusterARN) []*InvalidError {
 	problems := checkPrincipal(e, cluster)
 	if advice := checkNode(e); advice != nil {
-		// Its fix is to drop the other fields, so their faults would only distract.
+		// The advice is to drop the other fields, so their faults would only distract.
 		return append(problems, advice)
 	}
 	return slices.Concat(problems, checkUsername(e.Username), checkGroups(e.Groups), checkPolicies(e))
@@ -29,14 +29,14 @@ func checkPrincipal(e Entry, cluster ClusterARN) []*InvalidError {
 	var problem *InvalidError
 	switch p := e.Principal; {
 	case p.IsServiceLinked():
-		problem = invalid("remove the entry: AWS manages it", "%s is a service-linked role, which EKS does not let you give an entry", p.Name())
+		problem = Invalid("remove the entry: AWS manages it", "%s is a service-linked role, which EKS does not let you give an entry", p.Name())
 	case p.Partition() != cluster.Partition():
-		problem = invalid(fmt.Sprintf("begin the ARN with arn:%s:", cluster.Partition()), "%s is not in the cluster's partition", p)
+		problem = Invalid(fmt.Sprintf("begin the ARN with arn:%s:", cluster.Partition()), "%s is not in the cluster's partition", p)
 	case strings.HasPrefix(p.Resource(), "role/AWSReservedSSO_"):
-		problem = invalid("write the ARN that `aws iam get-role` prints, with aws-reserved/sso.amazonaws.com/ in it",
+		problem = Invalid("write the ARN that `aws iam get-role` prints, with aws-reserved/sso.amazonaws.com/ in it",
 			"the SSO role %s lacks its path, which EKS requires", p.Name())
 	case e.Type.IsNode() && (!p.IsRole() || p.Account() != cluster.Account()):
-		problem = invalid(fmt.Sprintf("name a role in account %s", cluster.Account()),
+		problem = Invalid(fmt.Sprintf("name a role in account %s", cluster.Account()),
 			"an entry of type %s needs a role in the cluster's own account", e.Type)
 	default:
 		return nil
@@ -87,7 +87,7 @@ func checkNode(e Entry) *InvalidError {
 	if nodeType.TakesPolicies() {
 		rest = "username and groups"
 	}
-	return invalid(fmt.Sprintf("use `type: %s` and drop the rest (%s): EKS sets up a node's access itself", nodeType, rest),
+	return Invalid(fmt.Sprintf("use `type: %s` and drop the rest (%s): EKS sets up a node's access itself", nodeType, rest),
 		"a node role cannot be given %s", strings.Join(given, " or ")).in(at)
 }
 
@@ -97,11 +97,11 @@ func checkName(what, name string) *InvalidError {
 		return placeholder
 	}
 	if strings.TrimSpace(name) == "" || strings.ContainsFunc(name, unicode.IsControl) {
-		return invalid("write it as plain text", "the %s %q is blank or holds a control character", what, name)
+		return Invalid("write it as plain text", "the %s %q is blank or holds a control character", what, name)
 	}
 	for _, prefix := range []string{"system:", "eks:", "aws:", "amazon:", "iam:"} {
 		if strings.HasPrefix(name, prefix) {
-			return invalid("choose another name, and bind it with RBAC", "the %s %q begins with %q, which EKS reserves", what, name, prefix)
+			return Invalid("choose another name, and bind it with RBAC", "the %s %q begins with %q, which EKS reserves", what, name, prefix)
 		}
 	}
 	return nil
@@ -113,7 +113,7 @@ func checkUsername(username string) []*InvalidError {
 	}
 	problem := checkName("username", username)
 	if before, _, found := strings.Cut(username, "{{SessionName"); problem == nil && found && !strings.Contains(before, ":") {
-		problem = invalid(`write it like "dev:{{SessionName}}"`, "the username %q needs a colon before {{SessionName}}", username)
+		problem = Invalid(`write it like "dev:{{SessionName}}"`, "the username %q needs a colon before {{SessionName}}", username)
 	}
 	if problem == nil {
 		return nil
@@ -126,7 +126,7 @@ func checkGroups(groups []string) []*InvalidError {
 	for _, group := range groups {
 		problem := checkName("group", group)
 		if group == "system:masters" {
-			problem = invalid(fmt.Sprintf("drop it and use the policy %s with `scope: cluster`", ClusterAdminPolicy),
+			problem = Invalid(fmt.Sprintf("drop it and use the policy %s with `scope: cluster`", ClusterAdminPolicy),
 				"EKS refuses the group system:masters")
 		}
 		if problem != nil {
@@ -141,14 +141,14 @@ func checkPolicies(e Entry) []*InvalidError {
 	for _, policy := range e.PolicyList() {
 		refuse := func(problem *InvalidError) { problems = append(problems, problem.at(FieldPolicies, string(policy))) }
 		if policy.Audience() == ForServiceLinkedRoles {
-			refuse(invalid("remove it", "only service-linked roles can hold %s", policy.Name()))
+			refuse(Invalid("remove it", "only service-linked roles can hold %s", policy.Name()))
 		}
 		if e.Scope(policy).IsZero() {
-			refuse(invalid("give `scope: cluster` or at least one namespace", "%s has no scope", policy.Name()))
+			refuse(Invalid("give `scope: cluster` or at least one namespace", "%s has no scope", policy.Name()))
 		}
 		for _, namespace := range e.Scope(policy).Namespaces {
 			if !namespaceForm.MatchString(namespace) {
-				refuse(invalid("use up to 63 lower-case letters, digits, hyphens and *", "%q is not a namespace", namespace))
+				refuse(Invalid("use up to 63 lower-case letters, digits, hyphens and *", "%q is not a namespace", namespace))
 			}
 		}
 	}

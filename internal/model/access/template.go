@@ -33,7 +33,7 @@ func ParseClusterOrPattern(s string) (ClusterARN, error) {
 		return "", err
 	}
 	if !clusterPatternForm.MatchString(s) {
-		return "", invalid("write a pattern such as arn:aws:eks:*:*:cluster/prod-*, with its partition spelt out", "%q cannot match a cluster", s)
+		return "", Invalid("write a pattern such as arn:aws:eks:*:*:cluster/prod-*, with its partition spelt out", "%q cannot match a cluster", s)
 	}
 	return c, nil
 }
@@ -71,7 +71,7 @@ func InAccount[T ~string](arn T, account Account) T {
 // ParsePermissionSet checks the name of a permission set.
 func ParsePermissionSet(s string) (PermissionSet, error) {
 	if !permissionSetForm.MatchString(s) || strings.HasPrefix(s, "AWSReservedSSO_") {
-		return "", invalid("write its name as IAM Identity Center shows it, such as AdministratorAccess",
+		return "", Invalid("write its name as IAM Identity Center shows it, such as AdministratorAccess",
 			"%q is not the name of a permission set", s)
 	}
 	return PermissionSet(s), nil

@@ -2,7 +2,6 @@
 package desired
 
 import (
-	"fmt"
 	"regexp"
 	"slices"
 
@@ -27,9 +26,8 @@ var sourceNameForm = regexp.MustCompile(`^[A-Za-z0-9._-]{1,64}$`)
 
 // ParseSourceName checks the name of a source.
 func ParseSourceName(s string) (SourceName, error) {
-	const fix = "use 1 to 64 letters, digits, dots, hyphens and underscores"
 	if !sourceNameForm.MatchString(s) {
-		return "", &access.InvalidError{Cause: fmt.Sprintf("%q is not a source name", s), Fix: fix}
+		return "", access.Invalid("use 1 to 64 letters, digits, dots, hyphens and underscores", "%q is not a source name", s)
 	}
 	return SourceName(s), nil
 }

@@ -85,17 +85,9 @@ type ConflictError struct {
 func (e *ConflictError) Unwrap() error { return e.InvalidError }
 
 func conflictBetween(earlier, later SourceName, p access.Principal, err error) error {
-	reason := AsInvalid(err)
+	reason := access.AsInvalid(err)
 	reason.Cause = fmt.Sprintf("sources %s and %s conflict: %s", earlier, later, reason.Cause)
 	return &ConflictError{Source: later, Principal: p, InvalidError: &reason}
-}
-
-// AsInvalid splits an error into its cause and its fix.
-func AsInvalid(err error) access.InvalidError {
-	if invalid, ok := errors.AsType[*access.InvalidError](err); ok {
-		return *invalid
-	}
-	return access.InvalidError{Cause: err.Error(), Fix: "correct it"}
 }
 
 // Merge unites the documents of one cluster, and reports every conflict between them.
@@ -145,10 +137,8 @@ func merge(documents []Document) (State, map[access.Principal]Declaration, error
 		}
 	}
 	if len(merged) > access.MaxEntries {
-		problems = append(problems, &access.InvalidError{
-			Cause: fmt.Sprintf("the sources declare %d entries, and a cluster holds at most %d", len(merged), access.MaxEntries),
-			Fix:   "remove some",
-		})
+		problems = append(problems, access.Invalid("remove some",
+			"the sources declare %d entries, and a cluster holds at most %d", len(merged), access.MaxEntries))
 	}
 	return state, merged, errors.Join(problems...)
 }
@@ -197,10 +187,8 @@ func settingsOf(documents []Document) (*Settings, error) {
 			first = doc
 		case !first.Settings.Equal(*doc.Settings):
 			difference := first.Settings.Changes(*doc.Settings)[0]
-			return nil, &ConflictError{Source: doc.Source, InvalidError: &access.InvalidError{
-				Cause: fmt.Sprintf("sources %s and %s bring different settings (%s)", first.Source, doc.Source, difference),
-				Fix:   "keep `settings` in one of them",
-			}}
+			return nil, &ConflictError{Source: doc.Source, InvalidError: access.Invalid("keep `settings` in one of them",
+				"sources %s and %s bring different settings (%s)", first.Source, doc.Source, difference)}
 		}
 	}
 	return first.Settings, nil

@@ -28,7 +28,7 @@ func Modes() []Mode { return []Mode{Alert, Repair, Enforce} }
 // ParseMode checks a mode.
 func ParseMode(s string) (Mode, error) {
 	if !slices.Contains(Modes(), Mode(s)) {
-		return "", &access.InvalidError{Cause: fmt.Sprintf("%q is not a mode", s), Fix: "write alert, repair or enforce"}
+		return "", access.Invalid("write alert, repair or enforce", "%q is not a mode", s)
 	}
 	return Mode(s), nil
 }

@@ -91,7 +91,7 @@ func (c Converter) restorePath(ctx context.Context, group []Mapping) (access.Pri
 	if !exists {
 		for _, m := range group {
 			c.Log.Invalid(m.Place,
-				importer.Refusal("remove the mapping, or correct the name", "IAM has no %s, and EKS would refuse its entry", m.ARN))
+				access.Invalid("remove the mapping, or correct the name", "IAM has no %s, and EKS would refuse its entry", m.ARN))
 		}
 		return "", nil
 	}

@@ -4,7 +4,6 @@ import (
 	"slices"
 	"strings"
 
-	"eksdrift/internal/format/importer"
 	"eksdrift/internal/model/access"
 	"eksdrift/internal/model/desired"
 )
@@ -40,7 +39,7 @@ func (m Mapping) Declaration() (desired.Declaration, error) {
 		Groups: access.Set(without(m.Groups, mastersGroup, "system:authenticated")),
 	}
 	if rest := strings.NewReplacer("{{SessionName}}", "", "{{SessionNameRaw}}", "").Replace(entry.Username); strings.Contains(rest, "{{") {
-		return desired.Declaration{}, importer.Refusal(
+		return desired.Declaration{}, access.Invalid(
 			"use only {{SessionName}} or {{SessionNameRaw}}, and change the RBAC bindings that name the user",
 			"the username %q holds a template that access entries lack", m.Username)
 	}
@@ -54,13 +53,13 @@ func (m Mapping) Declaration() (desired.Declaration, error) {
 func (m Mapping) checkNode(nodeType access.EntryType) error {
 	switch extra := without(m.Groups, "system:nodes", "system:bootstrappers", "system:node-proxier", "eks:kube-proxy-windows"); {
 	case !slices.Contains(m.Groups, "system:nodes"):
-		return importer.Refusal("add the group if this is a node's role, or choose another username",
+		return access.Invalid("add the group if this is a node's role, or choose another username",
 			"the mapping has a node's username but not the group system:nodes")
 	case m.Username != "system:node:{{EC2PrivateDNSName}}" && m.Username != "system:node:{{SessionName}}":
-		return importer.Refusal("write system:node:{{EC2PrivateDNSName}} if this is a node's role, or drop the group",
+		return access.Invalid("write system:node:{{EC2PrivateDNSName}} if this is a node's role, or drop the group",
 			"the mapping has the group system:nodes, but %q is not a node's username", m.Username)
 	case len(extra) > 0:
-		return importer.Refusal("remove them, and give whatever needs them a role of its own",
+		return access.Invalid("remove them, and give whatever needs them a role of its own",
 			"an entry of type %s cannot have the further groups %q", nodeType, extra)
 	}
 	return nil

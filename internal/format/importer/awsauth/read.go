@@ -12,7 +12,6 @@ import (
 	"eksdrift/internal/format/importer"
 	"eksdrift/internal/format/textfile"
 	"eksdrift/internal/model/access"
-	"eksdrift/internal/model/desired"
 )
 
 // ConfigMap is what aws-auth says.
@@ -81,7 +80,7 @@ func embedded(log *importer.Log, data *textfile.Node, key string) *textfile.Node
 	list := log.Embedded(value, importer.MaxFileSize)
 	if !list.IsNull() && list.Kind == textfile.Scalar {
 		if err := access.CheckPlaceholder(list.Text); err != nil {
-			reason := desired.AsInvalid(err)
+			reason := access.AsInvalid(err)
 			log.Error(list.Line, fmt.Sprintf("`%s`: %s", key, reason.Cause), reason.Fix)
 			return nil
 		}

@@ -9,7 +9,6 @@ import (
 	"eksdrift/internal/format/importer/awsauth"
 	"eksdrift/internal/format/textfile"
 	"eksdrift/internal/model/access"
-	"eksdrift/internal/model/desired"
 )
 
 type node = textfile.Node
@@ -52,7 +51,7 @@ func (c *config) read(log *importer.Log) {
 		mode, err := access.ParseAuthMode(n.Text)
 		c.authMode = mode
 		if err != nil {
-			reason := desired.AsInvalid(err)
+			reason := access.AsInvalid(err)
 			log.Warn(n.Line, reason.Cause, reason.Fix)
 		}
 	}

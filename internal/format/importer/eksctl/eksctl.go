@@ -109,7 +109,7 @@ func identify(job importer.Job, root *node) *config {
 		text := job.Log.Text(n, "`metadata."+key+"`")
 		err := access.CheckPlaceholder(text)
 		if err != nil && fallback == "" {
-			job.Log.Error(n.Line, fmt.Sprintf("metadata.%s: %s", key, desired.AsInvalid(err).Cause),
+			job.Log.Error(n.Line, fmt.Sprintf("metadata.%s: %s", key, access.AsInvalid(err).Cause),
 				"put the real value in its place, or give --cluster the cluster's ARN")
 		}
 		if err != nil || n.IsNull() {

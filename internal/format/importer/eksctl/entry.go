@@ -115,7 +115,7 @@ func checkNode(entry *node) error {
 	if misplacedType(entry) != "" {
 		cause = fmt.Sprintf("%s is a type of entry, not of `accessScope`, and %s", nodeType, cause)
 	}
-	return importer.Refusal(fmt.Sprintf("drop %s, and write `{principalARN: %q, type: %s}`",
+	return access.Invalid(fmt.Sprintf("drop %s, and write `{principalARN: %q, type: %s}`",
 		strings.Join(extra, ", "), cmp.Or(text(get(entry, "principalARN")), "ARN"), nodeType), "%s", cause)
 }
 

@@ -79,7 +79,7 @@ func (cr *clusterResolver) clusterOf(ctx context.Context, r Resource) (access.Cl
 	case len(candidates) == 0:
 		return cr.locate(ctx, clusterRef{r.Cluster, r.Region})
 	case len(candidates) > 1:
-		cr.Log.Invalid(r.place(), importer.Refusal("keep each cluster's resources in a module or a state of its own",
+		cr.Log.Invalid(r.place(), access.Invalid("keep each cluster's resources in a module or a state of its own",
 			"the file does not tell which of %s it is on", list(candidates)))
 	case cmp.Or(cr.Target.ARN, candidates[0]) == candidates[0]:
 		return candidates[0], nil

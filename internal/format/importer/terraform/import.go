@@ -44,7 +44,7 @@ func rowsByCluster(ctx context.Context, log *importer.Log, clusters *clusterReso
 		row, fault := r.row()
 		if entry, ok := skipped[r.key()]; ok && fault == nil && r.Kind == AssociationKind {
 			// Alone, the policy would declare the entry with defaults that it does not have.
-			fault = importer.Refusal("correct that first", "its entry, %s, was skipped", entry)
+			fault = access.Invalid("correct that first", "its entry, %s, was skipped", entry)
 		}
 		before := log.InvalidRows()
 		if fault != nil {
@@ -84,11 +84,11 @@ func (r Resource) place() importer.Place { return importer.Place{Line: r.Line, N
 // row returns what an entry or an association declares.
 func (r Resource) row() (importer.Row, error) {
 	if len(r.Unknown) > 0 {
-		return importer.Row{}, importer.Refusal("import the state after apply, or write the value as a literal",
+		return importer.Row{}, access.Invalid("import the state after apply, or write the value as a literal",
 			"only apply will tell its %s", list(r.Unknown))
 	}
 	if r.Cluster == "" {
-		return importer.Row{}, importer.Refusal(howToSave, "it has no %s", ClusterName)
+		return importer.Row{}, access.Invalid(howToSave, "it has no %s", ClusterName)
 	}
 	_, err := access.ParsePrincipal(string(r.Principal))
 	switch {
