@@ -4,7 +4,6 @@ package iam
 import (
 	"context"
 	"fmt"
-	"slices"
 	"sync"
 	"time"
 
@@ -87,7 +86,7 @@ func (d *Directory) Get(ctx context.Context, p access.Principal) (found Known, e
 // looked up is unverified, and never gone.
 func (d *Directory) Lookup(ctx context.Context, principals []access.Principal) map[access.Principal]drift.Identity {
 	identities := d.listRoles(ctx, principals)
-	unlisted := slices.DeleteFunc(slices.Clone(principals), func(p access.Principal) bool { return identities[p].Presence == drift.Present })
+	unlisted := access.Filter(principals, func(p access.Principal) bool { return identities[p].Presence != drift.Present })
 
 	ctx, cancel := context.WithCancelCause(ctx)
 	defer cancel(nil)

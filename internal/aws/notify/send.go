@@ -68,7 +68,7 @@ func (d *Delivery) Waits() bool {
 // Awaited returns the channels on which later messages must wait for this one. A channel that rejected the message is
 // left out, or one invalid message would block every later alert.
 func (d *Delivery) Awaited() []Channel {
-	return slices.DeleteFunc(Channels(), func(c Channel) bool { return *d.confirmed(c) || slices.Contains(d.Refused, c) })
+	return access.Filter(Channels(), func(c Channel) bool { return !*d.confirmed(c) && !slices.Contains(d.Refused, c) })
 }
 
 // Sender delivers messages.

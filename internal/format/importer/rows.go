@@ -3,7 +3,6 @@ package importer
 import (
 	"cmp"
 	"fmt"
-	"maps"
 	"slices"
 
 	"eksdrift/internal/model/access"
@@ -42,7 +41,7 @@ func (l *Log) Entries(cluster access.ClusterARN, rows []Row) []desired.Declarati
 			"remove some")
 	}
 	var entries []desired.Declaration
-	for row := range maps.Values(byName) {
+	for _, row := range byName {
 		entries = append(entries, desired.Declaration{Entry: *row.Brief()})
 	}
 	slices.SortFunc(entries, func(a, b desired.Declaration) int { return cmp.Compare(a.Principal, b.Principal) })

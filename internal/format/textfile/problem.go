@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"slices"
 
+	"eksdrift/internal/model/access"
 	"eksdrift/internal/model/plain"
 )
 
@@ -44,13 +45,7 @@ type Problems []Problem
 
 // Only returns the problems of one severity.
 func (ps Problems) Only(s Severity) Problems {
-	only := Problems{}
-	for _, p := range ps {
-		if p.Severity == s {
-			only = append(only, p)
-		}
-	}
-	return only
+	return access.Filter(ps, func(p Problem) bool { return p.Severity == s })
 }
 
 // Failed reports whether any problem is an error.

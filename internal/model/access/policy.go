@@ -67,36 +67,31 @@ const (
 	ForServiceLinkedRoles
 )
 
-// PolicyNames lists the known policies of an audience.
-func PolicyNames(a Audience) []PolicyName {
-	switch a {
-	case ForPeople:
-		return []PolicyName{
-			ClusterAdminPolicy, AdminPolicy, "AmazonEKSAdminViewPolicy", "AmazonEKSEditPolicy", "AmazonEKSViewPolicy",
-			"AmazonEKSSecretAdminPolicy", "AmazonEKSSecretReaderPolicy",
-		}
-	case ForServices:
-		return []PolicyName{
-			AutoNodePolicy, "AmazonEKSACKPolicy", "AmazonEKSArgoCDPolicy", "AmazonEKSArgoCDClusterPolicy", "AmazonEKSKROPolicy",
-			"AmazonEKSEventPolicy", "AmazonEKSPodIdentityPolicy", "AmazonEKSNetworkingPolicy", "AmazonEKSNetworkingClusterPolicy",
-			"AmazonEKSLoadBalancingPolicy", "AmazonEKSLoadBalancingClusterPolicy", "AmazonEMRJobPolicy",
-			"AWSBackupFullAccessPolicyForBackup", "AWSBackupFullAccessPolicyForRestore",
-		}
-	case ForServiceLinkedRoles:
-		return []PolicyName{
-			"AmazonEKSClusterInsightsPolicy", "AmazonEKSHybridPolicy", "AmazonEKSComputePolicy", "AmazonEKSComputeClusterPolicy",
-			"AmazonEKSBlockStoragePolicy", "AmazonEKSBlockStorageClusterPolicy",
-		}
-	case ForUnknown:
-	}
-	return nil
+var knownPolicies = map[Audience][]PolicyName{
+	ForPeople: {
+		ClusterAdminPolicy, AdminPolicy, "AmazonEKSAdminViewPolicy", "AmazonEKSEditPolicy", "AmazonEKSViewPolicy",
+		"AmazonEKSSecretAdminPolicy", "AmazonEKSSecretReaderPolicy",
+	},
+	ForServices: {
+		AutoNodePolicy, "AmazonEKSACKPolicy", "AmazonEKSArgoCDPolicy", "AmazonEKSArgoCDClusterPolicy", "AmazonEKSKROPolicy",
+		"AmazonEKSEventPolicy", "AmazonEKSPodIdentityPolicy", "AmazonEKSNetworkingPolicy", "AmazonEKSNetworkingClusterPolicy",
+		"AmazonEKSLoadBalancingPolicy", "AmazonEKSLoadBalancingClusterPolicy", "AmazonEMRJobPolicy",
+		"AWSBackupFullAccessPolicyForBackup", "AWSBackupFullAccessPolicyForRestore",
+	},
+	ForServiceLinkedRoles: {
+		"AmazonEKSClusterInsightsPolicy", "AmazonEKSHybridPolicy", "AmazonEKSComputePolicy", "AmazonEKSComputeClusterPolicy",
+		"AmazonEKSBlockStoragePolicy", "AmazonEKSBlockStorageClusterPolicy",
+	},
 }
+
+// PolicyNames lists the known policies of an audience.
+func PolicyNames(a Audience) []PolicyName { return slices.Clone(knownPolicies[a]) }
 
 // Audience returns whom the policy is meant for.
 func (p Policy) Audience() Audience {
 	name := p.Name()
-	for _, audience := range []Audience{ForPeople, ForServices, ForServiceLinkedRoles} {
-		if slices.Contains(PolicyNames(audience), name) {
+	for audience, names := range knownPolicies {
+		if slices.Contains(names, name) {
 			return audience
 		}
 	}

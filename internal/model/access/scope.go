@@ -46,12 +46,7 @@ func (s Scope) Intersect(other Scope) Scope {
 	case other.Cluster:
 		return s
 	}
-	var shared []string
-	for _, namespace := range s.Namespaces {
-		if slices.Contains(other.Namespaces, namespace) {
-			shared = append(shared, namespace)
-		}
-	}
+	shared := Filter(s.Namespaces, func(namespace string) bool { return slices.Contains(other.Namespaces, namespace) })
 	return Namespaces(shared...)
 }
 
@@ -63,34 +58,4 @@ func (s Scope) String() string {
 		return "none"
 	}
 	return "namespaces " + strings.Join(s.Namespaces, ", ")
-}
-
-// Set returns the values sorted and without repeats; nil if there are none.
-func Set[T ~string](values []T) []T {
-	if len(values) == 0 {
-		return nil
-	}
-	set := slices.Clone(values)
-	slices.Sort(set)
-	return slices.Compact(set)
-}
-
-// List writes values as people do: sorted, with commas between them.
-func List[T ~string](values []T) string {
-	var texts []string
-	for _, value := range Set(values) {
-		texts = append(texts, string(value))
-	}
-	return strings.Join(texts, ", ")
-}
-
-// Subset reports whether every value of part is in whole.
-func Subset(part, whole []string) bool {
-	if !slices.IsSorted(whole) {
-		whole = Set(whole)
-	}
-	return !slices.ContainsFunc(part, func(v string) bool {
-		_, found := slices.BinarySearch(whole, v)
-		return !found
-	})
 }

@@ -2,6 +2,7 @@ package desired
 
 import (
 	"cmp"
+	"maps"
 	"slices"
 
 	"eksdrift/internal/model/access"
@@ -80,12 +81,7 @@ func (s Stored) stateOfCluster() (State, error) {
 	state, written, err := merge(own)
 	state.PermissionSets, state.Learnt = s.PermissionSets(), Learnt{Roles: s.Learnt.Roles, Yielded: yielded, Snapshot: s.Pointer.Snapshot}
 
-	var resolvable []access.Principal
-	for p := range written {
-		if s.resolve(p) != p {
-			resolvable = append(resolvable, p)
-		}
-	}
+	resolvable := access.Filter(slices.Collect(maps.Keys(written)), func(p access.Principal) bool { return s.resolve(p) != p })
 	for _, p := range access.Set(resolvable) {
 		declared, sources := written[p], state.Sources[p]
 		delete(state.Entries, p)
@@ -160,7 +156,7 @@ func (s Settings) inAccount(account access.Account) Settings {
 func (s Stored) WithBaselines(baselines ...Stored) Stored {
 	for _, baseline := range baselines {
 		if baseline.Cluster.Covers(s.Cluster) {
-			s.Baselines = slices.DeleteFunc(slices.Clone(s.Baselines), func(b Stored) bool { return b.Cluster == baseline.Cluster })
+			s.Baselines = access.Filter(s.Baselines, func(b Stored) bool { return b.Cluster != baseline.Cluster })
 			s.Baselines = append(s.Baselines, baseline)
 			slices.SortFunc(s.Baselines, func(a, b Stored) int { return cmp.Compare(a.Cluster, b.Cluster) })
 		}

@@ -65,13 +65,7 @@ func (s State) Principals() []access.Principal { return slices.Sorted(maps.Keys(
 
 // Admins lists the principals that are declared as cluster admins, sorted.
 func (s State) Admins() []access.Principal {
-	var admins []access.Principal
-	for _, p := range s.Principals() {
-		if s.Entries[p].IsClusterAdmin() {
-			admins = append(admins, p)
-		}
-	}
-	return admins
+	return access.Filter(s.Principals(), func(p access.Principal) bool { return s.Entries[p].IsClusterAdmin() })
 }
 
 // ConflictError is a disagreement between two sources. Source is the later of them.

@@ -56,12 +56,9 @@ func (p Pointer) settingsAt(history []Revision, to Revision) Settings {
 }
 
 func (p Pointer) rollbackTarget(history []Revision, source SourceName, number int) (Revision, error) {
-	var revisions []Revision
-	for _, r := range history {
-		if (source == "" || r.Source == source) && (number == 0 || r.Number == number) {
-			revisions = append(revisions, r)
-		}
-	}
+	revisions := access.Filter(history, func(r Revision) bool {
+		return (source == "" || r.Source == source) && (number == 0 || r.Number == number)
+	})
 	switch {
 	case len(revisions) == 0:
 		return Revision{}, errors.New("there is no such revision")

@@ -146,11 +146,6 @@ func (s Stored) PushedAt(sources []SourceName) time.Time {
 	if len(sources) == 0 {
 		return time.Time{}
 	}
-	var revisions []Revision
-	for _, revision := range s.Revisions() {
-		if slices.Contains(sources, revision.Source) {
-			revisions = append(revisions, revision)
-		}
-	}
+	revisions := access.Filter(s.Revisions(), func(r Revision) bool { return slices.Contains(sources, r.Source) })
 	return Latest(revisions).Pushed
 }

@@ -51,8 +51,7 @@ func ParseList[T ~string](s string, parse func(string) (T, error)) ([]T, error) 
 		}
 		values = append(values, value)
 	}
-	slices.Sort(values)
-	return slices.Compact(values), nil
+	return access.Set(values), nil
 }
 
 // Layout is where a stack is, and what it watches besides.

@@ -66,5 +66,5 @@ func (m Mapping) checkNode(nodeType access.EntryType) error {
 }
 
 func without(groups []string, unwanted ...string) []string {
-	return slices.DeleteFunc(slices.Clone(groups), func(group string) bool { return slices.Contains(unwanted, group) })
+	return access.Filter(groups, func(group string) bool { return !slices.Contains(unwanted, group) })
 }

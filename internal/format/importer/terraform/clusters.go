@@ -29,17 +29,10 @@ type clusterRef struct {
 	region access.Region
 }
 
+func (r Resource) clusterRef() clusterRef { return clusterRef{r.Cluster, r.Region} }
+
 func (ref clusterRef) fits(c access.ClusterARN) bool {
 	return c.Name() == ref.name && cmp.Or(ref.region, c.Region()) == c.Region()
-}
-
-func (ref clusterRef) matching(clusters []access.ClusterARN) (found []access.ClusterARN) {
-	for _, c := range clusters {
-		if ref.fits(c) {
-			found = append(found, c)
-		}
-	}
-	return found
 }
 
 func newClusterResolver(job importer.Job, file File) *clusterResolver {
@@ -77,10 +70,10 @@ func (cr *clusterResolver) targeted() []Resource {
 func (cr *clusterResolver) clusterOf(ctx context.Context, r Resource) (access.ClusterARN, error) {
 	switch candidates := cr.candidates(r); {
 	case len(candidates) == 0:
-		return cr.locate(ctx, clusterRef{r.Cluster, r.Region})
+		return cr.locate(ctx, r.clusterRef())
 	case len(candidates) > 1:
 		cr.Log.Invalid(r.place(), access.Invalid("keep each cluster's resources in a module or a state of its own",
-			"the file does not tell which of %s it is on", list(candidates)))
+			"the file does not tell which of %s it is on", access.Join(candidates)))
 	case cmp.Or(cr.Target.ARN, candidates[0]) == candidates[0]:
 		return candidates[0], nil
 	}
@@ -92,7 +85,7 @@ func (cr *clusterResolver) candidates(r Resource) []access.ClusterARN {
 	if r.ClusterARN != "" {
 		return []access.ClusterARN{r.ClusterARN}
 	}
-	at := clusterRef{r.Cluster, r.Region}
+	at := r.clusterRef()
 	var withEntry, inModule []access.ClusterARN
 	for _, entry := range cr.entries[r.key()] {
 		if r.Kind == AssociationKind && at.fits(entry.ClusterARN) {
@@ -107,7 +100,7 @@ func (cr *clusterResolver) candidates(r Resource) []access.ClusterARN {
 			return access.Set(narrowest)
 		}
 	}
-	return at.matching(cr.known)
+	return access.Filter(cr.known, at.fits)
 }
 
 func moduleOf(r Resource) string {
@@ -130,7 +123,7 @@ func (cr *clusterResolver) resolve(ctx context.Context, at clusterRef) (access.C
 	switch consulted := cr.file.ConsultedAs(at.name, at.region); {
 	case cr.Target.ARN != "":
 		if len(consulted) > 0 && !slices.Contains(consulted, cr.Target.ARN) {
-			cr.Log.Warn(0, fmt.Sprintf("the file's data sources know %s as %s, not %s", at.name, list(consulted), cr.Target.ARN), "check --cluster")
+			cr.Log.Warn(0, fmt.Sprintf("the file's data sources know %s as %s, not %s", at.name, access.Join(consulted), cr.Target.ARN), "check --cluster")
 		}
 		return cr.Target.ARN, nil
 	case len(consulted) == 1:
@@ -181,7 +174,7 @@ func (cr *clusterResolver) emptyTarget(ctx context.Context) (access.ClusterARN, 
 			at.region = r.Region
 		case r.ClusterARN != "":
 			others = append(others, string(r.ClusterARN))
-		case r.Cluster != "" && len((clusterRef{r.Cluster, r.Region}).matching(cr.known)) == 0:
+		case r.Cluster != "" && !slices.ContainsFunc(cr.known, r.clusterRef().fits):
 			others = append(others, strings.TrimSuffix(r.Cluster+" in "+string(r.Region), " in "))
 		}
 	}
@@ -189,7 +182,7 @@ func (cr *clusterResolver) emptyTarget(ctx context.Context) (access.ClusterARN, 
 		target := cmp.Or(string(cr.Target.ARN), at.name)
 		cr.Log.Warn(0, fmt.Sprintf("the file has no entries for %s, but knows %s", target, access.List(others)), "check --cluster")
 	}
-	switch known := (clusterRef{name: at.name}).matching(cr.known); {
+	switch known := access.Filter(cr.known, clusterRef{name: at.name}.fits); {
 	case cr.Target.ARN != "" || len(known) == 0:
 		return cr.locate(ctx, at)
 	case len(known) == 1:
@@ -200,12 +193,12 @@ func (cr *clusterResolver) emptyTarget(ctx context.Context) (access.ClusterARN, 
 }
 
 func ambiguous(name string, clusters []access.ClusterARN) error {
-	return fmt.Errorf("the file has %d clusters named %s; give --cluster one of their ARNs: %s", len(clusters), name, list(clusters))
+	return fmt.Errorf("the file has %d clusters named %s; give --cluster one of their ARNs: %s", len(clusters), name, access.Join(clusters))
 }
 
 func (cr *clusterResolver) authMode(cluster access.ClusterARN) access.AuthMode {
 	for _, r := range cr.file.Resources {
-		if r.Kind == ClusterKind && cmp.Or(r.ClusterARN, cluster) == cluster && (clusterRef{r.Cluster, r.Region}).fits(cluster) {
+		if r.Kind == ClusterKind && cmp.Or(r.ClusterARN, cluster) == cluster && r.clusterRef().fits(cluster) {
 			mode, _ := access.ParseAuthMode(string(r.AuthMode)) // One that is not known is not mentioned.
 			return mode
 		}

@@ -7,7 +7,6 @@ import (
 	"io"
 	"maps"
 	"slices"
-	"strings"
 
 	"eksdrift/internal/format/importer"
 	"eksdrift/internal/model/access"
@@ -85,7 +84,7 @@ func (r Resource) place() importer.Place { return importer.Place{Line: r.Line, N
 func (r Resource) row() (importer.Row, error) {
 	if len(r.Unknown) > 0 {
 		return importer.Row{}, access.Invalid("import the state after apply, or write the value as a literal",
-			"only apply will tell its %s", list(r.Unknown))
+			"only apply will tell its %s", access.Join(r.Unknown))
 	}
 	if r.Cluster == "" {
 		return importer.Row{}, access.Invalid(howToSave, "it has no %s", ClusterName)
@@ -114,12 +113,4 @@ func (r Resource) warnOfReplacement(log *importer.Log) {
 			fmt.Sprintf("its principal is whoever runs Terraform, now %s, so another person's apply replaces it", r.Principal.Name()),
 			"turn enable_cluster_creator_admin_permissions off, and declare a literal ARN with a `moved` block")
 	}
-}
-
-func list[T ~string](items []T) string {
-	texts := make([]string, len(items))
-	for i, item := range items {
-		texts[i] = string(item)
-	}
-	return strings.Join(texts, ", ")
 }

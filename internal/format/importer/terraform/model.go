@@ -72,7 +72,7 @@ func (f File) ConsultedAs(name string, region access.Region) []access.ClusterARN
 	}) {
 		return nil
 	}
-	return clusterRef{name, region}.matching(f.Consulted)
+	return access.Filter(f.Consulted, clusterRef{name, region}.fits)
 }
 
 // Resource is one instance of a resource.
