@@ -10,7 +10,6 @@ import (
 
 	"github.com/aws/aws-sdk-go-v2/aws"
 	"github.com/aws/aws-sdk-go-v2/service/eks"
-	"github.com/aws/aws-sdk-go-v2/service/eks/types"
 
 	"eksdrift/internal/aws/awserr"
 	"eksdrift/internal/model/access"
@@ -42,6 +41,25 @@ type Client struct {
 func New(cfg aws.Config, arn access.ClusterARN, account func(context.Context) (access.Account, error)) *Client {
 	api := eks.NewFromConfig(cfg, func(o *eks.Options) { o.Region = string(arn.Region()) })
 	return &Client{api: api, arn: arn, name: aws.String(arn.Name()), account: account}
+}
+
+// List returns the clusters in cfg's region. Its credentials must be the account's.
+func List(ctx context.Context, cfg aws.Config, account access.Account) ([]access.ClusterARN, error) {
+	var clusters []access.ClusterARN
+	for pages := eks.NewListClustersPaginator(eks.NewFromConfig(cfg), &eks.ListClustersInput{}); pages.HasMorePages(); {
+		page, err := pages.NextPage(ctx)
+		if err != nil {
+			return nil, awserr.Wrap(err, "list the clusters in "+cfg.Region)
+		}
+		for _, name := range page.Clusters {
+			arn, err := access.NewClusterARN(account, access.Region(cfg.Region), name)
+			if err != nil {
+				return nil, fmt.Errorf("list the clusters in %s: %w", cfg.Region, err)
+			}
+			clusters = append(clusters, arn)
+		}
+	}
+	return clusters, nil
 }
 
 // Find returns the ARN of the cluster of that name in the caller's account and region.
@@ -103,16 +121,4 @@ func (c *Client) confirmAbsence(ctx context.Context) error {
 func (c *Client) wrongAccount(account access.Account) error {
 	return fmt.Errorf("the cluster is in account %s, but the credentials are for %s; "+
 		"use credentials or a member role for its account (--read-role, or the stack's MemberAccounts)", c.arn.Account(), account)
-}
-
-// UpdateEnded reports whether an asynchronous update has succeeded, failed or been cancelled.
-func (c *Client) UpdateEnded(ctx context.Context, id access.UpdateID) (bool, error) {
-	out, err := c.api.DescribeUpdate(ctx, &eks.DescribeUpdateInput{Name: c.name, UpdateId: aws.String(string(id))})
-	if awserr.Is(err, codeNotFound) {
-		return true, nil
-	}
-	if err != nil {
-		return false, awserr.Wrap(err, fmt.Sprintf("describe update %s", id))
-	}
-	return out.Update.Status != types.UpdateStatusInProgress, nil
 }

@@ -2,6 +2,7 @@
 package iam
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"sync"
@@ -35,51 +36,70 @@ func NewDirectory(cfg aws.Config, account access.Account) *Directory {
 	return &Directory{api: iam.NewFromConfig(cfg), account: account}
 }
 
-// Known is a role or user that exists.
-type Known struct {
-	// ARN is IAM's own spelling, path included.
-	ARN     access.Principal
-	ID      access.UniqueID
-	Created time.Time
+// answer is what IAM says of a name.
+type answer struct {
+	// arn is IAM's own spelling, path included. Only a principal that is present has one.
+	arn access.Principal
+	drift.Identity
 }
 
-func known(arn, id *string, created *time.Time) Known {
-	return Known{ARN: access.Principal(aws.ToString(arn)), ID: access.UniqueID(aws.ToString(id)), Created: aws.ToTime(created).UTC()}
+func present(arn, id *string, created *time.Time) answer {
+	identity := drift.Identity{Presence: drift.Present, ID: access.UniqueID(aws.ToString(id)), Created: aws.ToTime(created).UTC()}
+	return answer{access.Principal(aws.ToString(arn)), identity}
 }
 
-func (k Known) identity() drift.Identity {
-	return drift.Identity{Presence: drift.Present, ID: k.ID, Created: k.Created}
-}
-
-// Get finds a principal by its name alone, whatever path or case it is spelt with.
-func (d *Directory) Get(ctx context.Context, p access.Principal) (found Known, exists bool, err error) {
+// get finds a principal by its name alone, whatever path or case it is spelt with.
+func (d *Directory) get(ctx context.Context, p access.Principal) (found answer, err error) {
 	switch {
 	case p.Account() != d.account:
-		return Known{}, false, fmt.Errorf("it is in another account, %s", p.Account())
+		return answer{}, fmt.Errorf("it is in another account, %s", p.Account())
 	case p.IsRoot():
-		return Known{ARN: p, ID: access.UniqueID(d.account)}, true, nil
+		return answer{p, drift.Identity{Presence: drift.Present, ID: access.UniqueID(d.account)}}, nil
 	case p.IsRole():
 		var out *iam.GetRoleOutput
 		out, err = d.api.GetRole(ctx, &iam.GetRoleInput{RoleName: aws.String(p.Name())})
 		if err == nil {
-			found = known(out.Role.Arn, out.Role.RoleId, out.Role.CreateDate)
+			found = present(out.Role.Arn, out.Role.RoleId, out.Role.CreateDate)
 		}
 	default:
 		var out *iam.GetUserOutput
 		out, err = d.api.GetUser(ctx, &iam.GetUserInput{UserName: aws.String(p.Name())})
 		if err == nil {
-			found = known(out.User.Arn, out.User.UserId, out.User.CreateDate)
+			found = present(out.User.Arn, out.User.UserId, out.User.CreateDate)
 		}
 	}
 	switch {
 	case awserr.Is(err, "NoSuchEntity"):
-		return Known{}, false, nil
+		return answer{Identity: drift.Identity{Presence: drift.Gone}}, nil
 	case err != nil:
-		return Known{}, false, awserr.Wrap(err, "ask IAM")
-	case found.ARN.Account() != d.account:
-		return Known{}, false, fmt.Errorf("the credentials are for account %s", found.ARN.Account())
+		return answer{}, awserr.Wrap(err, "ask IAM")
+	case found.arn.Account() != d.account:
+		return answer{}, fmt.Errorf("the credentials are for account %s", found.arn.Account())
 	}
-	return found, true, nil
+	return found, nil
+}
+
+// Spelling returns the ARN, path included, of the role or user that has p's name.
+func (d *Directory) Spelling(ctx context.Context, p access.Principal) (arn access.Principal, exists bool, err error) {
+	found, err := d.get(ctx, p)
+	return found.arn, found.Presence == drift.Present, err
+}
+
+// Resolve is Lookup for principals that may lack their path, as those of sessions and aws-auth
+// do. It returns them as IAM spells them, or as given where IAM does not tell.
+func (d *Directory) Resolve(ctx context.Context, names []access.Principal) ([]access.Principal, map[access.Principal]drift.Identity) {
+	var principals []access.Principal
+	identities := map[access.Principal]drift.Identity{}
+	for _, name := range names {
+		found, err := d.get(ctx, name)
+		if err != nil {
+			found.Detail = err.Error()
+		}
+		p := cmp.Or(found.arn, name)
+		principals = append(principals, p)
+		identities[p] = found.Identity
+	}
+	return principals, identities
 }
 
 // Lookup says what IAM knows of each principal. It does not fail: a principal that cannot be
@@ -112,7 +132,7 @@ func (d *Directory) lookup(ctx context.Context, p access.Principal, cancel conte
 	if set, _ := p.PermissionSet(); p.IsUnresolved() {
 		return drift.Identity{Presence: drift.Gone, Detail: fmt.Sprintf("permission set %s is not provisioned in this account", set)}
 	}
-	found, exists, err := d.Get(ctx, p)
+	found, err := d.get(ctx, p)
 	switch {
 	case err != nil && p.Account() == d.account && !awserr.Denied(err):
 		// IAM is throttling or out of reach, and would be for each of the others in turn.
@@ -120,16 +140,14 @@ func (d *Directory) lookup(ctx context.Context, p access.Principal, cancel conte
 		return drift.Identity{Detail: context.Cause(ctx).Error()}
 	case err != nil:
 		return drift.Identity{Detail: err.Error()}
-	case !exists:
-		return drift.Identity{Presence: drift.Gone}
-	case found.ARN != p:
-		return drift.Identity{Presence: drift.Gone, Detail: fmt.Sprintf("IAM has that name as %s", found.ARN)}
+	case found.Presence == drift.Present && found.arn != p:
+		return drift.Identity{Presence: drift.Gone, Detail: fmt.Sprintf("IAM has that name as %s", found.arn)}
 	}
-	return found.identity()
+	return found.Identity
 }
 
 // listRoles finds roles by listing, for as long as that is cheaper than asking for each.
-// Those that it does not find are asked for after all, so a failure here costs only calls.
+// Roles that the listing does not find are asked for after all, so a failure here costs only calls.
 func (d *Directory) listRoles(ctx context.Context, principals []access.Principal) map[access.Principal]drift.Identity {
 	sought := map[access.Principal]bool{}
 	for _, p := range principals {
@@ -145,9 +163,9 @@ func (d *Directory) listRoles(ctx context.Context, principals []access.Principal
 			break
 		}
 		for _, role := range page.Roles {
-			if found := known(role.Arn, role.RoleId, role.CreateDate); sought[found.ARN] {
-				identities[found.ARN] = found.identity()
-				delete(sought, found.ARN)
+			if found := present(role.Arn, role.RoleId, role.CreateDate); sought[found.arn] {
+				identities[found.arn] = found.Identity
+				delete(sought, found.arn)
 			}
 		}
 	}

@@ -14,7 +14,7 @@ import (
 // PermissionSets returns the role that IAM Identity Center has made in the account for each
 // permission set. Should a set have two, the newer counts.
 func (d *Directory) PermissionSets(ctx context.Context) (map[access.PermissionSet]access.Principal, error) {
-	newest := map[access.PermissionSet]Known{}
+	newest := map[access.PermissionSet]answer{}
 	input := &iam.ListRolesInput{PathPrefix: aws.String(access.SSOPath), MaxItems: aws.Int32(pageSize)}
 	for pages := iam.NewListRolesPaginator(d.api, input); pages.HasMorePages(); {
 		page, err := pages.NextPage(ctx)
@@ -22,18 +22,18 @@ func (d *Directory) PermissionSets(ctx context.Context) (map[access.PermissionSe
 			return nil, awserr.Wrap(err, "list the roles of IAM Identity Center")
 		}
 		for _, role := range page.Roles {
-			found := known(role.Arn, role.RoleId, role.CreateDate)
-			if found.ARN.Account() != d.account {
-				return nil, fmt.Errorf("the credentials are for account %s", found.ARN.Account())
+			found := present(role.Arn, role.RoleId, role.CreateDate)
+			if found.arn.Account() != d.account {
+				return nil, fmt.Errorf("the credentials are for account %s", found.arn.Account())
 			}
-			if set, ok := found.ARN.PermissionSet(); ok && !found.Created.Before(newest[set].Created) {
+			if set, ok := found.arn.PermissionSet(); ok && !found.Created.Before(newest[set].Created) {
 				newest[set] = found
 			}
 		}
 	}
 	roles := make(map[access.PermissionSet]access.Principal, len(newest))
 	for set, role := range newest {
-		roles[set] = role.ARN
+		roles[set] = role.arn
 	}
 	return roles, nil
 }

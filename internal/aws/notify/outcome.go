@@ -1,6 +1,7 @@
 package notify
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -15,13 +16,11 @@ import (
 	"eksdrift/internal/format/message"
 )
 
-// How outcomes appear on the bus.
-const (
-	EventSource       = "eksdrift"
-	FindingDetailType = "eksdrift Finding"
-	DigestDetailType  = "eksdrift Digest"
-	OrderDetailType   = "eksdrift Order"
-)
+// EventSource is the source of the outcomes on the bus.
+const EventSource = "eksdrift"
+
+// detailTypes names the outcomes on the bus. A type of message that it lacks is a person's order.
+var detailTypes = map[alert.Type]string{alert.Findings: "eksdrift Finding", alert.Digest: "eksdrift Digest"}
 
 // PutEvents takes ten entries, and 1 MB in all.
 const (
@@ -65,16 +64,8 @@ func (s *Sender) putOutcomes(ctx context.Context, d *Delivery) error {
 func (s *Sender) entry(event message.Message) (types.PutEventsRequestEntry, error) {
 	detail, err := event.Fit(detailLimit, message.Message.JSONBody)
 	entry := types.PutEventsRequestEntry{
-		EventBusName: &s.bus, Source: aws.String(EventSource), DetailType: aws.String(OrderDetailType),
+		EventBusName: &s.bus, Source: aws.String(EventSource), DetailType: aws.String(cmp.Or(detailTypes[event.Type], "eksdrift Order")),
 		Detail: aws.String(string(detail)), Time: &event.Time,
-	}
-	switch event.Type {
-	case alert.Findings:
-		entry.DetailType = aws.String(FindingDetailType)
-	case alert.Digest:
-		entry.DetailType = aws.String(DigestDetailType)
-	case alert.Push, alert.Pause, alert.Resume, alert.Grant, alert.Revoke, alert.Accept, alert.Undo,
-		alert.Replace, alert.Migrate, alert.Test:
 	}
 	if event.Cluster != "" {
 		entry.Resources = []string{string(event.Cluster)}

@@ -30,20 +30,33 @@ func (c *Client) StartAuthMode(ctx context.Context, mode access.AuthMode) (acces
 	return access.UpdateID(aws.ToString(out.Update.Id)), nil
 }
 
-// CheckUpdate returns an error if an update has failed or was cancelled.
-func (c *Client) CheckUpdate(ctx context.Context, id access.UpdateID) error {
+// describeUpdate returns the zero Update for one that EKS does not find.
+func (c *Client) describeUpdate(ctx context.Context, id access.UpdateID) (types.Update, error) {
 	out, err := c.api.DescribeUpdate(ctx, &eks.DescribeUpdateInput{Name: c.name, UpdateId: aws.String(string(id))})
-	switch {
-	case awserr.Is(err, codeNotFound):
-		// A new update may not be readable yet.
-		return nil
-	case err != nil:
-		return awserr.Wrap(err, fmt.Sprintf("describe update %s", id))
-	case out.Update.Status != types.UpdateStatusFailed && out.Update.Status != types.UpdateStatusCancelled:
-		return nil
+	if awserr.Is(err, codeNotFound) {
+		return types.Update{}, nil
 	}
-	parts := []string{fmt.Sprintf("update %s ended as %s", id, out.Update.Status)}
-	for _, detail := range out.Update.Errors {
+	if err != nil {
+		return types.Update{}, awserr.Wrap(err, fmt.Sprintf("describe update %s", id))
+	}
+	return *out.Update, nil
+}
+
+// UpdateEnded reports whether an asynchronous update has succeeded, failed or been cancelled, or is not found.
+func (c *Client) UpdateEnded(ctx context.Context, id access.UpdateID) (bool, error) {
+	update, err := c.describeUpdate(ctx, id)
+	return err == nil && update.Status != types.UpdateStatusInProgress, err
+}
+
+// CheckUpdate returns an error if an update has failed or was cancelled. One that is not found
+// is no error, since a new update may not be readable yet.
+func (c *Client) CheckUpdate(ctx context.Context, id access.UpdateID) error {
+	update, err := c.describeUpdate(ctx, id)
+	if update.Status != types.UpdateStatusFailed && update.Status != types.UpdateStatusCancelled {
+		return err
+	}
+	parts := []string{fmt.Sprintf("update %s ended as %s", id, update.Status)}
+	for _, detail := range update.Errors {
 		parts = append(parts, aws.ToString(detail.ErrorMessage))
 	}
 	return errors.New(strings.Join(parts, ": "))
