@@ -13,30 +13,9 @@ import (
 // parser reads the documents of one file. It notes a faulty value and goes on.
 type parser struct{ *textfile.Report }
 
-// value parses a scalar. It returns zero for one that is absent or faulty.
-func value[T any](p parser, n *textfile.Node, what string, parse func(string) (T, error)) (zero T) {
-	text := p.Text(n, what)
-	if n == nil || n.Kind != textfile.Scalar {
-		return zero
-	}
-	parsed, err := parse(text)
-	if err != nil {
-		p.Refuse(n.Line, err)
-		return zero
-	}
-	return parsed
-}
-
 // optional parses the value of a key that may be left out.
 func optional[T any](p parser, parent *textfile.Node, key string, parse func(string) (T, error)) T {
-	return value(p, parent.Get(key), "`"+key+"`", parse)
-}
-
-// require notes a key that is absent or null.
-func (p parser) require(parent *textfile.Node, key, fix string) {
-	if parent.Get(key).IsNull() {
-		p.Error(parent.LineOf(key), fmt.Sprintf("`%s` is missing or empty", key), fix)
-	}
+	return textfile.Value(p.Report, parent.Get(key), "`"+key+"`", parse)
 }
 
 // items returns the list under a key. A null item, as an unset variable or a truncated file leaves, is
@@ -59,16 +38,16 @@ func (p parser) document(root *textfile.Node) *parsedDocument {
 		return doc
 	}
 	p.Mapping(root, "the document", "apiVersion", "cluster", "source", "origin", "settings", "entries")
-	p.require(root, "apiVersion", "write `apiVersion: "+desired.APIVersion+"`")
-	p.require(root, "cluster", "write `cluster: arn:aws:eks:REGION:ACCOUNT:cluster/NAME`")
+	p.Require(root, "apiVersion", "write `apiVersion: "+desired.APIVersion+"`")
+	p.Require(root, "cluster", "write `cluster: arn:aws:eks:REGION:ACCOUNT:cluster/NAME`")
 	// A file cut short must never read as "nobody has access".
-	p.require(root, "entries", "check that the file is whole; to declare nobody, write `entries: []`")
+	p.Require(root, "entries", "check that the file is whole; to declare nobody, write `entries: []`")
 
 	doc.Cluster = optional(p, root, "cluster", access.ParseClusterOrPattern)
 	doc.Source = desired.DefaultSource
 	if root.Get("source") != nil {
 		// A name lost to an unset variable must not replace the default source.
-		p.require(root, "source", "name the source, or remove the key")
+		p.Require(root, "source", "name the source, or remove the key")
 		doc.Source = optional(p, root, "source", desired.ParseSourceName)
 	}
 	doc.Origin = optional(p, root, "origin", parseOrigin)
@@ -123,9 +102,10 @@ func (p parser) settings(n *textfile.Node) *desired.Settings {
 }
 
 func (p parser) patterns(parent *textfile.Node, key string) access.Patterns {
+	parse := access.WithAnyAccount(access.ParsePrincipalPattern)
 	var patterns access.Patterns
 	for _, item := range p.items(parent, key) {
-		if pattern := value(p, item, "an item of `"+key+"`", access.WithAnyAccount(access.ParsePrincipalPattern)); pattern != "" {
+		if pattern := textfile.Value(p.Report, item, "an item of `"+key+"`", parse); pattern != "" {
 			patterns = append(patterns, pattern)
 		}
 	}

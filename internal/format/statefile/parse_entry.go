@@ -89,10 +89,10 @@ func (p parser) entry(n *textfile.Node, cluster access.ClusterARN) desired.Decla
 // principal reads whom an entry is for: an ARN, or the role of a permission set.
 func (p parser) principal(n *textfile.Node, partition access.Partition) access.Principal {
 	if n.Get("ssoPermissionSet") == nil {
-		p.require(n, "principal", "give the ARN of an IAM role or user")
+		p.Require(n, "principal", "give the ARN of an IAM role or user")
 		return optional(p, n, "principal", access.WithAnyAccount(access.ParsePrincipal))
 	}
-	p.require(n, "ssoPermissionSet", "name the permission set")
+	p.Require(n, "ssoPermissionSet", "name the permission set")
 	if n.Get("principal") != nil {
 		p.Error(n.LineOf("ssoPermissionSet"), "an entry has both `principal` and `ssoPermissionSet`", "keep one of them")
 	}
@@ -137,7 +137,7 @@ func (e entryParser) policies(partition access.Partition) map[access.Policy]acce
 		if !e.Mapping(item, "a policy", "name", "scope", "namespaces") {
 			continue
 		}
-		e.require(item, "name", "name an access policy, such as AmazonEKSViewPolicy")
+		e.Require(item, "name", "name an access policy, such as AmazonEKSViewPolicy")
 		policy := optional(e.parser, item, "name", func(s string) (access.Policy, error) { return access.ParsePolicy(s, partition) })
 		scope := e.scope(item)
 		first, repeated := policies[policy]

@@ -16,13 +16,6 @@ const MaxDepth = 100
 // Read returns the documents of a YAML or JSON file of at most limit bytes. The items of a
 // top-level list or of a `kind: List` count as documents. A file without any is an error,
 // and after an error no document is returned.
-func Read(name string, r io.Reader, limit Size) ([]*Node, Problems) {
-	report := &Report{File: name}
-	documents := report.Read(r, limit)
-	return documents, report.Problems()
-}
-
-// Read is the package's Read, for a caller that goes on to note problems of its own.
 func (r *Report) Read(file io.Reader, limit Size) []*Node {
 	before := r.Errors()
 	text := readText(file, limit, r)

@@ -35,6 +35,12 @@ func show(nodes ...*textfile.Node) string {
 	return strings.Join(parts, " ")
 }
 
+func read(name string, r io.Reader, limit textfile.Size) ([]*textfile.Node, textfile.Problems) {
+	report := &textfile.Report{File: name}
+	documents := report.Read(r, limit)
+	return documents, report.Problems()
+}
+
 func inUTF16(order binary.AppendByteOrder, s string) string {
 	var out []byte
 	for _, unit := range utf16.Encode([]rune(s)) {
@@ -70,7 +76,7 @@ func TestHoweverSavedAFileReadsTheSame(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			for _, text := range []string{yaml, json} {
-				docs, problems := textfile.Read("f", strings.NewReader(save(text)), textfile.MiB)
+				docs, problems := read("f", strings.NewReader(save(text)), textfile.MiB)
 				if got := show(docs...); got != "{a=é😀 b=[1]}" || len(problems) > 0 {
 					t.Fatalf("read %s with %v", got, problems)
 				}
@@ -92,7 +98,7 @@ func TestOtherEncodingsAreRefusedWithTheFix(t *testing.T) {
 		"UTF-32BE with a mark":    inUTF32(binary.BigEndian, "\ufeff"+text),
 		"UTF-32BE without a mark": inUTF32(binary.BigEndian, text),
 	} {
-		docs, problems := textfile.Read("f", strings.NewReader(file), textfile.MiB)
+		docs, problems := read("f", strings.NewReader(file), textfile.MiB)
 		if docs != nil || fmt.Sprint(problems.Err()) != want {
 			t.Errorf("%s: read %d documents with %v", name, len(docs), problems)
 		}
@@ -123,7 +129,7 @@ func TestRead(t *testing.T) {
 		"JSON may nest to the limit": {"f", `{"a": ` + nested(99, "1") + "}", "{a=" + nested(99, "1") + "}"},
 	} {
 		t.Run(name, func(t *testing.T) {
-			docs, problems := textfile.Read(c.file, strings.NewReader(c.text), textfile.MiB)
+			docs, problems := read(c.file, strings.NewReader(c.text), textfile.MiB)
 			if got := show(docs...); got != c.want || len(problems) > 0 {
 				t.Errorf("read %s with %v, want %s", got, problems, c.want)
 			}
@@ -179,7 +185,7 @@ func TestReadRefuses(t *testing.T) {
 		"a binary file":            {"PK\x03\x04\x00\x00", "f:1: this is not UTF-8 or UTF-16 text"},
 	} {
 		t.Run(name, func(t *testing.T) {
-			docs, problems := textfile.Read("f", strings.NewReader(c.text), textfile.MiB)
+			docs, problems := read("f", strings.NewReader(c.text), textfile.MiB)
 			if docs != nil || len(problems) != 1 || !strings.HasPrefix(problems.Err().Error(), c.want) {
 				t.Errorf("read %d documents with %v, want only %s", len(docs), problems, c.want)
 			}
@@ -197,7 +203,7 @@ func TestOversizedFileIsRefusedUnread(t *testing.T) {
 		t.Fatal(err)
 	}
 	t.Cleanup(func() { _ = file.Close() })
-	if _, problems := textfile.Read(name, file, 9); !problems.Failed() {
+	if _, problems := read(name, file, 9); !problems.Failed() {
 		t.Error("ten bytes passed a limit of nine")
 	}
 	if rest, _ := io.ReadAll(file); len(rest) != 10 {

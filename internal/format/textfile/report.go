@@ -74,6 +74,27 @@ func (r *Report) Text(n *Node, what string) string {
 	return n.Text
 }
 
+// Value parses a scalar. It returns zero for one that is absent or faulty.
+func Value[T any](r *Report, n *Node, what string, parse func(string) (T, error)) (zero T) {
+	text := r.Text(n, what)
+	if n == nil || n.Kind != Scalar {
+		return zero
+	}
+	parsed, err := parse(text)
+	if err != nil {
+		r.Refuse(n.Line, err)
+		return zero
+	}
+	return parsed
+}
+
+// Require notes a key that is absent or null.
+func (r *Report) Require(parent *Node, key, fix string) {
+	if parent.Get(key).IsNull() {
+		r.Error(parent.LineOf(key), fmt.Sprintf("`%s` is missing or empty", key), fix)
+	}
+}
+
 // List returns a list's items, and none for a null.
 func (r *Report) List(n *Node, what string) []*Node {
 	if !r.expect(n, List, what, "write [a, b], or begin each item with a hyphen, not a typographic dash, and a space") {

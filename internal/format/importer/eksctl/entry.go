@@ -40,17 +40,9 @@ func readEntry(r *textfile.Report, item *node, at importer.Place) importer.Row {
 func partitionOf(p access.Principal) access.Partition { return cmp.Or(p.Partition(), "aws") }
 
 // required parses the value of a key, and returns zero for one that is absent or faulty.
-func required[T any](r *textfile.Report, parent *node, key string, parse func(string) (T, error)) (value T) {
-	n := parent.Get(key)
-	if n.IsNull() {
-		r.Error(parent.LineOf(key), fmt.Sprintf("`%s` is missing or empty", key), "fill it in")
-		return value
-	}
-	value, err := parse(r.Text(n, "`"+key+"`"))
-	if err != nil && n.Kind == textfile.Scalar {
-		r.Refuse(n.Line, err)
-	}
-	return value
+func required[T any](r *textfile.Report, parent *node, key string, parse func(string) (T, error)) T {
+	r.Require(parent, key, "fill it in")
+	return textfile.Value(r, parent.Get(key), "`"+key+"`", parse)
 }
 
 func readPolicies(r *textfile.Report, list *node, partition access.Partition) map[access.Policy]access.Scope {
