@@ -36,7 +36,9 @@ type resourceList[T any] struct {
 	listed bool
 }
 
+// located is a resource, with what all its forms have in common.
 type located[T any] struct {
+	header
 	line  int
 	value T
 }
@@ -66,7 +68,7 @@ func badValue(err error, text jsontext.Value, line int) badValueError {
 }
 
 // filterResources reads a list of resources, and drops each unwanted one before it reads the next.
-// It also keeps the further kinds given.
+// The kinds in also are kept besides those that declare access.
 func filterResources[T any](m *lineCounter, also ...Kind) *json.Unmarshalers {
 	return json.UnmarshalFromFunc(func(in *jsontext.Decoder, list *resourceList[T]) error {
 		switch open, err := in.ReadToken(); {
@@ -100,7 +102,7 @@ func (list *resourceList[T]) read(in *jsontext.Decoder, m *lineCounter, also []K
 	if err == nil && !wanted {
 		return nil
 	}
-	item := located[T]{line: m.lineBefore(text, in.UnreadBuffer())}
+	item := located[T]{header: h, line: m.lineBefore(text, in.UnreadBuffer())}
 	if err == nil {
 		err = json.Unmarshal(text, &item.value)
 	}

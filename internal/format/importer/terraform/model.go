@@ -1,7 +1,7 @@
 // Package terraform reads the EKS access resources out of a state or plan of Terraform or
 // OpenTofu, and turns them into desired state.
 //
-// These files hold secrets. Nothing but the attributes in Values is kept, and no message
+// States and plans hold secrets. Nothing but the attributes in Values is kept, and no message
 // quotes anything else.
 package terraform
 

@@ -14,8 +14,6 @@ import (
 type resourceChange struct {
 	Address         string `json:"address"`
 	PreviousAddress string `json:"previous_address"`
-	Mode            string `json:"mode"`
-	Kind            Kind   `json:"type"`
 	Deposed         string `json:"deposed"`
 	Reason          string `json:"action_reason"`
 	Change          struct {
@@ -67,15 +65,17 @@ func (d *document) plan() File {
 	changed := map[string]bool{}
 	for _, item := range d.Changes.items {
 		// A data source is among the changes if it is not read until apply.
-		if item.value.Mode == dataMode {
+		if item.Mode == dataMode {
 			continue
 		}
-		if r := item.value; r.Kind == roleKind || r.Kind == userKind {
-			file.Named = append(file.Named, r.named()...)
+		if item.Kind == roleKind || item.Kind == userKind {
+			if c := item.value.Change; c.After != nil && !slices.Contains(c.Actions, NoOp) {
+				file.Named = append(file.Named, IAMName{Role: item.Kind == roleKind, Path: c.After.Path, Name: c.After.Name})
+			}
 			continue
 		}
 		config, ok := configured[instanceKey.ReplaceAllString(item.value.Address, "")]
-		change := item.value.typed(item.line, func(a Attribute) bool { return ok && !config.sets(a) })
+		change := item.value.typed(item.Kind, item.line, func(a Attribute) bool { return ok && !config.sets(a) })
 		if change.After != nil && change.After.Region == "" && !item.value.Change.Unknown["region"] {
 			change.After.Region = d.Configuration.region(config.Provider)
 		}
@@ -98,18 +98,9 @@ func (d *document) plan() File {
 	return file
 }
 
-// named returns the name that a change to a role or user writes, if it writes one.
-func (r resourceChange) named() []IAMName {
-	after := r.Change.After
-	if after == nil || slices.Contains(r.Change.Actions, NoOp) {
-		return nil
-	}
-	return []IAMName{{Role: r.Kind == roleKind, Path: after.Path, Name: after.Name}}
-}
-
-func (r resourceChange) typed(line int, unset func(Attribute) bool) Change {
+func (r resourceChange) typed(kind Kind, line int, unset func(Attribute) bool) Change {
 	c := Change{
-		Address: r.Address, PreviousAddress: r.PreviousAddress, Line: line, Kind: r.Kind,
+		Address: r.Address, PreviousAddress: r.PreviousAddress, Line: line, Kind: kind,
 		Deposed: r.Deposed != "", Actions: r.Change.Actions, Reason: r.Reason,
 	}
 	if importing := r.Change.Importing; importing != nil {

@@ -81,8 +81,6 @@ type shownModule struct {
 
 type shownResource struct {
 	Address string     `json:"address"`
-	Mode    string     `json:"mode"`
-	Kind    Kind       `json:"type"`
 	Tainted bool       `json:"tainted"`
 	Deposed string     `json:"deposed_key"`
 	Values  attributes `json:"values"`
@@ -97,7 +95,7 @@ func (m *shownModule) resources() (found []Resource, total int) {
 	for _, item := range m.Resources.items {
 		if r := item.value; r.Deposed == "" {
 			found = append(found, Resource{
-				Address: r.Address, Line: item.line, Kind: r.Kind, Tainted: r.Tainted, Values: r.Values.values(), data: r.Mode == dataMode,
+				Address: r.Address, Line: item.line, Kind: item.Kind, Tainted: r.Tainted, Values: r.Values.values(), data: item.Mode == dataMode,
 			})
 		}
 	}
@@ -112,8 +110,6 @@ func (m *shownModule) resources() (found []Resource, total int) {
 // rawResource is a resource as a state file stores it.
 type rawResource struct {
 	Module    string `json:"module"`
-	Mode      string `json:"mode"`
-	Kind      Kind   `json:"type"`
 	Name      string `json:"name"`
 	Instances []struct {
 		// Key is a number or a string, which JSON and addresses spell alike.
@@ -132,13 +128,13 @@ func rawState(list resourceList[rawResource]) File {
 			if instance.Deposed != "" {
 				continue
 			}
-			address := strings.TrimPrefix(fmt.Sprintf("%s.%s.%s", r.Module, r.Kind, r.Name), ".")
+			address := strings.TrimPrefix(fmt.Sprintf("%s.%s.%s", r.Module, item.Kind, r.Name), ".")
 			if key := instance.Key; key.Canonicalize() == nil && key.Kind() != 'n' {
 				address += "[" + string(key) + "]"
 			}
 			file.Resources = append(file.Resources, Resource{
-				Address: address, Line: item.line, Kind: r.Kind, Tainted: instance.Status == "tainted", Values: instance.Attributes.values(),
-				data: r.Mode == dataMode,
+				Address: address, Line: item.line, Kind: item.Kind, Tainted: instance.Status == "tainted", Values: instance.Attributes.values(),
+				data: item.Mode == dataMode,
 			})
 		}
 	}
