@@ -76,7 +76,7 @@ func TestCallersShareOnePace(t *testing.T) {
 					})
 				}
 				callers.Wait()
-				// It would be no feat to avoid the limit by crawling.
+				// The pacer must not avoid the limit merely by crawling.
 				if seconds := len(q.perSecond); q.throttled > c.mostThrottled || seconds*c.limit > 300 {
 					t.Errorf("200 calls, spread over %d seconds, were throttled %d times", seconds, q.throttled)
 				}

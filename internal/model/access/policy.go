@@ -67,7 +67,8 @@ const (
 	ForServiceLinkedRoles
 )
 
-var knownPolicies = map[Audience][]PolicyName{
+// knownPolicies is indexed by Audience.
+var knownPolicies = [...][]PolicyName{
 	ForPeople: {
 		ClusterAdminPolicy, AdminPolicy, "AmazonEKSAdminViewPolicy", "AmazonEKSEditPolicy", "AmazonEKSViewPolicy",
 		"AmazonEKSSecretAdminPolicy", "AmazonEKSSecretReaderPolicy",
@@ -92,7 +93,7 @@ func (p Policy) Audience() Audience {
 	name := p.Name()
 	for audience, names := range knownPolicies {
 		if slices.Contains(names, name) {
-			return audience
+			return Audience(audience)
 		}
 	}
 	for _, family := range []string{"amazonsagemakerhyperpod", "amazonarc", "amazonaiops", "amazonemr", "awsbackup"} {

@@ -68,7 +68,8 @@ func TestCompare(t *testing.T) {
 			identity: drift.Identity{Presence: drift.Present, Created: made.Add(400 * time.Microsecond)},
 		},
 		"a principal with a new id was recreated, though its entry is newer still": {
-			want: drift.Want{Entry: holding(), Binding: drift.Binding{ID: "AROAOLD"}}, live: drift.Record{Entry: holding(), Created: made.Add(time.Hour)},
+			want:     drift.Want{Entry: holding(), Binding: drift.Binding{ID: "AROAOLD"}},
+			live:     drift.Record{Entry: holding(), Created: made.Add(time.Hour)},
 			identity: drift.Identity{Presence: drift.Present, ID: "AROANEW", Created: made}, findings: []string{"principal-recreated warning"},
 		},
 		"an unverified principal is not gone": {
@@ -76,7 +77,10 @@ func TestCompare(t *testing.T) {
 		},
 	} {
 		t.Run(name, func(t *testing.T) {
-			live := drift.Live{Records: map[access.Principal]drift.Record{dev: c.live}, Identities: map[access.Principal]drift.Identity{dev: c.identity}}
+			live := drift.Live{
+				Records:    map[access.Principal]drift.Record{dev: c.live},
+				Identities: map[access.Principal]drift.Identity{dev: c.identity},
+			}
 			if c.owner != nil {
 				live.Owners = map[access.Principal]drift.Owner{dev: *c.owner}
 			}

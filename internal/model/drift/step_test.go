@@ -27,7 +27,11 @@ func entries() *rapid.Generator[*access.Entry] {
 		if rapid.IntRange(0, 5).Draw(t, "absent") == 0 {
 			return nil
 		}
-		e := &access.Entry{Principal: dev, Username: rapid.SampledFrom([]string{"", "dev", access.DefaultUsername(dev)}).Draw(t, "username"), Groups: some("a", "b").Draw(t, "groups")}
+		e := &access.Entry{
+			Principal: dev,
+			Username:  rapid.SampledFrom([]string{"", "dev", access.DefaultUsername(dev)}).Draw(t, "username"),
+			Groups:    some("a", "b").Draw(t, "groups"),
+		}
 		for _, policy := range []access.PolicyName{access.ClusterAdminPolicy, "AmazonEKSViewPolicy"} {
 			scope := access.Namespaces(some("web", "dev-*").Draw(t, "namespaces")...)
 			if rapid.Bool().Draw(t, "cluster") {

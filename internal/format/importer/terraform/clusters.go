@@ -123,7 +123,8 @@ func (cr *clusterResolver) resolve(ctx context.Context, at clusterRef) (access.C
 	switch consulted := cr.file.ConsultedAs(at.name, at.region); {
 	case cr.Target.ARN != "":
 		if len(consulted) > 0 && !slices.Contains(consulted, cr.Target.ARN) {
-			cr.Log.Warn(0, fmt.Sprintf("the file's data sources know %s as %s, not %s", at.name, access.Join(consulted), cr.Target.ARN), "check --cluster")
+			cr.Log.Warn(0, fmt.Sprintf("the file's data sources know %s as %s, not %s", at.name, access.Join(consulted), cr.Target.ARN),
+				"check --cluster")
 		}
 		return cr.Target.ARN, nil
 	case len(consulted) == 1:
