@@ -3,7 +3,6 @@ package importer
 import (
 	"cmp"
 	"fmt"
-	"maps"
 	"slices"
 
 	"eksdrift/internal/model/access"
@@ -28,8 +27,8 @@ func (l *Log) Entries(cluster access.ClusterARN, rows []Row) []desired.Declarati
 		if first, ok := byName[name]; ok {
 			united, err := desired.Unite(first.Declaration, row.Declaration)
 			if err != nil {
-				reason := desired.AsInvalid(err)
-				l.Invalid(row.Place, Refusal(reason.Fix, "%s, in %s", reason.Cause, first.Place.Name))
+				reason := access.AsInvalid(err)
+				l.Invalid(row.Place, access.Invalid(reason.Fix, "%s, in %s", reason.Cause, first.Place.Name))
 				continue
 			}
 			l.noteDifferentScopes(first, row)
@@ -42,7 +41,7 @@ func (l *Log) Entries(cluster access.ClusterARN, rows []Row) []desired.Declarati
 			"remove some")
 	}
 	var entries []desired.Declaration
-	for row := range maps.Values(byName) {
+	for _, row := range byName {
 		entries = append(entries, desired.Declaration{Entry: *row.Brief()})
 	}
 	slices.SortFunc(entries, func(a, b desired.Declaration) int { return cmp.Compare(a.Principal, b.Principal) })

@@ -6,7 +6,7 @@ import (
 	"slices"
 	"strings"
 
-	"eksdrift/internal/model/desired"
+	"eksdrift/internal/model/access"
 )
 
 // Report gathers the problems of one file while its nodes are read. Its readers note a node
@@ -27,7 +27,7 @@ func (r *Report) Error(line int, cause, fix string) {
 
 // Refuse is Error for a value that failed a check.
 func (r *Report) Refuse(line int, err error) {
-	invalid := desired.AsInvalid(err)
+	invalid := access.AsInvalid(err)
 	r.Error(line, invalid.Cause, invalid.Fix)
 }
 
@@ -72,6 +72,27 @@ func (r *Report) Text(n *Node, what string) string {
 		return ""
 	}
 	return n.Text
+}
+
+// Value parses a scalar. It returns zero for one that is absent or faulty.
+func Value[T any](r *Report, n *Node, what string, parse func(string) (T, error)) (zero T) {
+	text := r.Text(n, what)
+	if n == nil || n.Kind != Scalar {
+		return zero
+	}
+	parsed, err := parse(text)
+	if err != nil {
+		r.Refuse(n.Line, err)
+		return zero
+	}
+	return parsed
+}
+
+// Require notes a key that is absent or null.
+func (r *Report) Require(parent *Node, key, fix string) {
+	if parent.Get(key).IsNull() {
+		r.Error(parent.LineOf(key), fmt.Sprintf("`%s` is missing or empty", key), fix)
+	}
 }
 
 // List returns a list's items, and none for a null.

@@ -37,11 +37,11 @@ func ParsePolicy(s string, p Partition) (Policy, error) {
 	name := Policy(s).Name()
 	switch {
 	case field(s, fieldService) == "iam":
-		return "", invalid("name an EKS access policy, such as AmazonEKSViewPolicy", "%q is an IAM policy", s)
+		return "", Invalid("name an EKS access policy, such as AmazonEKSViewPolicy", "%q is an IAM policy", s)
 	case !policyNameForm.MatchString(string(name)), s != string(name) && Policy(s) != name.In(Partition(field(s, fieldPartition))):
-		return "", invalid("write a name such as AmazonEKSViewPolicy, or its full ARN", "%q is not an EKS access policy", s)
+		return "", Invalid("write a name such as AmazonEKSViewPolicy, or its full ARN", "%q is not an EKS access policy", s)
 	case s != string(name) && Policy(s) != name.In(p):
-		return "", invalid(fmt.Sprintf("write %s", name), "%q is not in the cluster's partition, %s", s, p)
+		return "", Invalid(fmt.Sprintf("write %s", name), "%q is not in the cluster's partition, %s", s, p)
 	}
 	return name.In(p), nil
 }
@@ -67,37 +67,33 @@ const (
 	ForServiceLinkedRoles
 )
 
-// PolicyNames lists the known policies of an audience.
-func PolicyNames(a Audience) []PolicyName {
-	switch a {
-	case ForPeople:
-		return []PolicyName{
-			ClusterAdminPolicy, AdminPolicy, "AmazonEKSAdminViewPolicy", "AmazonEKSEditPolicy", "AmazonEKSViewPolicy",
-			"AmazonEKSSecretAdminPolicy", "AmazonEKSSecretReaderPolicy",
-		}
-	case ForServices:
-		return []PolicyName{
-			AutoNodePolicy, "AmazonEKSACKPolicy", "AmazonEKSArgoCDPolicy", "AmazonEKSArgoCDClusterPolicy", "AmazonEKSKROPolicy",
-			"AmazonEKSEventPolicy", "AmazonEKSPodIdentityPolicy", "AmazonEKSNetworkingPolicy", "AmazonEKSNetworkingClusterPolicy",
-			"AmazonEKSLoadBalancingPolicy", "AmazonEKSLoadBalancingClusterPolicy", "AmazonEMRJobPolicy",
-			"AWSBackupFullAccessPolicyForBackup", "AWSBackupFullAccessPolicyForRestore",
-		}
-	case ForServiceLinkedRoles:
-		return []PolicyName{
-			"AmazonEKSClusterInsightsPolicy", "AmazonEKSHybridPolicy", "AmazonEKSComputePolicy", "AmazonEKSComputeClusterPolicy",
-			"AmazonEKSBlockStoragePolicy", "AmazonEKSBlockStorageClusterPolicy",
-		}
-	case ForUnknown:
-	}
-	return nil
+// knownPolicies is indexed by Audience.
+var knownPolicies = [...][]PolicyName{
+	ForPeople: {
+		ClusterAdminPolicy, AdminPolicy, "AmazonEKSAdminViewPolicy", "AmazonEKSEditPolicy", "AmazonEKSViewPolicy",
+		"AmazonEKSSecretAdminPolicy", "AmazonEKSSecretReaderPolicy",
+	},
+	ForServices: {
+		AutoNodePolicy, "AmazonEKSACKPolicy", "AmazonEKSArgoCDPolicy", "AmazonEKSArgoCDClusterPolicy", "AmazonEKSKROPolicy",
+		"AmazonEKSEventPolicy", "AmazonEKSPodIdentityPolicy", "AmazonEKSNetworkingPolicy", "AmazonEKSNetworkingClusterPolicy",
+		"AmazonEKSLoadBalancingPolicy", "AmazonEKSLoadBalancingClusterPolicy", "AmazonEMRJobPolicy",
+		"AWSBackupFullAccessPolicyForBackup", "AWSBackupFullAccessPolicyForRestore",
+	},
+	ForServiceLinkedRoles: {
+		"AmazonEKSClusterInsightsPolicy", "AmazonEKSHybridPolicy", "AmazonEKSComputePolicy", "AmazonEKSComputeClusterPolicy",
+		"AmazonEKSBlockStoragePolicy", "AmazonEKSBlockStorageClusterPolicy",
+	},
 }
+
+// PolicyNames lists the known policies of an audience.
+func PolicyNames(a Audience) []PolicyName { return slices.Clone(knownPolicies[a]) }
 
 // Audience returns whom the policy is meant for.
 func (p Policy) Audience() Audience {
 	name := p.Name()
-	for _, audience := range []Audience{ForPeople, ForServices, ForServiceLinkedRoles} {
-		if slices.Contains(PolicyNames(audience), name) {
-			return audience
+	for audience, names := range knownPolicies {
+		if slices.Contains(names, name) {
+			return Audience(audience)
 		}
 	}
 	for _, family := range []string{"amazonsagemakerhyperpod", "amazonarc", "amazonaiops", "amazonemr", "awsbackup"} {

@@ -65,13 +65,7 @@ func (s State) Principals() []access.Principal { return slices.Sorted(maps.Keys(
 
 // Admins lists the principals that are declared as cluster admins, sorted.
 func (s State) Admins() []access.Principal {
-	var admins []access.Principal
-	for _, p := range s.Principals() {
-		if s.Entries[p].IsClusterAdmin() {
-			admins = append(admins, p)
-		}
-	}
-	return admins
+	return access.Filter(s.Principals(), func(p access.Principal) bool { return s.Entries[p].IsClusterAdmin() })
 }
 
 // ConflictError is a disagreement between two sources. Source is the later of them.
@@ -85,17 +79,9 @@ type ConflictError struct {
 func (e *ConflictError) Unwrap() error { return e.InvalidError }
 
 func conflictBetween(earlier, later SourceName, p access.Principal, err error) error {
-	reason := AsInvalid(err)
+	reason := access.AsInvalid(err)
 	reason.Cause = fmt.Sprintf("sources %s and %s conflict: %s", earlier, later, reason.Cause)
 	return &ConflictError{Source: later, Principal: p, InvalidError: &reason}
-}
-
-// AsInvalid splits an error into its cause and its fix.
-func AsInvalid(err error) access.InvalidError {
-	if invalid, ok := errors.AsType[*access.InvalidError](err); ok {
-		return *invalid
-	}
-	return access.InvalidError{Cause: err.Error(), Fix: "correct it"}
 }
 
 // Merge unites the documents of one cluster, and reports every conflict between them.
@@ -145,10 +131,8 @@ func merge(documents []Document) (State, map[access.Principal]Declaration, error
 		}
 	}
 	if len(merged) > access.MaxEntries {
-		problems = append(problems, &access.InvalidError{
-			Cause: fmt.Sprintf("the sources declare %d entries, and a cluster holds at most %d", len(merged), access.MaxEntries),
-			Fix:   "remove some",
-		})
+		problems = append(problems, access.Invalid("remove some",
+			"the sources declare %d entries, and a cluster holds at most %d", len(merged), access.MaxEntries))
 	}
 	return state, merged, errors.Join(problems...)
 }
@@ -197,10 +181,8 @@ func settingsOf(documents []Document) (*Settings, error) {
 			first = doc
 		case !first.Settings.Equal(*doc.Settings):
 			difference := first.Settings.Changes(*doc.Settings)[0]
-			return nil, &ConflictError{Source: doc.Source, InvalidError: &access.InvalidError{
-				Cause: fmt.Sprintf("sources %s and %s bring different settings (%s)", first.Source, doc.Source, difference),
-				Fix:   "keep `settings` in one of them",
-			}}
+			return nil, &ConflictError{Source: doc.Source, InvalidError: access.Invalid("keep `settings` in one of them",
+				"sources %s and %s bring different settings (%s)", first.Source, doc.Source, difference)}
 		}
 	}
 	return first.Settings, nil
