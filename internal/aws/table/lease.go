@@ -86,6 +86,16 @@ func encodeLedger(l ledger.Ledger) ([]byte, checksum) {
 	return encoded, sha256.Sum256(encoded)
 }
 
+func (s *Store) loadLedger(ctx context.Context, st *State) error {
+	if !st.HasLedger() {
+		_, st.ledgerSum = encodeLedger(st.Ledger)
+		return nil
+	}
+	encoded, err := decode(ctx, s, st.ledger, &st.Ledger)
+	st.ledgerSum = sha256.Sum256(encoded)
+	return err
+}
+
 // SaveLedger stores a ledger, if it differs from the stored one. The transaction must be under a lease.
 func (t *Tx) SaveLedger(l ledger.Ledger) {
 	encoded, sum := encodeLedger(l)

@@ -35,6 +35,17 @@ func (s *Store) Document(ctx context.Context, cluster access.ClusterARN, revisio
 	return desired.Document{Cluster: cluster, Source: revision.Source, Origin: doc.Origin, Settings: doc.Settings, Entries: doc.Entries}, err
 }
 
+func (s *Store) loadDocuments(ctx context.Context, stored *desired.Stored) error {
+	for _, revision := range stored.Pointer.Revisions() {
+		doc, err := s.Document(ctx, stored.Cluster, revision)
+		if err != nil {
+			return err
+		}
+		stored.Documents = append(stored.Documents, doc)
+	}
+	return nil
+}
+
 // Revisions lists every revision that a cluster's sources have had, newest first.
 func (s *Store) Revisions(ctx context.Context, cluster access.ClusterARN) ([]desired.Revision, error) {
 	q := beginningWith(keyOf(cluster, skRevision))

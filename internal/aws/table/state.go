@@ -3,7 +3,6 @@ package table
 import (
 	"cmp"
 	"context"
-	"crypto/sha256"
 	"fmt"
 
 	"github.com/aws/aws-sdk-go-v2/feature/dynamodb/expression"
@@ -121,7 +120,6 @@ func (s *Store) LoadWith(ctx context.Context, cluster access.ClusterARN, stack S
 // loadOwn reads what is in a cluster's own partition.
 func (s *Store) loadOwn(ctx context.Context, cluster access.ClusterARN) (*State, error) {
 	st := &State{Cluster: cluster, Stored: desired.Stored{Cluster: cluster}, tokens: map[string]string{}}
-	_, st.ledgerSum = encodeLedger(st.Ledger)
 	for it, err := range s.items(ctx, beginningWith(keyOf(cluster, skState))) {
 		if err == nil {
 			st.tokens[it.SK] = it.Token
@@ -133,23 +131,20 @@ func (s *Store) loadOwn(ctx context.Context, cluster access.ClusterARN) (*State,
 			case skAudit:
 				st.Audit, err = unpack[plan.Audit](ctx, s, it)
 			case skLedger:
-				var encoded []byte
-				encoded, err = decode(ctx, s, it, &st.Ledger)
-				st.ledger, st.ledgerSum, st.Stored.Learnt = it, sha256.Sum256(encoded), st.Ledger.Learnt
+				st.ledger = it
 			}
 		}
 		if err != nil {
 			return nil, err
 		}
 	}
-	for _, revision := range st.Stored.Pointer.Revisions() {
-		doc, err := s.Document(ctx, cluster, revision)
-		if err != nil {
-			return nil, err
-		}
-		st.Stored.Documents = append(st.Stored.Documents, doc)
-	}
-	return st, nil
+	// A large ledger takes about as long to decode as the documents take to arrive.
+	var group errgroup.Group
+	group.Go(func() error { return s.loadLedger(ctx, st) })
+	group.Go(func() error { return s.loadDocuments(ctx, &st.Stored) })
+	err := group.Wait()
+	st.Stored.Learnt = st.Ledger.Learnt
+	return st, err
 }
 
 // addStack completes a cluster's state with the stack's, and with the baselines that cover the cluster.

@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"maps"
 	"slices"
+	"sync"
 
 	"golang.org/x/sync/errgroup"
 
@@ -82,9 +83,8 @@ func (r Reader) entries(ctx context.Context, compared func(access.Principal) boo
 	if ownersErr := group.Wait(); ownersErr != nil || !Usable(err) {
 		return drift.Live{}, nil, cmp.Or(ownersErr, err)
 	}
-	// An entry that has gone since may be created again, and for that IAM's word must be newer.
-	maps.DeleteFunc(beside.Identities, func(p access.Principal, _ drift.Identity) bool { return live.Entry(p) == nil })
-	live.Owners, live.Identities = beside.Owners, beside.Identities
+	live.Owners = beside.Owners
+	keepEarly(live, beside.Identities)
 	live.Whole, live.AllAdmins = err == nil, err == nil
 	return live, listed, err
 }
@@ -151,7 +151,17 @@ func (r Reader) Part(ctx context.Context, in plan.Input, target Target) (drift.L
 // Refresh reads some principals into an earlier read, with whatever the guards then need.
 // An entry that cannot be read drops out of that read.
 func (r Reader) Refresh(ctx context.Context, in plan.Input, live *drift.Live, target Target) error {
+	var (
+		early  map[access.Principal]drift.Identity
+		lookup sync.WaitGroup
+	)
+	declared := access.Filter(target.Principals, func(p access.Principal) bool {
+		_, asked := live.Identities[p]
+		return !asked && !target.Everything && in.Desired.Entries[p] != nil && in.Compares(p)
+	})
+	lookup.Go(func() { early = r.Directory.Lookup(ctx, declared) })
 	partial := r.read(ctx, *live, target.Principals)
+	lookup.Wait()
 	if partial != nil {
 		live.Whole, live.AllAdmins = false, false
 	}
@@ -175,6 +185,7 @@ func (r Reader) Refresh(ctx context.Context, in plan.Input, live *drift.Live, ta
 	if target.Everything {
 		maps.Copy(live.Identities, r.Directory.Lookup(ctx, target.Principals))
 	}
+	keepEarly(*live, early)
 	r.identify(ctx, in, *live)
 	return partial
 }
@@ -194,6 +205,16 @@ func (r Reader) ReadAgain(ctx context.Context, earlier drift.Live, p access.Prin
 func (r Reader) begin(ctx context.Context) (drift.Live, error) {
 	cluster, err := r.Cluster.Describe(ctx)
 	return drift.Live{Cluster: cluster, Records: map[access.Principal]drift.Record{}, Identities: map[access.Principal]drift.Identity{}}, err
+}
+
+// keepEarly keeps what IAM said while the entries were read, which saves a call's wait. An answer about a principal
+// without an entry is dropped: that entry may be created next, and for that IAM's word must be newer than the read.
+func keepEarly(live drift.Live, early map[access.Principal]drift.Identity) {
+	for p, identity := range early {
+		if live.Entry(p) != nil && !live.OwnedByAWS(p) {
+			live.Identities[p] = identity
+		}
+	}
 }
 
 // identify asks IAM about the principals that have or should have an entry, once each.
