@@ -7,7 +7,7 @@ import (
 	"regexp"
 	"time"
 
-	"eksdrift/internal/format/message"
+	"eksdrift/internal/model/access"
 )
 
 // CSV writes a row for each principal and policy, admins first. An entry without a policy has one
@@ -48,7 +48,7 @@ func record(c Cluster, e Entry, a Association) []string {
 	return cells(
 		Text(c.ARN.Name()), Text(c.ARN), Text(c.State), Text(e.Principal), level, a.Policy, a.Scope,
 		Text(a.Origin.Kind), a.Origin.Detail, stamp(a.Origin.Until),
-		e.Type, e.Username, Text(message.Join(e.Groups)), Text(e.Origin.Kind), stamp(e.Read), note,
+		e.Type, e.Username, Text(access.Join(e.Groups)), Text(e.Origin.Kind), stamp(e.Read), note,
 	)
 }
 

@@ -4,7 +4,6 @@ import (
 	"slices"
 	"time"
 
-	"eksdrift/internal/format/message"
 	"eksdrift/internal/model/access"
 	"eksdrift/internal/model/control"
 )
@@ -97,7 +96,7 @@ func (r Reading) origin(p access.Principal, part accessPart, now time.Time) Orig
 	case revoked:
 		return Origin{Kind: Revoked, Detail: Text("by " + revocation.By)}
 	case part.within(input.Desired.Entries[p]) && part.within(input.Declared.Entries[p]):
-		return Origin{Kind: Declared, Detail: Text(message.Join(input.Declared.Sources[p]))}
+		return Origin{Kind: Declared, Detail: Text(access.Join(input.Declared.Sources[p]))}
 	case overridden && part.within(override.Entry):
 		return Origin{Kind: Accepted, Detail: Text("by " + override.By)}
 	case len(part.grants) > 0:

@@ -77,7 +77,7 @@ func TestDue(t *testing.T) {
 		equal(t, "claims", []bool{f.postpone(first, time.Minute), f.postpone(second, time.Minute)}, []bool{true, false})
 		f.wantDue()
 		f.clock.Add(time.Minute)
-		equal(t, "same occasion", f.wantDue(table.TaskAudit)[0].DeduplicationID() == second.DeduplicationID(), false)
+		equal(t, "same deduplication id", f.wantDue(table.TaskAudit)[0].DeduplicationID() == second.DeduplicationID(), false)
 	})
 
 	t.Run("finished work is not brought back by a late claim", func(t *testing.T) {

@@ -118,7 +118,7 @@ func TestCommit(t *testing.T) {
 		equal(t, "pauses", len(f.load(prod).Controls.Pauses), 1)
 	})
 
-	t.Run("a passing conflict is retried", func(t *testing.T) {
+	t.Run("a transient conflict is retried", func(t *testing.T) {
 		f := newFixture(t)
 		f.wire.hook = conflicts(3)
 		f.commit(prod, f.pause)

@@ -5,7 +5,7 @@ import (
 	"fmt"
 	"strings"
 
-	"eksdrift/internal/format/message"
+	"eksdrift/internal/model/access"
 	"eksdrift/internal/model/journal"
 )
 
@@ -31,8 +31,8 @@ func (p Printer) record(r journal.Record) {
 			p.Line(Plain, "    %-10s %s", name+":", value)
 		}
 	}
-	if len(r.Details) == 0 || (len(r.Principals) == 1 && !strings.Contains(message.Join(r.Details), string(r.Principals[0]))) {
-		field("principal", message.Join(r.Principals))
+	if len(r.Details) == 0 || (len(r.Principals) == 1 && !strings.Contains(access.Join(r.Details), string(r.Principals[0]))) {
+		field("principal", access.Join(r.Principals))
 	}
 	if r.Kind != journal.Findings {
 		field("by", r.By)

@@ -1,4 +1,4 @@
-// Package health judges the fleet as a whole: its figures, its daily digest, and whether events
+// Package health looks at the fleet as a whole: its figures, its daily digest, and whether events
 // still arrive. It does no I/O.
 package health
 

@@ -88,7 +88,7 @@ func (l *Ledger) Suspect(principals []access.Principal, now time.Time) {
 // follows the cluster's return takes it all up again.
 func (l *Ledger) Postpone() {
 	for _, p := range l.Known() {
-		l.endFight(p, "the cluster's entries can no longer be judged")
+		l.endFight(p, "the cluster's entries can no longer be compared with desired state")
 		m := l.edit(p)
 		m.Recheck = time.Time{}
 		for _, f := range m.Findings {

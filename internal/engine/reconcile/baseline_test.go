@@ -82,7 +82,7 @@ func TestBaseline(t *testing.T) {
 			t.Errorf("the mode is %s", mode)
 		}
 	})
-	t.Run("alone is judged on its own principals, even in enforce", func(t *testing.T) {
+	t.Run("alone has only its own principals compared, even in enforce", func(t *testing.T) {
 		s := withBaselineRoles(t, Setup{})
 		forgetOwnSources(s)
 		s.Must(s.Push(s.Ctx, baselineHead+auditorView))

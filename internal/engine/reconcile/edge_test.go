@@ -87,8 +87,8 @@ func TestEndOfAProblemIsNeverToldBeforeItsStart(t *testing.T) {
 func TestOldAuditDoesNotCallAClusterClean(t *testing.T) {
 	s := New(t, Setup{})
 	s.Must(s.Clock.Sleep(s.Ctx, 3*time.Hour))
-	if standing := s.Status(); standing.State != plan.Unknown || !strings.HasPrefix(standing.Reason, "not audited since") {
-		t.Errorf("got %s: %s", standing.State, standing.Reason)
+	if status := s.Status(); status.State != plan.Unknown || !strings.HasPrefix(status.Reason, "not audited since") {
+		t.Errorf("got %s: %s", status.State, status.Reason)
 	}
 }
 

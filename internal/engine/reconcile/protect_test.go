@@ -246,7 +246,7 @@ func TestDeadPrincipals(t *testing.T) {
 		s.Must(s.Pipeline.Create(s.Ctx, Baseline()[1].Entry), s.Pipeline.Associate(s.Ctx, Dev, Edit, "dev-*", "web"))
 		s.Quiet(plan.Clean)
 	})
-	t.Run("a trusted writer does not vouch for one recreated just after its entry", func(t *testing.T) {
+	t.Run("a trusted writer does not bind a role that was recreated just after its entry", func(t *testing.T) {
 		s := New(t, BesideTerraform(desired.Enforce))
 		s.Must(
 			s.Pipeline.Delete(s.Ctx, Platform),
@@ -259,7 +259,7 @@ func TestDeadPrincipals(t *testing.T) {
 		s.React()
 		s.Wrote()
 	})
-	t.Run("an entry is not restored while IAM cannot vouch for its principal", func(t *testing.T) {
+	t.Run("an entry is not restored while IAM cannot confirm its principal", func(t *testing.T) {
 		s := New(t, In(desired.Repair))
 		s.Fail(gateway.Throttled, "GetRole")
 		s.Must(s.Console.Delete(s.Ctx, Dev))

@@ -111,7 +111,7 @@ func TestTrustedWriter(t *testing.T) {
 		s.Pass(10 * time.Minute)
 		s.Has(Dev, devWithoutEdit)
 	})
-	t.Run("a stranger's edit is not sheltered when the writer's event is read after it", func(t *testing.T) {
+	t.Run("a stranger's edit is not held when the writer's event is read after it", func(t *testing.T) {
 		s := New(t, enforcing)
 		s.Must(s.Pipeline.Create(s.Ctx, access.Entry{Principal: Stranger}))
 		writers := s.TakeEvents()
@@ -124,7 +124,7 @@ func TestTrustedWriter(t *testing.T) {
 		s.React()
 		s.Has(Stranger, "entry without policies")
 	})
-	t.Run("a stranger's edit whose event is lost is not sheltered", func(t *testing.T) {
+	t.Run("a stranger's edit whose event is lost is not held", func(t *testing.T) {
 		s := New(t, enforcing)
 		s.Must(s.Pipeline.Create(s.Ctx, access.Entry{Principal: Stranger}))
 		s.Pass(2 * time.Minute)

@@ -122,5 +122,5 @@ func OfAuthMode(stored desired.Stored, mode access.AuthMode) Edit {
 }
 
 func (e *Edit) sourceList(separator string) string {
-	return strings.ReplaceAll(access.List(e.Sources), ", ", separator)
+	return strings.ReplaceAll(access.Join(e.Sources), ", ", separator)
 }

@@ -15,15 +15,6 @@ import (
 // StateName returns a cluster's state as words, such as "not covered".
 func StateName(s plan.State) string { return strings.ReplaceAll(string(s), "-", " ") }
 
-// Join writes values in their order, with commas between them.
-func Join[T ~string](values []T) string {
-	texts := make([]string, len(values))
-	for i, value := range values {
-		texts[i] = string(value)
-	}
-	return strings.Join(texts, ", ")
-}
-
 // Coverage counts clusters by state, as in "58 clean, 1 drift".
 func Coverage(plans []plan.Plan) string {
 	n := map[plan.State]int{}
