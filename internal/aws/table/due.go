@@ -106,9 +106,9 @@ func (s *Store) Alerts(ctx context.Context, cluster access.ClusterARN) ([]*Due, 
 	return s.dues(ctx, beginningWith(keyOf(cluster, skDue+string(TaskAlert)+"#")))
 }
 
-// seed stores one of the stack's recurring tasks if a condition holds.
-func (s *Store) seed(ctx context.Context, it item, task Task, condition expression.ConditionBuilder) error {
-	it, _, err := pack(it, Due{Task: task})
+// scheduleIf stores a task that needs no parts, if a condition holds.
+func (s *Store) scheduleIf(ctx context.Context, it item, due Due, condition expression.ConditionBuilder) error {
+	it, _, err := pack(it, due)
 	if err == nil {
 		_, err = s.putIf(ctx, it, condition)
 	}

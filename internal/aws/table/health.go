@@ -9,7 +9,7 @@ import (
 
 // SeedHealth makes the health check due if it is missing, and reads nothing.
 func (s *Store) SeedHealth(ctx context.Context, now time.Time) error {
-	return s.seed(ctx, dueItem("", string(TaskHealth), now), TaskHealth, unchanged(""))
+	return s.scheduleIf(ctx, dueItem("", string(TaskHealth), now), Due{Task: TaskHealth}, unchanged(""))
 }
 
 // HealthState is what the last health check left, as of one moment.

@@ -18,7 +18,7 @@ import (
 func (s *Store) SeedDiscovery(ctx context.Context, layout members.Layout, now time.Time) error {
 	it := dueItem("", string(TaskDiscover), now)
 	it.Token = fmt.Sprintf("%.16x", sha256.Sum256(fmt.Append(nil, layout)))
-	return s.seed(ctx, it, TaskDiscover, unchanged("").Or(expression.Name("token").NotEqual(expression.Value(it.Token))))
+	return s.scheduleIf(ctx, it, Due{Task: TaskDiscover}, unchanged("").Or(expression.Name("token").NotEqual(expression.Value(it.Token))))
 }
 
 // AccountState is an account's listing, as of one moment.

@@ -5,8 +5,12 @@ import (
 	"time"
 )
 
-// discardAfter is longer than any transaction takes from its first staged item to its commit.
-const discardAfter = time.Hour
+const (
+	// discardAfter is longer than any transaction takes from its first staged item to its commit.
+	discardAfter = time.Hour
+	// discardTimeout bounds the discard that follows a failure at once, which goes ahead even after a timeout or Ctrl-C.
+	discardTimeout = 5 * time.Second
+)
 
 // stage writes the documents and parts that a transaction refers to, and that are too large to be in it.
 // A discard task is stored first, and the transaction cancels that task. So whether the transaction fails
@@ -25,9 +29,10 @@ func (t *Tx) stage(ctx context.Context) (*Due, error) {
 	it := dueItem(discard.Cluster, string(TaskDiscard), now.Add(discardAfter))
 	it.SK += "#" + it.Token
 	discard.item = it
-	cancelled := newItem(it.key).expiring(now)
+	cancelled := newItem(it.key).expiring(now.Add(discardAfter))
 	t.put(cancelled, unchanged(it.Token).Or(unchanged(cancelled.Token)), ErrStale)
-	if err := save(ctx, t.store, it, discard); err != nil {
+	// The condition keeps a delayed repeat of this call from bringing back a task that the transaction has cancelled.
+	if err := t.store.scheduleIf(ctx, it, *discard, unchanged("")); err != nil {
 		return nil, err
 	}
 	return discard, t.store.put(ctx, t.staged...)

@@ -1,13 +1,17 @@
 package table_test
 
 import (
+	"bytes"
+	"context"
 	"errors"
+	"io"
 	"net/http"
 	"slices"
 	"strings"
 	"testing"
 	"time"
 
+	"github.com/aws/aws-sdk-go-v2/aws"
 	"github.com/aws/aws-sdk-go-v2/service/dynamodb/types"
 
 	"eksdrift/internal/aws/table"
@@ -107,4 +111,35 @@ func TestStagedItemsLastOnlyIfTheirTransactionCommits(t *testing.T) {
 		wantError(t, f.push(state, large), table.ErrStale)
 		f.wantDocuments()
 	})
+}
+
+// delayingClient fails the first try to store a discard task, and keeps the request for the test to deliver late.
+type delayingClient struct {
+	next aws.HTTPClient
+	held *http.Request
+}
+
+func (c *delayingClient) Do(r *http.Request) (*http.Response, error) {
+	body, err := io.ReadAll(r.Body)
+	if err != nil {
+		return nil, err
+	}
+	r.Body = io.NopCloser(bytes.NewReader(body))
+	if c.held == nil && bytes.Contains(body, []byte("DUE#discard")) {
+		c.held = r.Clone(context.WithoutCancel(r.Context()))
+		return nil, io.ErrUnexpectedEOF
+	}
+	return c.next.Do(r)
+}
+
+func TestADiscardTaskThatArrivesAfterTheCommitDeletesNothing(t *testing.T) {
+	f, doc := newFixture(t), document("teams", 1, 0)
+	client := &delayingClient{next: f.wire.next}
+	f.wire.next = client
+	check(t, f.push(f.load(prod), doc))
+	response, err := client.next.Do(client.held)
+	check(t, err)
+	check(t, response.Body.Close())
+	f.discardAll()
+	f.wantDocuments(doc)
 }

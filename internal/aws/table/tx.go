@@ -124,6 +124,8 @@ func (t *Tx) Commit(ctx context.Context) error {
 	}
 	if err != nil {
 		if discard != nil {
+			ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), discardTimeout)
+			defer cancel()
 			_ = t.store.Discard(ctx, discard) // If this fails too, the task stays for schedule.
 		}
 		return err

@@ -24,7 +24,7 @@ type Decision struct {
 }
 
 // Decide returns the verdicts on what was read, and the next ledger. It changes nothing that it is given.
-// events is nil for a run that no request started. live is zero if the cluster could not be read.
+// events is nil in a dry run, and after a run's own writes. live is zero if the cluster could not be read.
 func Decide(in Input, events *Events, live drift.Live, run control.Run) Decision {
 	modeBefore := in.Ledger.Cluster.AuthMode
 	in.Ledger = in.Ledger.Clone()

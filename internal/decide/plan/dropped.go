@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"eksdrift/internal/decide/guard"
+	"eksdrift/internal/decide/ledger"
 	"eksdrift/internal/model/access"
 	"eksdrift/internal/model/control"
 	"eksdrift/internal/model/desired"
@@ -26,10 +27,10 @@ func ControlsAfter(change desired.Change, before control.Controls) (controls con
 	return controls, changed
 }
 
-// KeptAfter says which of the principals that a push drops will keep their access. A push may not be
-// able to read EKS, so the guards are asked about a cluster that is as it was declared before the push,
-// with the admins that the push declares. Pauses are left out, since a pipeline pauses around its push.
-func KeptAfter(change desired.Change, controls control.Controls, stack Stack, now time.Time) []Kept {
+// KeptAfter says which of the principals that a push drops will keep their access. A push may not be able to read EKS,
+// so the guards are asked about a cluster that is as it was declared before the push, with the admins that the push
+// declares and without the entries whose deletion is held. Pauses are left out, since a pipeline pauses around its push.
+func KeptAfter(change desired.Change, controls control.Controls, stack Stack, remembered ledger.Ledger, now time.Time) []Kept {
 	controls, _ = ControlsAfter(change, controls)
 	in := Input{Stored: change.Next, Stack: stack, Declared: change.After}.WithControls(controls)
 	live := drift.Live{
@@ -46,7 +47,7 @@ func KeptAfter(change desired.Change, controls control.Controls, stack Stack, no
 	)
 	for _, p := range access.Set(slices.Concat(change.StillDeclared, change.Dropped())) {
 		switch _, revoked := controls.Revocation(p); {
-		case revoked:
+		case revoked, remembered.Of(p).Hold.OfDeletion() && in.Declared.Entries[p] == nil:
 		case !in.Stored.Managed():
 			kept = append(kept, Kept{p, "nothing is removed from an unmanaged cluster"})
 		case in.Declared.Entries[p] != nil:
@@ -64,6 +65,10 @@ func KeptAfter(change desired.Change, controls control.Controls, stack Stack, no
 	situation := in.Situation(live, control.Run{Actor: control.Stack(), Now: now})
 	situation.Pauses = nil
 	for _, v := range guard.Decide(situation, cases) {
+		if v.Guard == guard.RemovalLimit {
+			// A pipeline deletes entries and then pushes, and the events of those deletions may not have come yet.
+			v.Reason = "unless the entries are deleted already, " + v.Reason
+		}
 		if !v.Removes() {
 			kept = append(kept, Kept{v.Principal, v.Reason})
 		}

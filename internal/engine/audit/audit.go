@@ -188,6 +188,10 @@ func dryRun(stored ledger.Ledger, in plan.Input, live drift.Live, readErr error,
 	arn := in.Stored.Cluster
 	request := &queue.Request{Cluster: arn, Audit: &plan.AuditReport{Started: started}}
 	result, news := plan.Without(arn, plan.Unknown, ""), stored.Outage != nil
+	if in.Idle() {
+		// No run will ever retire a predecessor that the ledger of such a cluster remembers.
+		in.Ledger.Reset()
+	}
 	if entries.Usable(readErr) {
 		decision := plan.Decide(in, nil, live, control.Run{Actor: control.Stack(), Now: started})
 		suspects, clusterNews := stored.NeedRun(decision.Ledger)

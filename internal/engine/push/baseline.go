@@ -31,5 +31,8 @@ func (p *Pusher) covered(ctx context.Context, baseline Prepared, earlier []desir
 		}
 		return p.prepared(change, Request{Cluster: cluster, Author: baseline.Request.Author}, state), nil
 	})
-	return access.Filter(covered, func(c Prepared) bool { return c.Next.TakesBaselines() }), err
+	if joined, ok := err.(interface{ Unwrap() []error }); ok {
+		return nil, joined.Unwrap()[0] // Most clusters would give the same reason.
+	}
+	return access.Filter(covered, func(c Prepared) bool { return c.Next.TakesBaselines() }), nil
 }

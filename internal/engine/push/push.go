@@ -128,7 +128,7 @@ func (p *Pusher) prepare(ctx context.Context, request Request, baselines []desir
 func (p *Pusher) prepared(change desired.Change, request Request, state *table.State) Prepared {
 	prepared := Prepared{Change: change, Request: request, State: state}
 	if !request.Cluster.IsPattern() {
-		prepared.Kept = plan.KeptAfter(change, state.Controls, state.Stack.Stack, p.Clock.Now())
+		prepared.Kept = plan.KeptAfter(change, state.Controls, state.Stack.Stack, state.Ledger, p.Clock.Now())
 	}
 	return prepared
 }

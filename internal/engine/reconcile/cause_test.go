@@ -25,12 +25,7 @@ func TestAnUnrelatedPushDoesNotHideAnAdminWhoseEventWasLost(t *testing.T) {
 
 func TestHistoryOfAnEventThatCannotBeStoredDelaysNoRepairAndIsNotLost(t *testing.T) {
 	s := New(t, In(desired.Repair))
-	s.Gateway.SetHook(func(c *gateway.Call, _ func() error) error {
-		if c.Action == "PutItem" && bytes.Contains(c.Body, []byte("LOG#")) {
-			return gateway.ServerError(c)
-		}
-		return nil
-	})
+	failHistory(s)
 	since := s.Clock.Now()
 	s.Must(s.Console.Disassociate(s.Ctx, Dev, Edit))
 	s.Pass(time.Minute)
@@ -42,4 +37,14 @@ func TestHistoryOfAnEventThatCannotBeStoredDelaysNoRepairAndIsNotLost(t *testing
 	if changes := access.Filter(history, func(r journal.Record) bool { return r.Change != nil }); len(changes) != 1 {
 		t.Errorf("history has %d changes, want 1", len(changes))
 	}
+}
+
+// failHistory makes DynamoDB fail the records of history that are written outside a transaction.
+func failHistory(s *Scene) {
+	s.Gateway.SetHook(func(c *gateway.Call, _ func() error) error {
+		if c.Action == "PutItem" && bytes.Contains(c.Body, []byte("LOG#")) {
+			return gateway.ServerError(c)
+		}
+		return nil
+	})
 }

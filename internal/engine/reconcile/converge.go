@@ -36,7 +36,7 @@ func (r *run) converge(ctx context.Context, current plan.Plan, approved func(dri
 		}
 		current = r.decide(nil).Plan
 	}
-	if r.live.Described() {
+	if r.live.Described() && !r.replaced() {
 		r.tidyControls(ctx)
 	}
 	return current, nil

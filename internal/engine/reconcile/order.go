@@ -88,7 +88,7 @@ func (r *run) execute(ctx context.Context, o order.Order, shown order.Decision) 
 	r.in, r.live = facts.Input, facts.Live
 	if cluster := r.live.Cluster; cluster.Running() {
 		// A predecessor is retired first. If a later run did that, the order would go too, and a grant would never expire.
-		if r.in.Ledger.Cluster.Replaced(cluster) {
+		if r.replaced() {
 			if err := r.retire(ctx, cluster.Created); err != nil {
 				return err
 			}

@@ -55,7 +55,8 @@ type Result struct {
 	Writes   []journal.Written `json:"writes"`
 }
 
-// NewResult sums up a run. A finding counts as repaired only if its principal was written to, and a later read no longer showed it.
+// NewResult sums up a run. A finding counts as repaired only if its principal was written to, and a later read showed
+// nothing left of it.
 func NewResult(before []guard.Verdict, after plan.Plan, writes []journal.Written) Result {
 	result := Result{Plan: after, Repaired: []guard.Verdict{}, Writes: append([]journal.Written{}, writes...)}
 	if len(writes) > 0 {
@@ -63,7 +64,11 @@ func NewResult(before []guard.Verdict, after plan.Plan, writes []journal.Written
 	}
 	for _, v := range before {
 		written := slices.ContainsFunc(writes, func(w journal.Written) bool { return w.Step.Principal == v.Principal && w.MayHaveHappened() })
-		if written && !slices.ContainsFunc(after.Findings, func(left guard.Verdict) bool { return left.Key == v.Key }) {
+		remains := slices.ContainsFunc(after.Findings, func(left guard.Verdict) bool {
+			// An entry that was created without its policies remains under another key.
+			return left.Key == v.Key || slices.ContainsFunc(left.Fix(), func(s drift.Step) bool { return slices.ContainsFunc(v.Steps, s.Equal) })
+		})
+		if written && !remains {
 			result.Repaired = append(result.Repaired, v)
 		}
 	}
@@ -99,11 +104,13 @@ func (r *run) reconcileWhole(ctx context.Context, approved func(drift.Step) bool
 	switch {
 	case err != nil:
 		return result, fmt.Errorf("nothing was written, since the cluster could not be read whole: %w", err)
-	case r.in.Ledger.Cluster.Replaced(r.live.Cluster):
+	case r.replaced():
 		err := errors.New("the cluster was deleted and created anew, so its sources are retired; push again")
 		return result, errors.Join(err, r.retire(ctx, r.live.Cluster.Created))
 	}
-	result, err = r.converge(ctx, r.decide(nil).Plan, approved)
+	// A person brings no events, but what the run finds is evidence of events that never came.
+	decision := r.decide(&plan.Events{InputVersion: r.in.Ledger.Cluster.InputVersion})
+	result, err = r.converge(ctx, decision.Plan, approved)
 	tx := r.begin()
 	if err == nil {
 		r.in.Ledger.ReadSucceeded(true)

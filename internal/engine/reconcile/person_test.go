@@ -36,3 +36,30 @@ func TestAFailedRepairIsNotListedAsRepaired(t *testing.T) {
 		t.Errorf("the findings that remain are %+v, want only %v", result.Findings, want)
 	}
 }
+
+func TestAnEntryThatIsCreatedWithoutItsPoliciesIsNotListedAsRepaired(t *testing.T) {
+	s := New(t, In(desired.Repair))
+	s.Must(s.Console.Delete(s.Ctx, Dev))
+	s.TakeEvents()
+	shown := s.Plan()
+	s.Fail(gateway.ServerError, "AssociateAccessPolicy")
+	result, err := s.Reconciler.Run(s.Ctx, shown, control.Person(s.Name))
+	s.Heal()
+	s.Must(err)
+	if len(result.Repaired) > 0 || len(result.Findings) != 1 || result.Findings[0].Kind != drift.MissingAssociation {
+		t.Errorf("repaired %+v and left %+v; want nothing repaired and the association left", result.Repaired, result.Findings)
+	}
+}
+
+func TestAPersonsRunCountsAChangeWhoseEventNeverCame(t *testing.T) {
+	s := New(t, In(desired.Repair))
+	s.Must(s.Console.Disassociate(s.Ctx, Dev, Edit))
+	s.TakeEvents()
+	_, err := s.Reconciler.Run(s.Ctx, s.Plan(), control.Person(s.Name))
+	s.Must(err)
+	state, err := s.Store.Load(s.Ctx, Prod)
+	s.Must(err)
+	if missed := state.Ledger.Cluster.EventPath.Missed; len(missed) != 1 {
+		t.Errorf("events were missed at %v, want once", missed)
+	}
+}

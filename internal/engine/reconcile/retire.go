@@ -11,6 +11,11 @@ import (
 	"eksdrift/internal/model/journal"
 )
 
+// replaced reports whether the cluster that was read is a successor of the one that the ledger remembers.
+func (r *run) replaced() bool {
+	return r.live.Described() && r.in.Ledger.Cluster.Replaced(r.live.Cluster)
+}
+
 // retire ends the sources, grants and findings of a cluster that was deleted at a time. Sources that were
 // pushed since then are meant for a successor, and revocations hold for a successor too.
 func (r *run) retire(ctx context.Context, deleted time.Time) error {

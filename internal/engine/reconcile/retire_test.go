@@ -1,10 +1,14 @@
 package reconcile_test
 
 import (
+	"slices"
 	"testing"
 	"time"
 
+	"eksdrift/internal/decide/plan"
+	"eksdrift/internal/model/access"
 	"eksdrift/internal/model/desired"
+	"eksdrift/internal/model/journal"
 	"eksdrift/internal/sim/ekssim"
 	"eksdrift/internal/sim/gateway"
 	. "eksdrift/internal/sim/scene"
@@ -83,4 +87,36 @@ func TestDeletedCluster(t *testing.T) {
 			t.Error("the source that was pushed for its successor is gone")
 		}
 	})
+}
+
+func TestAForgottenClusterThatIsRebuiltUnseenIsStillAudited(t *testing.T) {
+	s := New(t, In(desired.Alert))
+	s.Seed(Holding(Stranger, View))
+	s.Pass(20 * time.Minute)
+	s.Forget()
+	s.Pass(10 * time.Minute)
+	s.Cluster = s.EKS.AddCluster(ekssim.Spec{ARN: string(Prod), Created: s.Clock.Now(), Creator: string(Stranger)})
+	s.Pass(3 * time.Hour)
+	state, err := s.Store.Load(s.Ctx, Prod)
+	s.Must(err)
+	if state.Audit.State != plan.Unmanaged {
+		t.Errorf("the audit says %s: %s", state.Audit.State, state.Audit.Reason)
+	}
+}
+
+func TestWhoDeletedAClusterReachesHistoryThoughItsFirstWriteFails(t *testing.T) {
+	s := New(t, In(desired.Repair))
+	s.Must(s.Console.DeleteCluster(s.Ctx))
+	events := s.TakeEvents()
+	s.EKS.RemoveCluster(string(Prod))
+	failHistory(s)
+	s.Must(s.Deliver(s.Ctx, events...))
+	s.React()
+	s.Heal()
+	s.Pass(20 * time.Minute)
+	history, err := s.Store.History(s.Ctx, Prod, time.Time{})
+	s.Must(err)
+	if !slices.ContainsFunc(history, func(r journal.Record) bool { return r.Change != nil && r.Change.Call == access.DeleteCluster }) {
+		t.Errorf("history lacks the deletion: %+v", history)
+	}
 }

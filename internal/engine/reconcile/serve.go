@@ -14,7 +14,6 @@ import (
 	"eksdrift/internal/model/control"
 	"eksdrift/internal/model/drift"
 	"eksdrift/internal/model/journal"
-	"eksdrift/internal/watch/entries"
 )
 
 // Serve makes the stack's run for a request. When Serve returns nil, all that the request said is
@@ -27,12 +26,7 @@ func (r *Reconciler) Serve(ctx context.Context, request queue.Request) error {
 		if run.in.Idle() {
 			return run.serveIdle(ctx, request)
 		}
-		// History is written last, so that it delays no repair. If the run dies first, the request comes again.
-		changes := run.in.Ledger.OthersEvents(request.Changes)
-		if err := run.serve(ctx, request); err != nil {
-			return err
-		}
-		return run.logEvents(ctx, changes)
+		return run.serve(ctx, request)
 	})
 }
 
@@ -41,26 +35,32 @@ func (r *run) serve(ctx context.Context, request queue.Request) error {
 	if err := r.supersede(ctx, request.Changes); err != nil {
 		return err
 	}
-	events := r.eventsOf(ctx, request)
+	events, changes := r.eventsOf(ctx, request), r.in.Ledger.OthersEvents(request.Changes)
 	readErr := r.read(ctx, &events)
 
 	decision := r.decide(&events)
-	cluster, gone := r.in.Ledger.Cluster, errors.Is(readErr, eks.ErrNotFound)
-	switch {
+
+	result, writeErr := r.converge(ctx, decision.Plan, func(drift.Step) bool { return true })
+	if errors.Is(writeErr, table.ErrLeaseLost) {
+		return writeErr
+	} else if writeErr != nil {
+		// The request is served all the same, since the ledger says what is left and when to try again.
+		r.log.WarnContext(ctx, "the run stopped part-way, and will be taken up again", "error", writeErr)
+	}
+
+	// Events enter history only now, so that they delay no repair. If that fails the request comes
+	// again, and only a run that has written has something to record that cannot wait until then.
+	logErr := r.logEvents(ctx, changes)
+	if logErr != nil && len(r.writes) == 0 {
+		return logErr
+	}
+	switch cluster, gone := r.in.Ledger.Cluster, errors.Is(readErr, eks.ErrNotFound); {
 	case gone && cluster.Existed():
 		return r.retire(ctx, cluster.DeletedAt(r.Now))
 	case (gone || (request.Departed && readErr != nil)) && !r.in.Stored.HasOwnSource():
 		return r.forget(ctx)
-	case entries.Usable(readErr) && cluster.Replaced(r.live.Cluster):
+	case r.replaced():
 		return r.retire(ctx, r.live.Cluster.Created)
-	}
-
-	result, err := r.converge(ctx, decision.Plan, func(drift.Step) bool { return true })
-	if errors.Is(err, table.ErrLeaseLost) {
-		return err
-	} else if err != nil {
-		// The request is served all the same, since the ledger says what is left and when to try again.
-		r.log.WarnContext(ctx, "the run stopped part-way, and will be taken up again", "error", err)
 	}
 
 	// A refused role is refused for the whole account, and only an audit looks into the account.
@@ -69,7 +69,7 @@ func (r *run) serve(ctx context.Context, request queue.Request) error {
 	unlisted := !r.in.Stored.HasOwnSource() && r.loaded.Audit.Started.IsZero()
 	r.recordRead(ctx, readErr)
 	tx := r.begin()
-	if r.live.Whole && err == nil {
+	if r.live.Whole && writeErr == nil {
 		tx.SaveAudit(result.Audit(r.loaded.Audit, r.Now), r.live)
 	}
 	if unlisted {
@@ -78,7 +78,7 @@ func (r *run) serve(ctx context.Context, request queue.Request) error {
 	if decision.NeedsAudit || roleRefused || unlisted {
 		tx.Schedule(table.TaskAudit, r.Clock.Now())
 	}
-	return r.finish(ctx, tx)
+	return errors.Join(logErr, r.finish(ctx, tx))
 }
 
 // serveIdle forgets a cluster that has no sources and no orders. The cluster's creation or deletion
