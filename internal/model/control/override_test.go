@@ -1,0 +1,93 @@
+package control_test
+
+import (
+	"testing"
+	"time"
+
+	"eksdrift/internal/model/access"
+	"eksdrift/internal/model/control"
+	"eksdrift/internal/model/desired"
+)
+
+func TestDropAgreed(t *testing.T) {
+	for name, c := range map[string]struct {
+		accepted    *access.Entry
+		wasDeclared bool
+		state       desired.State
+		changed     bool
+		want        *control.Override
+	}{
+		"an override ends when the sources agree":         {accepted: entry(webDev, edit), state: declare(entry(webDev, edit)), changed: true},
+		"an accepted absence ends when the sources agree": {wasDeclared: true, state: declare(), changed: true},
+		"an override ends when the sources drop its principal": {
+			accepted: entry(webDev, edit), wasDeclared: true, state: declare(), changed: true,
+		},
+		"an override stays while the sources differ": {
+			accepted: entry(webDev, edit), wasDeclared: true, state: declare(entry(webDev, view)),
+			want: &control.Override{Entry: entry(webDev, edit), Declared: true},
+		},
+		"an override of a principal that was never declared stays": {
+			accepted: entry(webDev, edit), state: declare(), want: &control.Override{Entry: entry(webDev, edit)},
+		},
+		"an override notes that its principal has come to be declared": {
+			accepted: entry(webDev, edit), state: declare(entry(webDev, view)), changed: true,
+			want: &control.Override{Entry: entry(webDev, edit), Declared: true},
+		},
+	} {
+		t.Run(name, func(t *testing.T) {
+			var controls control.Controls
+			controls.Accept(webDev, c.accepted, c.wasDeclared, control.Signature{})
+			equal(t, "changed", controls.DropAgreed(c.state), c.changed)
+			want := map[access.Principal]control.Override{}
+			if c.want != nil {
+				want[webDev] = *c.want
+			}
+			equal(t, "overrides", controls.Overrides, want)
+		})
+	}
+}
+
+func TestDropAgreedOnTheAuthenticationMode(t *testing.T) {
+	for name, c := range map[string]struct {
+		accepted, declared access.AuthMode
+		ends               bool
+	}{
+		"it ends when the sources agree":        {access.AuthAPI, access.AuthAPI, true},
+		"it ends when the sources ask for none": {access.AuthAPI, "", true},
+		"it stays while the sources differ":     {access.AuthAPI, access.AuthAPIAndConfigMap, false},
+	} {
+		t.Run(name, func(t *testing.T) {
+			controls := control.Controls{AuthMode: &control.ModeOverride{Mode: c.accepted}}
+			equal(t, "changed", controls.DropAgreed(desired.State{Settings: desired.Settings{AuthenticationMode: c.declared}}), c.ends)
+			equal(t, "ended", controls.AuthMode == nil, c.ends)
+		})
+	}
+}
+
+func TestDropUndeclaredKeepsOnlyTheOverridesOfDeclaredPrincipals(t *testing.T) {
+	controls := control.Controls{Overrides: map[access.Principal]control.Override{webDev: {}, oncall: {}}}
+	equal(t, "changed", controls.DropUndeclared(declare(entry(oncall))), true)
+	equal(t, "left", controls.Principals(), []access.Principal{oncall})
+	equal(t, "changed the second time", controls.DropUndeclared(declare(entry(oncall))), false)
+}
+
+func TestSupersede(t *testing.T) {
+	for name, c := range map[string]struct {
+		writer, written access.Principal
+		afterAccepting  time.Duration
+		ends            bool
+	}{
+		"a trusted writer's later change ends the override":      {pipeline, webDev, time.Second, true},
+		"the change that was accepted does not end the override": {pipeline, webDev, -time.Second, false},
+		"a stranger's change does not end the override":          {oncall, webDev, time.Second, false},
+		"a change to another entry does not end the override":    {pipeline, oncall, time.Second, false},
+	} {
+		t.Run(name, func(t *testing.T) {
+			var controls control.Controls
+			controls.Accept(webDev, entry(webDev), true, control.Signature{At: noon})
+			change := access.Change{Time: noon.Add(c.afterAccepting), Actor: access.Actor{Principal: c.writer}, Principal: c.written}
+			equal(t, "changed", controls.Supersede([]access.Change{change}, access.Patterns{access.Pattern(pipeline)}), c.ends)
+			equal(t, "ended", len(controls.Overrides) == 0, c.ends)
+		})
+	}
+}
