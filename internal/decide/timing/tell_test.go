@@ -1,0 +1,34 @@
+package timing_test
+
+import (
+	"testing"
+	"time"
+
+	"eksdrift/internal/decide/timing"
+)
+
+// Every case is about a missing view policy, which is no powerful access.
+func TestWhenToTell(t *testing.T) {
+	for name, c := range map[string]struct {
+		facts timing.Case
+		wait  timing.Wait
+		want  time.Time
+	}{
+		"a hold is told 30 minutes after it began": {timing.Case{HeldSince: minute(-10)}, timing.ForPush, minute(20)},
+		"a denied write is told at once": {
+			timing.Case{Failure: &timing.Failure{Since: minute(-1), Denied: true}}, timing.ForRetry, noon,
+		},
+		"a person's failed write is told at once": {timing.Case{Run: person, Failure: &timing.Failure{Since: minute(-1)}}, timing.ForRetry, noon},
+		"any other failure is told five minutes after it began": {
+			timing.Case{Failure: &timing.Failure{Since: minute(-1)}}, timing.ForRetry, minute(4),
+		},
+		"a new finding during a fight is told at once": {timing.Case{}, timing.ForFight, noon},
+		"what the fight is over is not told again":     {timing.Case{FoughtOver: true}, timing.ForFight, never},
+		"settle is quiet":                {timing.Case{}, timing.ForSettle, never},
+		"a new cluster's grace is quiet": {timing.Case{}, timing.ForNewCluster, never},
+		"the wait for IAM is quiet":      {timing.Case{}, timing.ForIAM, never},
+		"a lagging read is quiet":        {timing.Case{}, timing.ForReadBack, never},
+	} {
+		t.Run(name, func(t *testing.T) { equal(t, "tell from", timing.WhenToTell(atNoon(c.facts), c.wait), c.want) })
+	}
+}
