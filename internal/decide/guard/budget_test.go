@@ -1,0 +1,68 @@
+package guard_test
+
+import (
+	"slices"
+	"testing"
+	"time"
+
+	"eksdrift/internal/decide/guard"
+	"eksdrift/internal/model/access"
+	"eksdrift/internal/model/drift"
+)
+
+func TestRemovalLimits(t *testing.T) {
+	const staging access.ClusterARN = "arn:aws:eks:eu-west-1:111122223333:cluster/staging"
+	deleted, stopped := []string{"repair: delete the entry"}, []string{"alert (removal-limit)"}
+	spent := func(n int, cluster access.ClusterARN, ago time.Duration) func(*guard.Situation) {
+		return func(s *guard.Situation) {
+			s.Budget.Spent = slices.Repeat(guard.Removals{{Cluster: cluster, At: noon.Add(-ago)}}, n)
+		}
+	}
+	check(t, map[string]row{
+		"three removals go ahead": {live: entries{entry(oncall), entry(webDev), entry(workers)}, want: slices.Repeat(deleted, 3)},
+		"four removals are all stopped, and critical": {
+			live: entries{entry(oncall), entry(platformAdmin), entry(webDev), entry(workers)}, want: slices.Repeat(stopped, 4),
+			reason: "this cluster's maxRemovals of 3 an hour (4 due, 0 made or tried)", severity: drift.Critical,
+		},
+		"the last hour's removals count": {
+			live: entries{entry(webDev)}, given: spent(3, prod, 59*time.Minute), want: stopped, reason: "(1 due, 3 made or tried)",
+		},
+		"removals of an hour ago do not count": {
+			live: entries{entry(webDev)}, given: spent(3, prod, time.Hour), want: deleted,
+		},
+		"other clusters' removals do not count against maxRemovals": {live: entries{entry(webDev)}, given: spent(9, staging, 0), want: deleted},
+		"other clusters' removals count against the stack's limit": {
+			live: entries{entry(webDev)}, given: spent(10, staging, 0), want: stopped,
+			reason: "the stack's limit of 10 an hour (1 due, 10 made or tried)",
+		},
+		"a retry does not count again": {
+			live: entries{entry(webDev)},
+			given: func(s *guard.Situation) {
+				s.Desired.Settings.MaxRemovals, s.Budget.Spent = new(1), guard.Removals{{Cluster: prod, Of: "web-dev", At: noon}}
+			},
+			want: deleted,
+		},
+		"a mass removal does not trickle through one event at a time": {
+			live: entries{entry(webDev)}, given: func(s *guard.Situation) { s.Budget.Stopped = 3 },
+			want: stopped, reason: "(4 due, 0 made or tried)",
+		},
+		"lost access is still given back": {
+			declared: entries{entry(oncall), editor("web")}, live: entries{editor("api")}, given: spent(3, prod, 0),
+			want: []string{"repair: create the entry", "repair (removal-limit): associate AmazonEKSEditPolicy (namespaces api, web)"},
+		},
+		"a revocation is not limited": {live: entries{entry(webDev)}, trigger: guard.Revocation, given: spent(10, prod, 0), want: deleted},
+		"an expiry is not limited":    {live: entries{entry(webDev)}, trigger: guard.Expiry, given: spent(10, prod, 0), want: deleted},
+		"--over-limit lifts both limits": {
+			live: entries{entry(webDev)}, given: func(s *guard.Situation) { s.Budget.Stopped, s.Actor.OverLimit = 99, true }, want: deleted,
+		},
+	})
+}
+
+func TestTheTallyDropsRemovalsThatNoLongerCount(t *testing.T) {
+	old, recent := guard.Removal{Of: "old", At: noon.Add(-time.Hour)}, guard.Removal{Of: "recent", At: noon.Add(-time.Minute)}
+	tally := guard.Removals{old, recent}.With(guard.Removal{At: noon})
+	equal(t, "tally", tally, guard.Removals{recent, {At: noon}})
+	equal(t, "the recent one is counted", tally.Counted("recent"), true)
+	equal(t, "the old one is counted", tally.Counted("old"), false)
+	equal(t, "one without a name is counted", tally.Counted(""), false)
+}
