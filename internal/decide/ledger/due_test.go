@@ -1,0 +1,120 @@
+package ledger_test
+
+import (
+	"testing"
+	"time"
+
+	"eksdrift/internal/decide/alert"
+	"eksdrift/internal/decide/guard"
+	"eksdrift/internal/decide/ledger"
+	"eksdrift/internal/model/access"
+	"eksdrift/internal/model/desired"
+	"eksdrift/internal/model/drift"
+)
+
+func TestWhenAPrincipalIsReadNext(t *testing.T) {
+	finding := func(action guard.Action, until time.Time, told *ledger.Told) []*ledger.OpenFinding {
+		return []*ledger.OpenFinding{{Verdict: guard.Verdict{Action: action, Until: until}, Since: minute(-9), Told: told}}
+	}
+	for name, c := range map[string]struct {
+		memory ledger.Memory
+		next   time.Time
+		due    bool
+	}{
+		"nothing is due of a quiet principal": {ledger.Memory{}, never, false},
+		"a recheck is due at its time":        {ledger.Memory{Recheck: noon}, noon, true},
+		"the earliest time counts": {
+			ledger.Memory{Recheck: minute(7), Findings: finding(guard.Wait, minute(5), nil)}, minute(5), false,
+		},
+		"a fight is looked at when it may end":      {ledger.Memory{Fight: &ledger.Fight{Next: minute(10)}}, minute(70), false},
+		"a repair that was not made is due":         {ledger.Memory{Findings: finding(guard.Repair, never, nil)}, minute(-9), true},
+		"an alert that was not told is due":         {ledger.Memory{Findings: finding(guard.Alert, never, nil)}, minute(-9), true},
+		"an alert that was told waits for a person": {ledger.Memory{Findings: finding(guard.Alert, never, &ledger.Told{})}, never, false},
+	} {
+		t.Run(name, func(t *testing.T) {
+			l := remembering(c.memory)
+			equal(t, "next run", l.NextRun(), c.next)
+			equal(t, "due at noon", len(l.Due(noon)) == 1, c.due)
+		})
+	}
+}
+
+func TestNextRun(t *testing.T) {
+	for name, c := range map[string]struct {
+		recheck time.Time
+		outage  *ledger.Outage
+		pending []alert.Update
+		want    time.Time
+	}{
+		"what was due at a failed read waits for the retry": {minute(-1), &ledger.Outage{Tried: noon, Retry: minute(30)}, nil, minute(30)},
+		"what falls due later does not wait":                {minute(1), &ledger.Outage{Tried: noon, Retry: minute(30)}, nil, minute(1)},
+		"a pending alert is due at once":                    {minute(1), nil, []alert.Update{{Since: minute(-5)}}, minute(-5)},
+	} {
+		t.Run(name, func(t *testing.T) {
+			l := remembering(ledger.Memory{Recheck: c.recheck})
+			l.Outage, l.PendingAlerts = c.outage, c.pending
+			equal(t, "next run", l.NextRun(), c.want)
+		})
+	}
+}
+
+func TestASuspectIsDueUnlessARecheckIsComing(t *testing.T) {
+	var l ledger.Ledger
+	l.Recheck(oncall, noon)
+	l.Suspect([]access.Principal{"", oncall, webDev}, noon)
+	equal(t, "due at once", l.Due(noon), []access.Principal{webDev})
+	equal(t, "due in 30 seconds", l.Due(noon.Add(30*time.Second)), []access.Principal{oncall, webDev})
+}
+
+func TestRedeclared(t *testing.T) {
+	type declarations = map[access.Principal]*access.Entry
+	for name, c := range map[string]struct {
+		now  declarations
+		want []access.Principal
+	}{
+		"the same declaration is no change":  {declarations{webDev: entry(view)}, nil},
+		"a changed declaration is listed":    {declarations{webDev: entry(edit)}, []access.Principal{webDev}},
+		"a new and a dropped one are listed": {declarations{oncall: {Principal: oncall}}, []access.Principal{oncall, webDev}},
+	} {
+		t.Run(name, func(t *testing.T) { equal(t, "redeclared", newWorld(entry(view)).Redeclared(c.now), c.want) })
+	}
+}
+
+func TestPostponeEndsFightsAndLeavesNothingDue(t *testing.T) {
+	w := fighting(entry())
+	w.round(time.Minute)
+	w.Postpone()
+	alerts(t, w.TakeAlerts(), "fight resolved info, closes critical")
+	equal(t, "next run", w.NextRun(), never)
+	equal(t, "the finding that stays open", w.finding().Kind, drift.MissingEntry)
+}
+
+// In each case on-call knows that mode alert leaves the view policy missing, and then a dry run is made.
+func TestNeedRun(t *testing.T) {
+	for name, c := range map[string]struct {
+		then               func(*world)
+		principal, cluster bool
+	}{
+		"a finding that was told needs no run":  {then: func(*world) {}},
+		"a repair needs a run":                  {then: func(w *world) { w.Settings.Mode = desired.Repair }, principal: true},
+		"the end of a finding needs a run":      {then: func(w *world) { w.live = entry(view) }, principal: true},
+		"another edit needs a run":              {then: func(w *world) { w.live = inGroups(entry(), "auditors") }, principal: true},
+		"a new declaration needs a run":         {then: func(w *world) { w.declared = entry(view, edit); w.live = entry(edit) }, principal: true},
+		"a new authentication mode needs a run": {then: func(w *world) { w.Cluster.AuthMode = access.AuthAPI }, cluster: true},
+		"a new cluster needs a run":             {then: func(w *world) { w.Cluster.Created = noon }, cluster: true},
+		"something learnt needs a run":          {then: func(w *world) { w.Learnt.Yielded = []access.Principal{oncall} }, cluster: true},
+	} {
+		t.Run(name, func(t *testing.T) {
+			w := robbed()
+			w.Settings.Mode = desired.Alert
+			w.tell()
+			stored := w.Clone()
+			w.wait(time.Hour)
+			c.then(w)
+			w.read()
+			principals, cluster := stored.NeedRun(w.Ledger)
+			equal(t, "web-dev needs a run", len(principals) == 1, c.principal)
+			equal(t, "the cluster needs a run", cluster, c.cluster)
+		})
+	}
+}
