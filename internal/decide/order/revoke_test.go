@@ -1,0 +1,70 @@
+package order_test
+
+import (
+	"errors"
+	"testing"
+
+	"eksdrift/internal/decide/guard"
+	"eksdrift/internal/decide/order"
+	"eksdrift/internal/model/access"
+	"eksdrift/internal/model/control"
+	"eksdrift/internal/model/desired"
+	"eksdrift/internal/model/drift"
+)
+
+func TestRevoke(t *testing.T) {
+	revoke, deleted := oncall.Revoke(webDev, false), []string{"delete the entry"}
+	check(t, map[string]row{
+		"it deletes a declared entry, even while paused": {
+			order: revoke, declared: entry(webDev), live: entry(webDev), given: paused, steps: deleted, severity: drift.Warning,
+		},
+		"it finds the entry under another path and case": {
+			order: revoke, live: entry("arn:aws:iam::111122223333:role/teams/Web-Dev"), steps: deleted, severity: drift.Warning,
+		},
+		"it is refused for AWS's own role, even without an entry": {
+			order: oncall.Revoke(webDev, true), given: ownedByAWS, refusal: "AWS manages",
+		},
+		"it is refused for the last admin": {
+			order: revoke, live: entry(webDev, admin), given: noOtherAdmin, refusal: guard.NoOtherAdmin,
+		},
+		"--force passes the last admin": {
+			order: oncall.Revoke(webDev, true), live: entry(webDev, admin), given: noOtherAdmin, steps: deleted, severity: drift.Warning,
+		},
+		"it warns of a node": {
+			order: revoke, live: node(), steps: deleted, severity: drift.Warning, warnings: []string{"machines lose the cluster"},
+		},
+		"it warns of a break-glass entry": {
+			order: revoke, live: entry(webDev), given: func(f *order.Facts) { f.Declared.BreakGlass = map[access.Principal]bool{webDev: true} },
+			steps: deleted, severity: drift.Warning, warnings: []string{"break-glass"},
+		},
+		"it warns when no entry has the name": {order: revoke, severity: drift.Warning, warnings: []string{"no entry has this name"}},
+		"it warns when the stack could not delete the entry again": {
+			order: revoke, live: entry(webDev), given: func(f *order.Facts) { f.Stack.Settings.MaxMode = desired.Alert },
+			steps: deleted, severity: drift.Warning, warnings: []string{"will not be deleted by itself"},
+		},
+		"on a cluster without entries it warns only of aws-auth": {
+			order: revoke, given: func(f *order.Facts) { f.Live.Cluster.AuthMode = access.AuthConfigMap },
+			severity: drift.Warning, warnings: []string{"aws-auth may still admit"},
+		},
+	})
+	t.Run("it is recorded with its author, and reads every spelling", func(t *testing.T) {
+		d := decide(t, revoke, facts(nil, entry(webDev), nil))
+		equal(t, "revocations", d.Controls.Revocations, map[access.Principal]control.Signature{webDev: signature})
+		equal(t, "withdrawn if EKS refuses", d.Tentative, false)
+		equal(t, "any spelling", revoke.AnySpelling, true)
+	})
+}
+
+func TestLift(t *testing.T) {
+	t.Run("it ends the revocation, and leaves the writes to the next run", func(t *testing.T) {
+		d := decide(t, oncall.Lift(webDev), facts(entry(webDev), nil, revoked))
+		equal(t, "revocations", len(d.Controls.Revocations), 0)
+		equal(t, "steps", d.Steps, nil)
+		equal(t, "summary", d.Summary, "lifted the revocation of web-dev")
+	})
+	t.Run("it is refused where nothing is revoked", func(t *testing.T) {
+		if _, err := oncall.Lift(webDev).Decide(facts(nil, nil, nil)); !errors.Is(err, order.ErrNotRevoked) {
+			t.Errorf("got %v", err)
+		}
+	})
+}
