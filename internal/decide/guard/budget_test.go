@@ -35,6 +35,10 @@ func TestRemovalLimits(t *testing.T) {
 			live: entries{entry(webDev)}, given: spent(10, staging, 0), want: stopped,
 			reason: "the stack's limit of 10 an hour (1 due, 10 made or tried)",
 		},
+		"additions do not count": {
+			declared: entries{entry(oncall), entry(platformAdmin), entry(webDev)}, live: entries{entry(workers)},
+			want: slices.Concat(slices.Repeat([]string{"repair: create the entry"}, 3), deleted),
+		},
 		"a retry does not count again": {
 			live: entries{entry(webDev)},
 			given: func(s *guard.Situation) {

@@ -95,6 +95,9 @@ func TestProtectedEntries(t *testing.T) {
 			live: entries{entry(webDev)}, given: func(s *guard.Situation) { s.Desired.Entries[misspelt] = entry(misspelt) },
 			want: protected, reason: "another path or case",
 		},
+		"another declared name is no misspelling": {
+			declared: entries{entry(workers)}, live: entries{entry(workers), entry(webDev)}, want: deleted,
+		},
 		"the entry that a moved role left behind goes": {
 			live: entries{entry(webDev)},
 			given: func(s *guard.Situation) {

@@ -21,6 +21,9 @@ func TestCheckEventPaths(t *testing.T) {
 		"another region's event does not": {
 			[]health.Cluster{in(west, 600, 90, 60, 30), in(east, 1)}, []string{"account 111122223333 in eu-west-1"},
 		},
+		"a quiet region does not make it the stack's": {
+			[]health.Cluster{in(west, 600, 90, 60, 30), in(east, 600)}, []string{"account 111122223333 in eu-west-1"},
+		},
 		"misses add up over the stack": {[]health.Cluster{in(west, 600, 90, 60), in(east, 600, 30)}, []string{"any account or region"}},
 		"one alert stands for all places": {
 			[]health.Cluster{in(west, 600, 90, 60, 30), in(east, 600, 90, 60, 30)}, []string{"any account or region"},

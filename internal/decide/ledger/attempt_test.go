@@ -7,6 +7,7 @@ import (
 	"eksdrift/internal/decide/ledger"
 	"eksdrift/internal/decide/timing"
 	"eksdrift/internal/model/access"
+	"eksdrift/internal/model/desired"
 	"eksdrift/internal/model/drift"
 	"eksdrift/internal/model/journal"
 )
@@ -107,4 +108,34 @@ func TestALaterChangeIsNotTheRestOfAFinishedOrder(t *testing.T) {
 	equal(t, "last read", w.Of(webDev).Recent.Seen, &ledger.Sighting{Entry: entry(), At: noon})
 	w.live = nil
 	verdicts(t, w.read(), "missing-entry wait (settle)")
+}
+
+func TestAWriteThatWasNotMadeYetDoesNotWaitForAnotherToShow(t *testing.T) {
+	w := newWorld(editor("web"))
+	w.Settings.Mode = desired.Repair
+	w.change(stranger, access.AssociatePolicy, edit, editor("api"))
+	w.repair(journal.Applied)
+	w.Settings.Mode = desired.Enforce
+	verdicts(t, w.read(), "scope-changed repair: associate AmazonEKSEditPolicy (namespaces web)")
+}
+
+// In each case the first write of a repair was not confirmed.
+func TestAnAttemptStaysInDoubt(t *testing.T) {
+	steps := drift.Steps(nil, entry(view))
+	for name, then := range map[string]func(*world){
+		"when its second write is skipped":      func(w *world) { w.SkipWrite(w.ID, steps[1]) },
+		"when another run skips the same write": func(w *world) { w.SkipWrite("another run", steps[0]) },
+		"when another run's order makes the same write": func(w *world) {
+			w.wait(time.Minute)
+			w.RecordWrite(prod, w.Run, steps[0], journal.Outcome{Effect: journal.Applied})
+		},
+	} {
+		t.Run(name, func(t *testing.T) {
+			w := newWorld(entry(view))
+			w.change(stranger, access.DeleteEntry, "", nil)
+			w.repair(journal.Unconfirmed)
+			then(w)
+			equal(t, "unconfirmed", w.finding().Attempt.Unconfirmed, true)
+		})
+	}
 }

@@ -136,6 +136,7 @@ func TestAChangeOfTheAuthenticationMode(t *testing.T) {
 		remembered             access.AuthMode
 	}{
 		"the first read is no change":               {live: api, remembered: api},
+		"the same mode is no change":                {before: api, live: api, remembered: api},
 		"a change is noticed":                       {before: both, live: api, want: []string{noticed}, remembered: api},
 		"an unmanaged cluster's is only remembered": {before: both, live: api, unmanaged: true, remembered: api},
 		"a read that goes back is stale":            {before: api, live: both, declared: api, remembered: api},
@@ -194,4 +195,10 @@ func TestRetireEndsEveryProblemAndKeepsWhatWasLearnt(t *testing.T) {
 	equal(t, "ledger", w.Ledger, ledger.Ledger{
 		Cluster: ledger.ClusterMemory{Retired: minute(5)}, Learnt: desired.Learnt{Yielded: []access.Principal{oncall}},
 	})
+}
+
+func TestAChangeOfModeIsNoticedBesideAnotherFinding(t *testing.T) {
+	l := ledger.Ledger{Cluster: ledger.ClusterMemory{AuthMode: access.AuthAPIAndConfigMap}}
+	l.ObserveCluster(described(access.AuthAPI), []drift.Finding{{Key: drift.Key{Kind: drift.NoAdmin}}})
+	alerts(t, l.TakeAlerts(), "authentication-mode noticed warning")
 }

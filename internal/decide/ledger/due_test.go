@@ -48,6 +48,7 @@ func TestNextRun(t *testing.T) {
 	}{
 		"what was due at a failed read waits for the retry": {minute(-1), &ledger.Outage{Tried: noon, Retry: minute(30)}, nil, minute(30)},
 		"what falls due later does not wait":                {minute(1), &ledger.Outage{Tried: noon, Retry: minute(30)}, nil, minute(1)},
+		"once a read has succeeded, nothing waits":          {minute(-1), &ledger.Outage{Tried: noon, Whole: true}, nil, minute(-1)},
 		"a pending alert is due at once":                    {minute(1), nil, []alert.Update{{Since: minute(-5)}}, minute(-5)},
 	} {
 		t.Run(name, func(t *testing.T) {
@@ -95,10 +96,13 @@ func TestNeedRun(t *testing.T) {
 		then               func(*world)
 		principal, cluster bool
 	}{
-		"a finding that was told needs no run":  {then: func(*world) {}},
-		"a repair needs a run":                  {then: func(w *world) { w.Settings.Mode = desired.Repair }, principal: true},
-		"the end of a finding needs a run":      {then: func(w *world) { w.live = entry(view) }, principal: true},
-		"another edit needs a run":              {then: func(w *world) { w.live = inGroups(entry(), "auditors") }, principal: true},
+		"a finding that was told needs no run": {then: func(*world) {}},
+		"a repair needs a run":                 {then: func(w *world) { w.Settings.Mode = desired.Repair }, principal: true},
+		"the end of a finding needs a run":     {then: func(w *world) { w.live = entry(view) }, principal: true},
+		"another edit needs a run":             {then: func(w *world) { w.live = inGroups(entry(), "auditors") }, principal: true},
+		"another live entry behind the same verdict needs a run": {
+			then: func(w *world) { w.live = entry("arn:aws:eks::aws:cluster-access-policy/AmazonEKSHybridPolicy") }, principal: true,
+		},
 		"a new declaration needs a run":         {then: func(w *world) { w.declared = entry(view, edit); w.live = entry(edit) }, principal: true},
 		"a new authentication mode needs a run": {then: func(w *world) { w.Cluster.AuthMode = access.AuthAPI }, cluster: true},
 		"a new cluster needs a run":             {then: func(w *world) { w.Cluster.Created = noon }, cluster: true},
@@ -115,6 +119,28 @@ func TestNeedRun(t *testing.T) {
 			principals, cluster := stored.NeedRun(w.Ledger)
 			equal(t, "web-dev needs a run", len(principals) == 1, c.principal)
 			equal(t, "the cluster needs a run", cluster, c.cluster)
+		})
+	}
+}
+
+// In each case the stored ledger has the same verdict as the dry run.
+func TestWhatARunLeftUndoneNeedsAnother(t *testing.T) {
+	for name, mode := range map[string]desired.Mode{"an unmade repair": desired.Repair, "an untold alert": desired.Alert} {
+		t.Run(name, func(t *testing.T) {
+			w := robbed()
+			w.Settings.Mode = mode
+			w.read()
+			principals, _ := w.NeedRun(w.Clone())
+			equal(t, "principals", principals, []access.Principal{webDev})
+		})
+	}
+}
+
+func TestWhatIsOnlyToBeRememberedNeedsARun(t *testing.T) {
+	for name, next := range map[string]ledger.Memory{"a binding": {Binding: drift.Binding{ID: "first"}}, "a hold": {Hold: &ledger.Hold{}}} {
+		t.Run(name, func(t *testing.T) {
+			principals, _ := new(ledger.Ledger).NeedRun(remembering(next))
+			equal(t, "principals", principals, []access.Principal{webDev})
 		})
 	}
 }

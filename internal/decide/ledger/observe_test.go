@@ -166,3 +166,19 @@ func TestAPrincipalIsBoundOnlyWhileItIsWanted(t *testing.T) {
 	w.read()
 	equal(t, "bound after it was dropped", w.Bindings()[webDev], drift.Binding{})
 }
+
+func TestAnEntryThatSomeoneElseHasBegunIsNotFinishedAtOnce(t *testing.T) {
+	w := newWorld(entry(view))
+	w.live = nil
+	verdicts(t, w.read(), "missing-entry wait (settle)")
+	w.live = entry()
+	verdicts(t, w.read(), "missing-association wait (settle)")
+}
+
+func TestAFindingAboutTheEntryEndsWithoutIAM(t *testing.T) {
+	w := robbed()
+	w.read()
+	w.live, w.identity = entry(view), drift.Identity{}
+	w.read()
+	equal(t, "open findings", len(w.Findings()), 0)
+}

@@ -77,6 +77,10 @@ func TestGrant(t *testing.T) {
 			order: editing, given: func(f *order.Facts) { f.Stored.Documents, f.Audit.State = nil, plan.Unknown },
 			refusal: "the stack cannot read the cluster",
 		},
+		"it works on an unmanaged cluster that audits can read": {
+			order: editing, live: entry(webDev), given: func(f *order.Facts) { f.Stored.Documents, f.Audit.State = nil, plan.Unmanaged },
+			steps: []string{givesEdit}, severity: drift.Warning,
+		},
 		"--manual-expiry grants all the same, with a warning": {
 			order: oncall.Grant(manual), live: entry(webDev), given: capped,
 			steps: []string{givesEdit}, severity: drift.Warning, warnings: []string{"someone must end this grant"},

@@ -73,6 +73,10 @@ func TestUndo(t *testing.T) {
 		"a run that died is undone as far as it got": {
 			order: oncall.Undo("1", wrote(nil, viewer, "")), live: bare, steps: []string{"delete the entry"}, severity: drift.Warning,
 		},
+		"so is a run whose writes were not confirmed": {
+			order: oncall.Undo("1", wrote(nil, viewer, journal.Unconfirmed)), live: bare,
+			steps: []string{"delete the entry"}, severity: drift.Warning,
+		},
 		"an unconfirmed write that did not happen leaves nothing to undo": {
 			order: oncall.Undo("1", wrote(bare, viewer, journal.Unconfirmed)), live: bare, refusal: "run 1 left nothing to undo",
 		},
@@ -87,7 +91,10 @@ func TestUndo(t *testing.T) {
 		"it is refused if a confirmed write was reversed": {order: undo(nil, viewer), live: bare, refusal: "has changed since run 1"},
 		"it is refused while paused":                      {order: undo(bare, viewer), live: viewer, given: paused, refusal: "paused writes"},
 		"it gives a revoked principal nothing":            {order: undo(viewer, nil), given: revoked, refusal: "was revoked by"},
-		"it gives a recreated principal nothing":          {order: undo(viewer, nil), given: recreated, refusal: "was recreated in IAM"},
+		"it may delete a revoked principal's entry": {
+			order: undo(nil, bare), live: bare, given: revoked, steps: []string{"delete the entry"}, severity: drift.Warning,
+		},
+		"it gives a recreated principal nothing": {order: undo(viewer, nil), given: recreated, refusal: "was recreated in IAM"},
 		"it may take access from a recreated principal": {
 			order: undo(bare, viewer), live: viewer, given: recreated, steps: []string{takesView}, severity: drift.Warning,
 		},

@@ -25,6 +25,7 @@ func TestWhatCallsForAnAudit(t *testing.T) {
 		"a new cluster does":                       {events: call(access.CreateCluster, ""), want: true},
 		"the deletion of the cluster does not":     {events: call(access.DeleteCluster, "")},
 		"the start of an update does not":          {events: call(access.UpdateCluster, "")},
+		"the same authentication mode does not":    {remembered: ledger.ClusterMemory{AuthMode: access.AuthAPI}},
 		"a change of the authentication mode does": {remembered: ledger.ClusterMemory{AuthMode: access.AuthAPIAndConfigMap}, want: true},
 		"the end of an update does": {
 			ledger.ClusterMemory{Following: []ledger.Followed{{Update: "1", Until: minute(60)}}},

@@ -83,6 +83,7 @@ func TestOverdue(t *testing.T) {
 		"a grant that was seen gone is not":                    {until: minute(-5), memory: seen(entry(webDev), minute(-5))},
 		"a read from before the expiry proves nothing":         {until: minute(-5), memory: seen(entry(webDev), minute(-6)), want: true},
 		"a read that showed the access proves nothing":         {until: minute(-5), memory: seen(entry(webDev, edit), minute(-1)), want: true},
+		"a finding that was never told does not excuse it":     {until: noon, memory: expiry(nil), want: true},
 		"a grant that on-call knows of is not":                 {until: noon, memory: expiry(&ledger.Told{})},
 	} {
 		t.Run(name, func(t *testing.T) {

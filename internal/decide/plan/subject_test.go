@@ -82,3 +82,20 @@ func TestAnExpiryThatTheStackCannotCarryOut(t *testing.T) {
 		})
 	}
 }
+
+func TestAnExpiryIsReportedWhereNoAccessMayBeGivenBack(t *testing.T) {
+	for name, identity := range map[string]drift.Identity{
+		"the principal is unverified": {},
+		"the principal was recreated": {Presence: drift.Present, ID: "second"},
+	} {
+		t.Run(name, func(t *testing.T) {
+			expired := control.Grant{Principal: webDev, Policy: edit, Scope: access.Namespaces("api"), Until: noon}
+			in := known(own(enforce, entry(webDev).WithScope(edit, access.Namespaces("web"))), granting(expired))
+			in.Stack.Settings.MaxMode = desired.Repair
+			live := read(entry(webDev).WithScope(edit, access.Namespaces("api")))
+			live.Identities[webDev] = identity
+			findings := brief(plan.Decide(in, nil, live, stackAt(noon)).Findings)
+			equal(t, "the first finding", findings[0], "web-dev extra-association alert (max-mode) for expiry")
+		})
+	}
+}
