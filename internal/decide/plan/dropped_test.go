@@ -5,6 +5,7 @@ import (
 	"testing"
 
 	"eksdrift/internal/decide/guard"
+	"eksdrift/internal/decide/ledger"
 	"eksdrift/internal/decide/plan"
 	"eksdrift/internal/model/access"
 	"eksdrift/internal/model/control"
@@ -67,7 +68,8 @@ func TestKeptAfter(t *testing.T) {
 			if c.want != "" {
 				want = []plan.Kept{{Principal: webDev, Reason: c.want}}
 			}
-			equal(t, "kept", plan.KeptAfter(c.change, c.controls, plan.Stack{Settings: plan.Settings{MaxMode: c.maxMode}}, noon), want)
+			got := plan.KeptAfter(c.change, c.controls, plan.Stack{Settings: plan.Settings{MaxMode: c.maxMode}}, ledger.Ledger{}, noon)
+			equal(t, "kept", got, want)
 		})
 	}
 }
@@ -81,10 +83,12 @@ func TestKeptAfterWarnsOfTheRemovalLimit(t *testing.T) {
 		"three dropped principals lose their access": {principals{oncall, pipeline, webDev}, 0, ""},
 		"four pass maxRemovals of 3, and all keep theirs": {
 			principals{stranger, oncall, pipeline, webDev}, 0,
-			"removals would pass this cluster's maxRemovals of 3 an hour (4 due, 0 made or tried)",
+			"unless the entries are deleted already, " +
+				"removals would pass this cluster's maxRemovals of 3 an hour (4 due, 0 made or tried)",
 		},
 		"the last hour's removals count": {
-			principals{oncall, webDev}, 2, "removals would pass this cluster's maxRemovals of 3 an hour (2 due, 2 made or tried)",
+			principals{oncall, webDev}, 2, "unless the entries are deleted already, " +
+				"removals would pass this cluster's maxRemovals of 3 an hour (2 due, 2 made or tried)",
 		},
 	} {
 		t.Run(name, func(t *testing.T) {
@@ -99,7 +103,8 @@ func TestKeptAfterWarnsOfTheRemovalLimit(t *testing.T) {
 				}
 			}
 			stack := plan.Stack{Removals: slices.Repeat(guard.Removals{{Cluster: prod, At: minute(-1)}}, c.spent)}
-			equal(t, "kept", plan.KeptAfter(push(own(enforce, declared...), noon, document(enforce)), control.Controls{}, stack, noon), want)
+			got := plan.KeptAfter(push(own(enforce, declared...), noon, document(enforce)), control.Controls{}, stack, ledger.Ledger{}, noon)
+			equal(t, "kept", got, want)
 		})
 	}
 }

@@ -50,14 +50,14 @@ func (c *Controls) Revoke(p access.Principal, signature Signature) {
 	}
 }
 
-// Revocation returns the order that keeps a principal out, under any spelling of its name.
-func (c Controls) Revocation(p access.Principal) (Signature, bool) {
+// Revocation returns the order that keeps a principal out, under any spelling of its name. Of several, the latest counts.
+func (c Controls) Revocation(p access.Principal) (latest Signature, found bool) {
 	for revoked, signature := range c.Revocations {
-		if revoked.SameName(p) {
-			return signature, true
+		if revoked.SameName(p) && (!found || signature.At.After(latest.At)) {
+			latest, found = signature, true
 		}
 	}
-	return Signature{}, false
+	return latest, found
 }
 
 // Lift ends a revocation, and reports whether there was one.

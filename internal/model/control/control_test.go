@@ -114,3 +114,16 @@ func TestApplyTo(t *testing.T) {
 		equal(t, "mode", controls.ApplyTo(state).Settings.AuthenticationMode, access.AuthAPI)
 	})
 }
+
+func TestOfTwoRevocationsOfOneNameTheLatestCounts(t *testing.T) {
+	first := control.Signature{By: "oncall", At: time.Date(2026, 3, 2, 9, 0, 0, 0, time.UTC)}
+	second := control.Signature{By: "platform-admin", At: first.At.Add(time.Minute)}
+	var c control.Controls
+	c.Revoke("arn:aws:iam::111122223333:role/web-dev", first)
+	c.Revoke("arn:aws:iam::111122223333:role/team/Web-Dev", second)
+	for range 20 {
+		if got, _ := c.Revocation("arn:aws:iam::111122223333:role/web-dev"); got != second {
+			t.Fatalf("got %+v, want %+v", got, second)
+		}
+	}
+}
