@@ -202,7 +202,9 @@ func TestUndoDoesNotReviveADeadEntry(t *testing.T) {
 
 func TestGrantMakesNoWorkingAdmin(t *testing.T) {
 	second := Role("second-admin")
-	for name, ignore := range map[string]access.Patterns{"of one whose deletion is held": nil, "of one who is ignored": {access.Pattern(second)}} {
+	for name, ignore := range map[string]access.Patterns{
+		"of one whose deletion is held": nil, "of one who is ignored": {access.Pattern(second)},
+	} {
 		t.Run(name, func(t *testing.T) {
 			setup := BesideTerraform(desired.Enforce)
 			setup.Entries, setup.Settings.Ignore = append(Baseline(), Holding(second, Admin)), ignore

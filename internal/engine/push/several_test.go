@@ -31,11 +31,20 @@ func TestOnePushOfABaselineAndACluster(t *testing.T) {
 		was, baseline, own doc
 		refusal            string
 	}{
-		"enforce starts beside new entries":   {baseline: doc{Settings: enforce}, own: doc{Entries: both}, refusal: "would start enforce"},
-		"enforce starts beside an opt-out":    {baseline: doc{Settings: enforce}, own: doc{Settings: &desired.Settings{Mode: desired.Alert}, Entries: admin}, refusal: "would start enforce"},
-		"enforce starts beside no change":     {baseline: doc{Settings: enforce}, own: doc{Entries: admin}},
-		"an ignore moves under enforce":       {was: doc{Settings: ignoring}, baseline: doc{Settings: enforce}, own: doc{Settings: ignoring, Entries: admin}, refusal: "settings enforced"},
-		"a principal moves under enforce":     {was: doc{Settings: enforce, Entries: viewer}, own: doc{Entries: both}, refusal: "would take access from " + string(Stranger)},
+		"enforce starts beside new entries": {baseline: doc{Settings: enforce}, own: doc{Entries: both}, refusal: "would start enforce"},
+		"enforce starts beside an opt-out": {
+			baseline: doc{Settings: enforce}, own: doc{Settings: &desired.Settings{Mode: desired.Alert}, Entries: admin},
+			refusal: "would start enforce",
+		},
+		"enforce starts beside no change": {baseline: doc{Settings: enforce}, own: doc{Entries: admin}},
+		"an ignore moves under enforce": {
+			was: doc{Settings: ignoring}, baseline: doc{Settings: enforce}, own: doc{Settings: ignoring, Entries: admin},
+			refusal: "settings enforced",
+		},
+		"a principal moves under enforce": {
+			was: doc{Settings: enforce, Entries: viewer}, own: doc{Entries: both},
+			refusal: "would take access from " + string(Stranger),
+		},
 		"a principal moves under alert":       {was: doc{Entries: viewer}, own: doc{Entries: both}},
 		"a principal moves into the baseline": {was: doc{Settings: enforce}, baseline: doc{Entries: admin}},
 		"a principal goes, and another comes": {was: doc{Settings: enforce, Entries: viewer}, own: doc{Entries: Baseline()}},

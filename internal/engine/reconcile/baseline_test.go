@@ -44,7 +44,9 @@ var (
 
 func withBaselineRoles(t *testing.T, setup Setup) *Scene {
 	s := New(t, setup)
-	for _, p := range []access.Principal{ssoRole, auditor, Role("aws-reserved/sso.amazonaws.com/AWSReservedSSO_OnCall_Lead_fedcba9876543210")} {
+	for _, p := range []access.Principal{
+		ssoRole, auditor, Role("aws-reserved/sso.amazonaws.com/AWSReservedSSO_OnCall_Lead_fedcba9876543210"),
+	} {
 		s.IAM.Ensure(string(p))
 	}
 	return s

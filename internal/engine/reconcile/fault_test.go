@@ -35,8 +35,11 @@ func TestCrashedRunIsFinishedAndReported(t *testing.T) {
 		crash  gateway.Hook
 		told   []string
 	}{
-		"before the create":   {"CreateAccessEntry", CrashBefore, []string{"warning repaired missing-entry web-dev"}},
-		"after the create":    {"CreateAccessEntry", CrashAfter, []string{"warning repaired missing-entry web-dev", "warning repaired missing-association web-dev"}},
+		"before the create": {"CreateAccessEntry", CrashBefore, []string{"warning repaired missing-entry web-dev"}},
+		"after the create": {
+			"CreateAccessEntry", CrashAfter,
+			[]string{"warning repaired missing-entry web-dev", "warning repaired missing-association web-dev"},
+		},
 		"after the associate": {"AssociateAccessPolicy", CrashAfter, []string{"warning repaired missing-entry web-dev"}},
 		"before the alert":    {"Publish", CrashBefore, []string{"warning repaired missing-entry web-dev"}},
 	} {
@@ -152,7 +155,10 @@ func TestStaleReads(t *testing.T) {
 }
 
 func TestFailedReadIsUnknown(t *testing.T) {
-	for _, action := range []string{"DescribeCluster", "ListAccessEntries", "DescribeAccessEntry", "ListAssociatedAccessPolicies", "ListNodegroups", "ListFargateProfiles", "ListCapabilities"} {
+	for _, action := range []string{
+		"DescribeCluster", "ListAccessEntries", "DescribeAccessEntry", "ListAssociatedAccessPolicies",
+		"ListNodegroups", "ListFargateProfiles", "ListCapabilities",
+	} {
 		t.Run(action, func(t *testing.T) {
 			t.Parallel()
 			s := New(t, In(desired.Enforce))

@@ -291,7 +291,10 @@ func TestDeadPrincipals(t *testing.T) {
 }
 
 func TestRetriesOfARemovalCountOnce(t *testing.T) {
-	for name, fault := range map[string]func(*gateway.Call) error{"throttled": gateway.Throttled, "denied": gateway.Denied, "unanswered": gateway.ServerError, "crashed": func(*gateway.Call) error { return gateway.ErrCrash }} {
+	for name, fault := range map[string]func(*gateway.Call) error{
+		"throttled": gateway.Throttled, "denied": gateway.Denied, "unanswered": gateway.ServerError,
+		"crashed": func(*gateway.Call) error { return gateway.ErrCrash },
+	} {
 		t.Run(name, func(t *testing.T) {
 			s := New(t, Setup{Settings: desired.Settings{Mode: desired.Enforce, MaxRemovals: new(1)}})
 			s.Fail(fault, "DisassociateAccessPolicy")

@@ -74,7 +74,9 @@ func TestConsoleEditInEachMode(t *testing.T) {
 			afterRepair: "username root; groups developers, operators; AmazonEKSEditPolicy (namespaces dev-*, web)",
 		},
 	} {
-		for mode, want := range map[desired.Mode]outcome{desired.Alert: {told: list(c.alert)}, desired.Repair: c.repair, desired.Enforce: c.enforce} {
+		for mode, want := range map[desired.Mode]outcome{
+			desired.Alert: {told: list(c.alert)}, desired.Repair: c.repair, desired.Enforce: c.enforce,
+		} {
 			t.Run(fmt.Sprintf("%s in %s", name, mode), func(t *testing.T) {
 				t.Parallel()
 				setup := In(mode)
