@@ -127,6 +127,7 @@ func (w *world) intercept(c *gateway.Call, serve func() error) error {
 	}
 	observed := func() error { return w.observe(s, c, serve) }
 	fault := w.chooseFault(s, c)
+	defer w.turns.leave()
 	if fault == "" || (w.busy && (fault == Interrupted || fault == Stalled)) {
 		return observed()
 	}

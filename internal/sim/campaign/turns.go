@@ -12,6 +12,8 @@ import (
 type turnstile struct {
 	mu      sync.Mutex
 	waiting []turn
+	// served counts the calls that have ended.
+	served int
 	// rung holds a value after a call has arrived.
 	rung chan struct{}
 }
@@ -34,6 +36,14 @@ func (t *turnstile) wait(ticket uint64) {
 	default:
 	}
 	<-mine.open
+}
+
+// leave ends a call's turn. Taking the lock orders what the call did before the next call's turn. synctest.Wait
+// alone does not show that order to the race detector if the caller's goroutine next blocks in a sync.WaitGroup.
+func (t *turnstile) leave() {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	t.served++
 }
 
 // during admits calls until play returns. It must be called in a synctest bubble.
