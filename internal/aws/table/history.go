@@ -28,7 +28,7 @@ func (t *Tx) Announce(kind alert.Type, severity drift.Severity, record journal.R
 }
 
 // Report stores an alert about some updates, and the alert's record in history.
-func (t *Tx) Report(m message.Message, updates []alert.Update) {
+func (t *Tx) Report(m message.Message, updates ...alert.Update) {
 	t.Log(message.Record(t.state.Cluster, m.Title, updates, m.Time))
 	t.Alert(m)
 }

@@ -19,15 +19,20 @@ type Declaration struct {
 // partLength keeps the digests small, since a ledger has two or more for each of up to 3,000 principals.
 const partLength = 8
 
-func declarationOf(e *access.Entry) Declaration {
+// updated returns how a declaration is remembered. An audit meets thousands that have not changed, and keeps their parts.
+func (d Declaration) updated(e *access.Entry) Declaration {
 	if e == nil {
 		return Declaration{}
+	}
+	digest := e.Digest()
+	if digest == d.Declared && d.Parts != "" {
+		return d
 	}
 	parts := []string{partDigest(e, "")}
 	for _, policy := range e.PolicyList() {
 		parts = append(parts, partDigest(e, policy))
 	}
-	return Declaration{Declared: e.Digest(), Parts: strings.Join(parts, " ")}
+	return Declaration{Declared: digest, Parts: strings.Join(parts, " ")}
 }
 
 // partDigest digests where an entry holds a policy or, for no policy, the entry's username and groups.

@@ -59,7 +59,7 @@ func (l *Ledger) Observe(r Reading, s Subject) []guard.Case {
 	}
 	l.closeOthers(r, p, cases)
 
-	m.Declaration = declarationOf(s.Declared)
+	m.Declaration = m.updated(s.Declared)
 	if _, owned := r.Live.Owners[p]; s.Want != nil || !s.Pushed.IsZero() || owned {
 		m.Binding = r.Live.Rebind(p, m.Binding)
 	} else if m.Hold == nil {

@@ -52,15 +52,20 @@ func (in Input) TidyControls(live drift.Live, now time.Time) (controls control.C
 // Overdue lists the principals whose expired grants a failed read has kept in effect, as far as anyone
 // knows, and of whom on-call has not been told.
 func (in Input) Overdue(live drift.Live, now time.Time) []access.Principal {
+	expired := access.Filter(in.Controls.Grants, func(g control.Grant) bool { return g.Expired(now) })
+	if len(expired) == 0 {
+		return nil // This spares most clusters a digest of every declaration.
+	}
 	var overdue []access.Principal
-	for _, grant := range in.Controls.Grants {
+	due := in.due(now)
+	for _, grant := range expired {
 		p, memory := grant.Principal, in.Ledger.Of(grant.Principal)
 		// A run that reached the entries has tried to read only those that were due.
-		missed := !live.Read(p) && (!live.Cluster.HasEntries() || slices.Contains(in.due(now), p))
+		missed := !live.Read(p) && (!live.Cluster.HasEntries() || slices.Contains(due, p))
 		seen := memory.Recent.Seen
 		gone := seen != nil && !seen.At.Before(grant.Until) && in.AfterExpiry(p, seen.Entry, now).Equal(seen.Entry)
 		told := slices.ContainsFunc(memory.Findings, func(f *ledger.OpenFinding) bool { return f.Trigger != guard.Drift && f.Told != nil })
-		if grant.Expired(now) && missed && !gone && !told {
+		if missed && !gone && !told {
 			overdue = append(overdue, p)
 		}
 	}

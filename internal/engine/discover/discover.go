@@ -212,7 +212,7 @@ func (d *Discoverer) record(ctx context.Context, state *table.AccountState, regi
 
 func (d *Discoverer) tell(tx *table.Tx, account access.Account, updates []alert.Update) {
 	for _, update := range updates {
-		tx.Report(message.OfAccount(account, update, d.Clock.Now()), updates)
+		tx.Report(message.OfAccount(account, update, d.Clock.Now()), update)
 	}
 }
 

@@ -51,7 +51,7 @@ func (m *Monitor) Check(ctx context.Context) error {
 			for _, update := range notice.Updates {
 				alert := message.OfAccount(notice.Account, update, now)
 				alert.Region = notice.Region
-				tx.Report(alert, notice.Updates)
+				tx.Report(alert, update)
 			}
 		}
 	}

@@ -4,6 +4,8 @@ import (
 	"context"
 	"fmt"
 
+	"golang.org/x/sync/errgroup"
+
 	"eksdrift/internal/aws/table"
 	"eksdrift/internal/model/access"
 	"eksdrift/internal/model/desired"
@@ -17,22 +19,27 @@ func (p *Pusher) covered(ctx context.Context, baseline Prepared, earlier []desir
 		return nil, err
 	}
 	clusters = access.Filter(clusters, baseline.Request.Cluster.Covers)
-	covered, err := table.Each(clusters, table.LoadsAtOnce, func(cluster access.ClusterARN) (Prepared, error) {
-		state, err := p.Store.LoadWith(ctx, cluster, baseline.State.Stack)
-		if err != nil {
-			return Prepared{}, err
-		}
-		change, err := state.Stored.WithBaselines(earlier...).Rebase(baseline.Next)
-		if err == nil {
-			err = p.check(ctx, change, baseline.Request.Force)
-		}
-		if err != nil {
-			return Prepared{}, fmt.Errorf("on %s: %w", cluster, err)
-		}
-		return p.prepared(change, Request{Cluster: cluster, Author: baseline.Request.Author}, state), nil
-	})
-	if joined, ok := err.(interface{ Unwrap() []error }); ok {
-		return nil, joined.Unwrap()[0] // Most clusters would give the same reason.
+	covered := make([]Prepared, len(clusters))
+	// The first refusal stops the rest, each of which may take calls to EKS.
+	group, ctx := errgroup.WithContext(ctx)
+	group.SetLimit(table.LoadsAtOnce)
+	for i, cluster := range clusters {
+		group.Go(func() error {
+			state, err := p.Store.LoadWith(ctx, cluster, baseline.State.Stack)
+			if err != nil {
+				return err
+			}
+			change, err := state.Stored.WithBaselines(earlier...).Rebase(baseline.Next)
+			if err == nil {
+				err = p.check(ctx, change, baseline.Request.Force)
+			}
+			if err != nil {
+				return fmt.Errorf("on %s: %w", cluster, err)
+			}
+			covered[i] = p.prepared(change, Request{Cluster: cluster, Author: baseline.Request.Author}, state)
+			return nil
+		})
 	}
-	return access.Filter(covered, func(c Prepared) bool { return c.Next.TakesBaselines() }), nil
+	err = group.Wait()
+	return access.Filter(covered, func(c Prepared) bool { return c.Next.TakesBaselines() }), err
 }

@@ -84,8 +84,11 @@ func (r *run) repair(ctx context.Context, verdicts []guard.Verdict) (touched []a
 
 // limited returns the finding under which a step counts against the removal limits, if the step counts.
 func (r *run) limited(step drift.Step, verdicts []guard.Verdict) guard.Occurrence {
+	if !step.Removes || r.Actor.OverLimit {
+		return ""
+	}
 	for _, v := range verdicts {
-		if step.Removes && !r.Actor.OverLimit && v.Limited() && slices.ContainsFunc(v.Steps, step.Equal) {
+		if v.Limited() && slices.ContainsFunc(v.Steps, step.Equal) {
 			return v.Occurrence
 		}
 	}

@@ -160,8 +160,9 @@ func (r *run) writeOrder(ctx context.Context, d order.Decision) error {
 		if err != nil {
 			return fmt.Errorf("the order stopped at %s; run it again: %w", step.Principal, err)
 		}
-		written = access.Set(append(written, step.Principal))
+		written = append(written, step.Principal)
 	}
+	written = access.Set(written)
 	if len(written) == 0 {
 		return nil
 	}

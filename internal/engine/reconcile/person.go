@@ -27,7 +27,7 @@ type DryRun struct {
 // Try reads a cluster whole and makes a dry run. It needs no table. A cluster that cannot be read whole is unknown.
 func Try(ctx context.Context, reader entries.Reader, in plan.Input, actor control.Actor, now time.Time) DryRun {
 	in, live, err := reader.Whole(ctx, in)
-	if live.Described() && in.Ledger.Cluster.Replaced(live.Cluster) {
+	if in.Ledger.Cluster.Replaced(live.Cluster) {
 		in.Ledger.Reset()
 	}
 	result := plan.Decide(in, nil, live, control.Run{Actor: actor, Now: now}).Plan

@@ -147,7 +147,7 @@ func (r *run) finish(ctx context.Context, tx *table.Tx) error {
 	r.in.Ledger.Prune(now)
 	updates := r.in.Ledger.TakeAlerts()
 	if len(updates) > 0 {
-		tx.Report(message.OfUpdates(drift.Cluster{ARN: r.loaded.Cluster, AuthMode: r.live.Cluster.AuthMode}, updates, now), updates)
+		tx.Report(message.OfUpdates(drift.Cluster{ARN: r.loaded.Cluster, AuthMode: r.live.Cluster.AuthMode}, updates, now), updates...)
 		r.alerted = true
 	}
 	if err := r.checkpoint(tx).Commit(ctx); err != nil {
