@@ -7,6 +7,7 @@ import (
 	"eksdrift/internal/model/access"
 	"eksdrift/internal/model/control"
 	"eksdrift/internal/model/drift"
+	"eksdrift/internal/sim/unit"
 )
 
 func TestTheLastAdminStays(t *testing.T) {
@@ -67,7 +68,7 @@ func TestWorkingAdmin(t *testing.T) {
 		},
 	} {
 		t.Run(name, func(t *testing.T) {
-			equal(t, "works", situation(entries{entry(oncall, admin)}, entries{entry(oncall, admin)}, c.given).WorkingAdmin(oncall), c.want)
+			unit.Equal(t, "works", situation(entries{entry(oncall, admin)}, entries{entry(oncall, admin)}, c.given).WorkingAdmin(oncall), c.want)
 		})
 	}
 }

@@ -8,6 +8,7 @@ import (
 	"eksdrift/internal/decide/guard"
 	"eksdrift/internal/model/access"
 	"eksdrift/internal/model/drift"
+	"eksdrift/internal/sim/unit"
 )
 
 func TestRemovalLimits(t *testing.T) {
@@ -65,8 +66,8 @@ func TestRemovalLimits(t *testing.T) {
 func TestTheTallyDropsRemovalsThatNoLongerCount(t *testing.T) {
 	old, recent := guard.Removal{Of: "old", At: noon.Add(-time.Hour)}, guard.Removal{Of: "recent", At: noon.Add(-time.Minute)}
 	tally := guard.Removals{old, recent}.With(guard.Removal{At: noon})
-	equal(t, "tally", tally, guard.Removals{recent, {At: noon}})
-	equal(t, "the recent one is counted", tally.Counted("recent"), true)
-	equal(t, "the old one is counted", tally.Counted("old"), false)
-	equal(t, "one without a name is counted", tally.Counted(""), false)
+	unit.Equal(t, "tally", tally, guard.Removals{recent, {At: noon}})
+	unit.Equal(t, "the recent one is counted", tally.Counted("recent"), true)
+	unit.Equal(t, "the old one is counted", tally.Counted("old"), false)
+	unit.Equal(t, "one without a name is counted", tally.Counted(""), false)
 }

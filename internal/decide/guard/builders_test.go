@@ -2,7 +2,6 @@ package guard_test
 
 import (
 	"cmp"
-	"reflect"
 	"strings"
 	"testing"
 	"time"
@@ -12,6 +11,7 @@ import (
 	"eksdrift/internal/model/control"
 	"eksdrift/internal/model/desired"
 	"eksdrift/internal/model/drift"
+	"eksdrift/internal/sim/unit"
 )
 
 const (
@@ -31,14 +31,7 @@ var noon = time.Date(2026, 3, 2, 12, 0, 0, 0, time.UTC)
 
 type entries = []*access.Entry
 
-// entry returns an entry that holds policies on the whole cluster.
-func entry(p access.Principal, policies ...access.Policy) *access.Entry {
-	e := (&access.Entry{Principal: p}).Normal()
-	for _, policy := range policies {
-		e = e.WithScope(policy, access.ClusterScope())
-	}
-	return e
-}
+var entry = unit.Entry
 
 // editor returns web-dev's entry with the edit policy in one namespace.
 func editor(namespace string) *access.Entry {
@@ -114,10 +107,10 @@ func check(t *testing.T, rows map[string]row) {
 			for _, v := range guard.Decide(s, cases) {
 				got, last = append(got, brief(v)), v
 			}
-			equal(t, "verdicts", got, r.want)
-			equal(t, "until", last.Until, r.until)
-			equal(t, "severity", last.Severity, cmp.Or(r.severity, last.Severity))
-			contains(t, last.Reason, r.reason)
+			unit.Equal(t, "verdicts", got, r.want)
+			unit.Equal(t, "until", last.Until, r.until)
+			unit.Equal(t, "severity", last.Severity, cmp.Or(r.severity, last.Severity))
+			unit.Contains(t, last.Reason, r.reason)
 		})
 	}
 }
@@ -132,20 +125,6 @@ func brief(v guard.Verdict) string {
 		text, separator = text+separator+step.String(), "; "
 	}
 	return text
-}
-
-func contains(t *testing.T, text, part string) {
-	t.Helper()
-	if !strings.Contains(text, part) {
-		t.Errorf("%q does not say %q", text, part)
-	}
-}
-
-func equal[T any](t *testing.T, what string, got, want T) {
-	t.Helper()
-	if !reflect.DeepEqual(got, want) {
-		t.Errorf("%s:\n got %+v\nwant %+v", what, got, want)
-	}
 }
 
 // refuses checks that an error says something, or that there is none if that is "".

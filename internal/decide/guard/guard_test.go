@@ -9,6 +9,7 @@ import (
 	"eksdrift/internal/model/control"
 	"eksdrift/internal/model/desired"
 	"eksdrift/internal/model/drift"
+	"eksdrift/internal/sim/unit"
 )
 
 func TestARepairThatNothingForbidsSaysWhyItIsMade(t *testing.T) {
@@ -90,5 +91,5 @@ func TestDecideLeavesItsCasesAlone(t *testing.T) {
 	}
 	cases := build()
 	guard.Decide(situation(nil, entries{entry(webDev, admin)}, nil), cases)
-	equal(t, "cases", cases, build())
+	unit.Equal(t, "cases", cases, build())
 }

@@ -8,6 +8,7 @@ import (
 	"eksdrift/internal/decide/guard"
 	"eksdrift/internal/model/control"
 	"eksdrift/internal/model/drift"
+	"eksdrift/internal/sim/unit"
 )
 
 func TestCheck(t *testing.T) {
@@ -75,7 +76,7 @@ func TestCheck(t *testing.T) {
 			if refused, ok := errors.AsType[*guard.RefusedError](err); ok {
 				by = refused.Guard
 			}
-			equal(t, "refused by", by, c.guard)
+			unit.Equal(t, "refused by", by, c.guard)
 		})
 	}
 }

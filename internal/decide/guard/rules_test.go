@@ -9,6 +9,7 @@ import (
 	"eksdrift/internal/model/control"
 	"eksdrift/internal/model/desired"
 	"eksdrift/internal/model/drift"
+	"eksdrift/internal/sim/unit"
 )
 
 func TestDelays(t *testing.T) {
@@ -42,8 +43,8 @@ func TestManualRepairs(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			v := guard.Decide(situation(nil, nil, nil), []guard.Case{guard.NewCase(drift.Finding{Key: drift.Key{Kind: c.kind}}, guard.Drift)})[0]
-			equal(t, "verdict", brief(v), "alert (manual)")
-			contains(t, v.Reason, c.reason)
+			unit.Equal(t, "verdict", brief(v), "alert (manual)")
+			unit.Contains(t, v.Reason, c.reason)
 		})
 	}
 }

@@ -1,8 +1,6 @@
 package health_test
 
 import (
-	"reflect"
-	"testing"
 	"time"
 
 	"eksdrift/internal/decide/health"
@@ -22,20 +20,13 @@ func noon() time.Time { return time.Date(2026, 3, 2, 12, 0, 0, 0, time.UTC) }
 // minute returns the time so many minutes after noon.
 func minute(n time.Duration) time.Time { return noon().Add(n * time.Minute) }
 
-// in returns a cluster that heard its last event, and missed others, so many minutes before noon.
-func in(region string, heard int, missed ...int) health.Cluster {
+// in returns a cluster that had its last event, and missed others, so many minutes before noon.
+func in(region string, lastEvent int, missed ...int) health.Cluster {
 	ago := func(minutes int) time.Time { return noon().Add(-time.Duration(minutes) * time.Minute) }
 	c := health.Cluster{Plan: plan.Without(access.ClusterARN("arn:aws:eks:"+region+":111122223333:cluster/prod"), plan.Clean, "")}
-	c.EventPath.LastEvent = ago(heard)
+	c.EventPath.LastEvent = ago(lastEvent)
 	for _, minutes := range missed {
 		c.EventPath.Missed = append(c.EventPath.Missed, ago(minutes))
 	}
 	return c
-}
-
-func equal[T any](t *testing.T, what string, got, want T) {
-	t.Helper()
-	if !reflect.DeepEqual(got, want) {
-		t.Errorf("%s:\n got %+v\nwant %+v", what, got, want)
-	}
 }

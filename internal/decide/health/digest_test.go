@@ -13,6 +13,7 @@ import (
 	"eksdrift/internal/model/access"
 	"eksdrift/internal/model/control"
 	"eksdrift/internal/model/drift"
+	"eksdrift/internal/sim/unit"
 )
 
 func TestALongSectionLeavesRoomForTheOthers(t *testing.T) {
@@ -53,14 +54,14 @@ func TestTakeDigest(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			memory := health.Memory{Digested: c.last}
-			equal(t, "made", memory.TakeDigest(c.hour, noon()), c.want)
-			equal(t, "made again a minute later", memory.TakeDigest(c.hour, minute(1)), false)
+			unit.Equal(t, "made", memory.TakeDigest(c.hour, noon()), c.want)
+			unit.Equal(t, "made again a minute later", memory.TakeDigest(c.hour, minute(1)), false)
 		})
 	}
 }
 
 func TestTheDigestOfAnEmptyFleetHasNoSections(t *testing.T) {
-	equal(t, "digest", health.Fleet{}.Digest(nil), health.Digest{
+	unit.Equal(t, "digest", health.Fleet{}.Digest(nil), health.Digest{
 		Title: "daily digest: 0 open, 0 of 0 managed clusters clean", Lines: []string{"Clusters: none"},
 	})
 }
@@ -97,8 +98,8 @@ func TestTheDigestListsAllThatIsOpenOrInForce(t *testing.T) {
 		},
 	}
 	digest := fleet.Digest([]health.BrokenPath{{Since: minute(-60)}})
-	equal(t, "title", digest.Title, "daily digest: 3 open, 1 of 4 managed clusters clean, and there may be more")
-	equal(t, "text", strings.Join(digest.Lines, "\n"), `Clusters: 1 clean, 1 drift, 1 unknown, 1 not-covered, 1 unmanaged
+	unit.Equal(t, "title", digest.Title, "daily digest: 3 open, 1 of 4 managed clusters clean, and there may be more")
+	unit.Equal(t, "text", strings.Join(digest.Lines, "\n"), `Clusters: 1 clean, 1 drift, 1 unknown, 1 not-covered, 1 unmanaged
 
 Not fully watched (4)
 - account 444455556666 is not listed: denied

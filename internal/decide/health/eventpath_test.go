@@ -7,6 +7,7 @@ import (
 	"eksdrift/internal/decide/alert"
 	"eksdrift/internal/decide/health"
 	"eksdrift/internal/decide/plan"
+	"eksdrift/internal/sim/unit"
 )
 
 func TestCheckEventPaths(t *testing.T) {
@@ -58,13 +59,13 @@ func TestTheEndOfABrokenPath(t *testing.T) {
 			var memory health.Memory
 			fleet := health.Fleet{Now: noon(), Clusters: []health.Cluster{in(west, 600, 90, 60, 30)}}
 			opened := memory.CheckEventPaths(fleet)[0].Updates[0]
-			equal(t, "kind", opened.Kind, alert.KindNoEvents)
+			unit.Equal(t, "kind", opened.Kind, alert.KindNoEvents)
 			c.since(&fleet.Clusters[0])
 			fleet.Now = minute(15)
-			equal(t, "notices", memory.CheckEventPaths(fleet), []health.Notice{
+			unit.Equal(t, "notices", memory.CheckEventPaths(fleet), []health.Notice{
 				{Place: health.Place{Account: "111122223333", Region: west}, Updates: []alert.Update{opened.Resolve(c.reason)}},
 			})
-			equal(t, "broken paths", memory.BrokenPaths, nil)
+			unit.Equal(t, "broken paths", memory.BrokenPaths, nil)
 		})
 	}
 }

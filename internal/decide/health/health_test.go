@@ -10,6 +10,7 @@ import (
 	"eksdrift/internal/decide/plan"
 	"eksdrift/internal/model/access"
 	"eksdrift/internal/model/desired"
+	"eksdrift/internal/sim/unit"
 )
 
 // In each case the ledger has a fight and an undo's hold.
@@ -35,10 +36,10 @@ func TestOf(t *testing.T) {
 			input.Ledger.Recheck("arn:aws:iam::111122223333:role/oncall", noon())
 			input.Ledger.Principals[webDev].Fight, input.Ledger.Cluster.EventPath.LastEvent = &ledger.Fight{ID: "1"}, noon()
 			got := health.Of(input, c.audit, noon())
-			equal(t, "waiting since", got.Waiting, c.waiting)
-			equal(t, "holds", len(got.Holds), c.holds)
-			equal(t, "fights", got.Fights, map[access.Principal]*ledger.Fight{webDev: {ID: "1"}})
-			equal(t, "last event", got.EventPath.LastEvent, noon())
+			unit.Equal(t, "waiting since", got.Waiting, c.waiting)
+			unit.Equal(t, "holds", len(got.Holds), c.holds)
+			unit.Equal(t, "fights", got.Fights, map[access.Principal]*ledger.Fight{webDev: {ID: "1"}})
+			unit.Equal(t, "last event", got.EventPath.LastEvent, noon())
 		})
 	}
 }
@@ -59,7 +60,7 @@ func TestFigures(t *testing.T) {
 		},
 	} {
 		t.Run(name, func(t *testing.T) {
-			equal(t, "figures", health.Fleet{Now: noon(), Clusters: c.clusters}.Figures(), c.want)
+			unit.Equal(t, "figures", health.Fleet{Now: noon(), Clusters: c.clusters}.Figures(), c.want)
 		})
 	}
 }

@@ -11,6 +11,7 @@ import (
 	"eksdrift/internal/decide/outage"
 	"eksdrift/internal/model/access"
 	"eksdrift/internal/model/members"
+	"eksdrift/internal/sim/unit"
 )
 
 type regions = map[access.Region]health.Region
@@ -62,7 +63,7 @@ func TestTheOutageOfAnAccount(t *testing.T) {
 			for i, attempt := range c.attempts {
 				ended := listing.Record(attempt, alert.ID(fmt.Sprint(i)), minute(5*time.Duration(i)))
 				for _, u := range slices.Concat(ended, listing.Tell()) {
-					equal(t, "summary", u.Summary(), "account 111122223333 cannot be listed")
+					unit.Equal(t, "summary", u.Summary(), "account 111122223333 cannot be listed")
 					got = append(got, fmt.Sprintf("outage %s %s: %s", u.ID, u.Status, u.Reason))
 				}
 			}
@@ -70,10 +71,10 @@ func TestTheOutageOfAnAccount(t *testing.T) {
 			if c.retryIn > 0 {
 				retry = listing.At.Add(c.retryIn)
 			}
-			equal(t, "alerts", got, c.want)
-			equal(t, "retry", listing.Retry(), retry)
-			equal(t, "has reported the cluster", listing.HasReported(prod), c.reported)
-			equal(t, "alerts for the cluster", listing.AlertsFor(prod), c.alertsFor)
+			unit.Equal(t, "alerts", got, c.want)
+			unit.Equal(t, "retry", listing.Retry(), retry)
+			unit.Equal(t, "has reported the cluster", listing.HasReported(prod), c.reported)
+			unit.Equal(t, "alerts for the cluster", listing.AlertsFor(prod), c.alertsFor)
 		})
 	}
 }
@@ -107,7 +108,7 @@ func TestGaps(t *testing.T) {
 			for _, gap := range health.Gaps(c.layout, c.listings) {
 				got = append(got, gap.String())
 			}
-			equal(t, "gaps", got, c.want)
+			unit.Equal(t, "gaps", got, c.want)
 		})
 	}
 }

@@ -12,6 +12,7 @@ import (
 	"eksdrift/internal/model/desired"
 	"eksdrift/internal/model/drift"
 	"eksdrift/internal/model/journal"
+	"eksdrift/internal/sim/unit"
 )
 
 func TestAProblemIsToldOnceAndEndsUnderTheSameID(t *testing.T) {
@@ -19,15 +20,15 @@ func TestAProblemIsToldOnceAndEndsUnderTheSameID(t *testing.T) {
 	w.Settings.Mode = desired.Alert
 	opened := w.tell()
 	alerts(t, opened, "missing-association open warning")
-	equal(t, "guard", opened[0].Guard, guard.Mode)
-	equal(t, "who is named", opened[0].Cause.Author(), string(stranger))
+	unit.Equal(t, "guard", opened[0].Guard, guard.Mode)
+	unit.Equal(t, "who is named", opened[0].Cause.Author(), string(stranger))
 	w.wait(time.Hour)
 	alerts(t, w.tell())
 	w.live = entry(view)
 	ended := w.tell()
 	alerts(t, ended, "missing-association resolved info, closes warning")
-	equal(t, "id", ended[0].ID, opened[0].ID)
-	equal(t, "after", ended[0].After, entry(view))
+	unit.Equal(t, "id", ended[0].ID, opened[0].ID)
+	unit.Equal(t, "after", ended[0].After, entry(view))
 }
 
 func TestAFindingThatPassesWhileItSettlesIsNeverTold(t *testing.T) {
@@ -139,8 +140,8 @@ func TestTheEndOfARepair(t *testing.T) {
 			c.story(w)
 			updates := w.tell()
 			alerts(t, updates, c.want)
-			contains(t, updates[0].Reason, c.reason)
-			equal(t, "run", updates[0].Run, w.ID)
+			unit.Contains(t, updates[0].Reason, c.reason)
+			unit.Equal(t, "run", updates[0].Run, w.ID)
 		})
 	}
 }
@@ -154,9 +155,9 @@ func TestARepairOfAPartIsToldWithWhatWasDone(t *testing.T) {
 	w.repair(journal.Applied)
 	updates := w.tell()
 	alerts(t, updates, "scope-changed open warning")
-	equal(t, "before", updates[0].Live, editor("api"))
-	equal(t, "after", updates[0].After, editor("api", "web"))
-	equal(t, "done", updates[0].Done, drift.Steps(editor("api"), editor("api", "web")))
+	unit.Equal(t, "before", updates[0].Live, editor("api"))
+	unit.Equal(t, "after", updates[0].After, editor("api", "web"))
+	unit.Equal(t, "done", updates[0].Done, drift.Steps(editor("api"), editor("api", "web")))
 	alerts(t, w.tell())
 }
 
@@ -169,7 +170,7 @@ func TestAnUnconfirmedWriteThatWillNotBeRetriedIsToldOnce(t *testing.T) {
 	w.Settings.Mode = desired.Alert
 	updates := w.tell()
 	alerts(t, updates, "missing-association open warning")
-	contains(t, updates[0].Reason, "an earlier repair was begun, and may have taken effect for a while")
+	unit.Contains(t, updates[0].Reason, "an earlier repair was begun, and may have taken effect for a while")
 	alerts(t, w.tell())
 }
 
@@ -180,7 +181,7 @@ func TestAFindingThatComesBackWithinOneRunHasANewID(t *testing.T) {
 	w.read()
 	w.live = entry()
 	w.read()
-	equal(t, "the id is the same", w.finding().ID == first, false)
+	unit.Equal(t, "the id is the same", w.finding().ID == first, false)
 }
 
 func TestTheMostSevereAlertComesFirst(t *testing.T) {
@@ -190,5 +191,5 @@ func TestTheMostSevereAlertComesFirst(t *testing.T) {
 	info, critical := update("a", drift.Info), update("d", drift.Critical)
 	first, second := update("c", drift.Warning), update("b", drift.Warning)
 	l := ledger.Ledger{PendingAlerts: []alert.Update{info, first, second, critical}}
-	equal(t, "alerts", l.TakeAlerts(), []alert.Update{critical, first, second, info})
+	unit.Equal(t, "alerts", l.TakeAlerts(), []alert.Update{critical, first, second, info})
 }

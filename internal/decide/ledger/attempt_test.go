@@ -10,6 +10,7 @@ import (
 	"eksdrift/internal/model/desired"
 	"eksdrift/internal/model/drift"
 	"eksdrift/internal/model/journal"
+	"eksdrift/internal/sim/unit"
 )
 
 // robbed returns a world in which a stranger has just taken the declared view policy away.
@@ -39,11 +40,11 @@ func TestRecordWrite(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			w := robbed()
 			w.repair(c.effect)
-			equal(t, "steps done", len(w.finding().Attempt.Done), c.done)
-			equal(t, "unconfirmed", w.finding().Attempt.Unconfirmed, c.unconfirmed)
-			equal(t, "failure", w.finding().Failure, c.failure)
-			equal(t, "written", w.Of(webDev).Recent.Written, c.written)
-			equal(t, "recheck", w.Of(webDev).Recheck, lag)
+			unit.Equal(t, "steps done", len(w.finding().Attempt.Done), c.done)
+			unit.Equal(t, "unconfirmed", w.finding().Attempt.Unconfirmed, c.unconfirmed)
+			unit.Equal(t, "failure", w.finding().Failure, c.failure)
+			unit.Equal(t, "written", w.Of(webDev).Recent.Written, c.written)
+			unit.Equal(t, "recheck", w.Of(webDev).Recheck, lag)
 		})
 	}
 }
@@ -53,10 +54,10 @@ func TestAFailureKeepsItsStartAndEndsWithASuccess(t *testing.T) {
 	w.repair(journal.Refused)
 	w.wait(10 * time.Minute)
 	w.repair(journal.Refused)
-	equal(t, "failure", w.finding().Failure, &timing.Failure{Run: "12:10:00", Since: noon, Retry: minute(20), Reason: "EKS said no"})
+	unit.Equal(t, "failure", w.finding().Failure, &timing.Failure{Run: "12:10:00", Since: noon, Retry: minute(20), Reason: "EKS said no"})
 	w.wait(10 * time.Minute)
 	w.repair(journal.Applied)
-	equal(t, "failure after a success", w.finding().Failure, nil)
+	unit.Equal(t, "failure after a success", w.finding().Failure, nil)
 }
 
 func TestAnOrdersWriteIsRememberedAndIsNoRepair(t *testing.T) {
@@ -66,9 +67,9 @@ func TestAnOrdersWriteIsRememberedAndIsNoRepair(t *testing.T) {
 	own := event(oncall, access.AssociatePolicy, edit, noon)
 	outcome := journal.Outcome{Effect: journal.Applied, Requests: []access.RequestID{"first try", own.Request}}
 	w.RecordWrite(prod, w.Run, drift.Steps(entry(), entry(edit))[0], outcome)
-	equal(t, "its event among others' events", w.OthersEvents([]access.Change{own}), nil)
-	equal(t, "the deletion that came before", w.Of(webDev).Recent.Changes, nil)
-	equal(t, "the finding's attempt", w.finding().Attempt, nil)
+	unit.Equal(t, "its event among others' events", w.OthersEvents([]access.Change{own}), nil)
+	unit.Equal(t, "the deletion that came before", w.Of(webDev).Recent.Changes, nil)
+	unit.Equal(t, "the finding's attempt", w.finding().Attempt, nil)
 }
 
 func TestAfterARepairTheSameFinding(t *testing.T) {
@@ -98,14 +99,14 @@ func TestAReplacementThatWasCutShortIsFinishedForTheNewIncarnation(t *testing.T)
 	w.BeginReplace(webDev, "second", "oncall")
 	w.live, w.identity.ID = nil, "second"
 	verdicts(t, w.read(), "missing-entry repair: create the entry")
-	equal(t, "cause", w.finding().Cause, drift.Cause{Kind: drift.OrderCause, By: "oncall"})
+	unit.Equal(t, "cause", w.finding().Cause, drift.Cause{Kind: drift.OrderCause, By: "oncall"})
 }
 
 func TestALaterChangeIsNotTheRestOfAFinishedOrder(t *testing.T) {
 	w := newWorld(entry())
 	w.BeginReplace(webDev, "first", "oncall")
 	w.EndOrder(webDev, entry(), noon)
-	equal(t, "last read", w.Of(webDev).Recent.Seen, &ledger.Sighting{Entry: entry(), At: noon})
+	unit.Equal(t, "last read", w.Of(webDev).Recent.Seen, &ledger.Sighting{Entry: entry(), At: noon})
 	w.live = nil
 	verdicts(t, w.read(), "missing-entry wait (settle)")
 }
@@ -135,7 +136,7 @@ func TestAnAttemptStaysInDoubt(t *testing.T) {
 			w.change(stranger, access.DeleteEntry, "", nil)
 			w.repair(journal.Unconfirmed)
 			then(w)
-			equal(t, "unconfirmed", w.finding().Attempt.Unconfirmed, true)
+			unit.Equal(t, "unconfirmed", w.finding().Attempt.Unconfirmed, true)
 		})
 	}
 }

@@ -3,7 +3,6 @@ package ledger_test
 import (
 	"fmt"
 	"reflect"
-	"strings"
 	"testing"
 	"time"
 
@@ -15,6 +14,7 @@ import (
 	"eksdrift/internal/model/desired"
 	"eksdrift/internal/model/drift"
 	"eksdrift/internal/model/journal"
+	"eksdrift/internal/sim/unit"
 )
 
 const (
@@ -40,13 +40,7 @@ var (
 func minute(n time.Duration) time.Time { return noon.Add(n * time.Minute) }
 
 // entry returns web-dev's entry with policies on the whole cluster.
-func entry(policies ...access.Policy) *access.Entry {
-	e := (&access.Entry{Principal: webDev}).Normal()
-	for _, policy := range policies {
-		e = e.WithScope(policy, access.ClusterScope())
-	}
-	return e
-}
+func entry(policies ...access.Policy) *access.Entry { return unit.Entry(webDev, policies...) }
 
 func editor(namespaces ...string) *access.Entry {
 	return entry().WithScope(edit, access.Namespaces(namespaces...))
@@ -176,19 +170,5 @@ func alerts(t *testing.T, updates []alert.Update, want ...string) {
 
 func verdicts(t *testing.T, got []string, want ...string) {
 	t.Helper()
-	equal(t, "verdicts", got, want)
-}
-
-func contains(t *testing.T, text, part string) {
-	t.Helper()
-	if !strings.Contains(text, part) {
-		t.Errorf("%q does not say %q", text, part)
-	}
-}
-
-func equal[T any](t *testing.T, what string, got, want T) {
-	t.Helper()
-	if !reflect.DeepEqual(got, want) {
-		t.Errorf("%s:\n got %+v\nwant %+v", what, got, want)
-	}
+	unit.Equal(t, "verdicts", got, want)
 }

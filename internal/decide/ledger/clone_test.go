@@ -14,6 +14,7 @@ import (
 	"eksdrift/internal/model/control"
 	"eksdrift/internal/model/drift"
 	"eksdrift/internal/model/journal"
+	"eksdrift/internal/sim/unit"
 )
 
 // roomy returns a slice with room to spare, so that two appends to it would write to the same place.
@@ -101,15 +102,15 @@ func TestACloneSharesNothingThatIsChangedLater(t *testing.T) {
 		t.Run(name+" reaches no other copy", func(t *testing.T) {
 			original := fullLedger()
 			before, clone, sibling := asJSON(original), original.Clone(), original.Clone()
-			equal(t, "the fresh clone", asJSON(clone), before)
+			unit.Equal(t, "the fresh clone", asJSON(clone), before)
 
 			change(&clone, values{minute(1), view})
 			changed := asJSON(clone)
-			equal(t, "the change had an effect", changed != before, true)
+			unit.Equal(t, "the change had an effect", changed != before, true)
 			change(&sibling, values{minute(2), edit})
-			equal(t, "the original after its clones changed", asJSON(original), before)
+			unit.Equal(t, "the original after its clones changed", asJSON(original), before)
 			change(&original, values{minute(3), admin})
-			equal(t, "the clone after the others changed", asJSON(clone), changed)
+			unit.Equal(t, "the clone after the others changed", asJSON(clone), changed)
 		})
 	}
 }

@@ -11,6 +11,7 @@ import (
 	"eksdrift/internal/model/control"
 	"eksdrift/internal/model/desired"
 	"eksdrift/internal/model/drift"
+	"eksdrift/internal/sim/unit"
 )
 
 // described returns a read at noon of an old, active and managed cluster.
@@ -41,8 +42,8 @@ func TestAnUpdateIsFollowedUntilItEndsOrTimesOut(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			var l ledger.Ledger
 			l.RecordEvents(onCluster(access.UpdateCluster, c.update, noon), nil, noon)
-			equal(t, "stopped", l.Cluster.Unfollow(c.ended, noon.Add(c.after)), c.stops)
-			equal(t, "nothing is followed", len(l.Cluster.Following) == 0, c.stops)
+			unit.Equal(t, "stopped", l.Cluster.Unfollow(c.ended, noon.Add(c.after)), c.stops)
+			unit.Equal(t, "nothing is followed", len(l.Cluster.Following) == 0, c.stops)
 		})
 	}
 }
@@ -68,8 +69,8 @@ func TestWhatIsKnownOfAClusterThatIsFoundGone(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			l := ledger.Ledger{Cluster: c.memory}
 			l.RecordEvents(c.events, nil, noon)
-			equal(t, "existed", l.Cluster.Existed(), c.existed)
-			equal(t, "deleted at", l.Cluster.DeletedAt(noon), c.deletedAt)
+			unit.Equal(t, "existed", l.Cluster.Existed(), c.existed)
+			unit.Equal(t, "deleted at", l.Cluster.DeletedAt(noon), c.deletedAt)
 		})
 	}
 }
@@ -77,10 +78,10 @@ func TestWhatIsKnownOfAClusterThatIsFoundGone(t *testing.T) {
 func TestAClusterIsKnownByItsCreationTime(t *testing.T) {
 	var l ledger.Ledger
 	r := described(access.AuthAPI)
-	equal(t, "replaced before any read", l.Cluster.Replaced(r.Live.Cluster), false)
+	unit.Equal(t, "replaced before any read", l.Cluster.Replaced(r.Live.Cluster), false)
 	l.ObserveCluster(r, nil)
-	equal(t, "replaced by itself", l.Cluster.Replaced(r.Live.Cluster), false)
-	equal(t, "replaced by a younger one", l.Cluster.Replaced(drift.Cluster{Created: noon}), true)
+	unit.Equal(t, "replaced by itself", l.Cluster.Replaced(r.Live.Cluster), false)
+	unit.Equal(t, "replaced by a younger one", l.Cluster.Replaced(drift.Cluster{Created: noon}), true)
 }
 
 func TestWhenTheClusterItselfIsReadAgain(t *testing.T) {
@@ -98,7 +99,7 @@ func TestWhenTheClusterItselfIsReadAgain(t *testing.T) {
 			l.Suspect([]access.Principal{""}, noon)
 			r.Live.Cluster.Status = c.status
 			l.ObserveCluster(r, nil)
-			equal(t, "next run", l.NextRun(), c.want)
+			unit.Equal(t, "next run", l.NextRun(), c.want)
 		})
 	}
 }
@@ -119,7 +120,7 @@ func TestANewClusterGetsNoWriteUntilAnHourAfterItBecameActive(t *testing.T) {
 			r.Live.Cluster.Created, w.Pushed = c.created, c.pushed
 			w.ObserveCluster(r, nil)
 			w.read()
-			equal(t, "left alone until", w.finding().Until, c.until)
+			unit.Equal(t, "left alone until", w.finding().Until, c.until)
 		})
 	}
 }
@@ -160,9 +161,9 @@ func TestAChangeOfTheAuthenticationMode(t *testing.T) {
 			updates := l.TakeAlerts()
 			alerts(t, updates, c.want...)
 			for _, u := range updates {
-				equal(t, "who is named", u.Cause.Author(), string(c.named))
+				unit.Equal(t, "who is named", u.Cause.Author(), string(c.named))
 			}
-			equal(t, "remembered", l.Cluster.AuthMode, c.remembered)
+			unit.Equal(t, "remembered", l.Cluster.AuthMode, c.remembered)
 		})
 	}
 }
@@ -172,10 +173,10 @@ func TestNoAdminEndsOnlyOnAReadOfEveryAdmin(t *testing.T) {
 	r := described(access.AuthAPI)
 	l.ObserveCluster(r, []drift.Finding{{Key: drift.Key{Kind: drift.NoAdmin}}})
 	l.ObserveCluster(r, nil)
-	equal(t, "findings after a partial read", len(l.Findings()), 1)
+	unit.Equal(t, "findings after a partial read", len(l.Findings()), 1)
 	r.Live.AllAdmins = true
 	l.ObserveCluster(r, nil)
-	equal(t, "findings after a read of every admin", len(l.Findings()), 0)
+	unit.Equal(t, "findings after a read of every admin", len(l.Findings()), 0)
 }
 
 func TestRetireEndsEveryProblemAndKeepsWhatWasLearnt(t *testing.T) {
@@ -191,8 +192,8 @@ func TestRetireEndsEveryProblemAndKeepsWhatWasLearnt(t *testing.T) {
 	updates := w.TakeAlerts()
 	alerts(t, updates, "extra-association resolved info, closes warning", "fight resolved info, closes critical",
 		"cluster-unreadable resolved info, closes warning", "cluster-deleted noticed info")
-	equal(t, "who deleted it", updates[3].Cause.Author(), string(stranger))
-	equal(t, "ledger", w.Ledger, ledger.Ledger{
+	unit.Equal(t, "who deleted it", updates[3].Cause.Author(), string(stranger))
+	unit.Equal(t, "ledger", w.Ledger, ledger.Ledger{
 		Cluster: ledger.ClusterMemory{Retired: minute(5)}, Learnt: desired.Learnt{Yielded: []access.Principal{oncall}},
 	})
 }

@@ -5,6 +5,7 @@ import (
 
 	"eksdrift/internal/model/access"
 	"eksdrift/internal/model/drift"
+	"eksdrift/internal/sim/unit"
 )
 
 // No event arrives in these cases, so a finding is either the push's or of unknown cause.
@@ -42,7 +43,7 @@ func TestAPushCausesOnlyWhatItChanged(t *testing.T) {
 			for _, f := range w.Findings() {
 				got[f.Kind] = f.Cause.Kind
 			}
-			equal(t, "causes", got, c.want)
+			unit.Equal(t, "causes", got, c.want)
 		})
 	}
 }
@@ -51,5 +52,5 @@ func TestAPushIsNoticedInALedgerOfTheReleasedFormat(t *testing.T) {
 	w := newWorld(entry())
 	w.Principals[webDev].Parts, w.declared = "", entry(view)
 	w.read()
-	equal(t, "cause", w.finding().Cause, drift.Cause{Kind: drift.PushCause, By: "platform-admin"})
+	unit.Equal(t, "cause", w.finding().Cause, drift.Cause{Kind: drift.PushCause, By: "platform-admin"})
 }

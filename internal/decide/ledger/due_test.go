@@ -10,6 +10,7 @@ import (
 	"eksdrift/internal/model/access"
 	"eksdrift/internal/model/desired"
 	"eksdrift/internal/model/drift"
+	"eksdrift/internal/sim/unit"
 )
 
 func TestWhenAPrincipalIsReadNext(t *testing.T) {
@@ -33,8 +34,8 @@ func TestWhenAPrincipalIsReadNext(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			l := remembering(c.memory)
-			equal(t, "next run", l.NextRun(), c.next)
-			equal(t, "due at noon", len(l.Due(noon)) == 1, c.due)
+			unit.Equal(t, "next run", l.NextRun(), c.next)
+			unit.Equal(t, "due at noon", len(l.Due(noon)) == 1, c.due)
 		})
 	}
 }
@@ -54,7 +55,7 @@ func TestNextRun(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			l := remembering(ledger.Memory{Recheck: c.recheck})
 			l.Outage, l.PendingAlerts = c.outage, c.pending
-			equal(t, "next run", l.NextRun(), c.want)
+			unit.Equal(t, "next run", l.NextRun(), c.want)
 		})
 	}
 }
@@ -63,8 +64,8 @@ func TestASuspectIsDueUnlessARecheckIsComing(t *testing.T) {
 	var l ledger.Ledger
 	l.Recheck(oncall, noon)
 	l.Suspect([]access.Principal{"", oncall, webDev}, noon)
-	equal(t, "due at once", l.Due(noon), []access.Principal{webDev})
-	equal(t, "due in 30 seconds", l.Due(noon.Add(30*time.Second)), []access.Principal{oncall, webDev})
+	unit.Equal(t, "due at once", l.Due(noon), []access.Principal{webDev})
+	unit.Equal(t, "due in 30 seconds", l.Due(noon.Add(30*time.Second)), []access.Principal{oncall, webDev})
 }
 
 func TestRedeclared(t *testing.T) {
@@ -77,7 +78,7 @@ func TestRedeclared(t *testing.T) {
 		"a changed declaration is listed":    {declarations{webDev: entry(edit)}, []access.Principal{webDev}},
 		"a new and a dropped one are listed": {declarations{oncall: {Principal: oncall}}, []access.Principal{oncall, webDev}},
 	} {
-		t.Run(name, func(t *testing.T) { equal(t, "redeclared", newWorld(entry(view)).Redeclared(c.now), c.want) })
+		t.Run(name, func(t *testing.T) { unit.Equal(t, "redeclared", newWorld(entry(view)).Redeclared(c.now), c.want) })
 	}
 }
 
@@ -86,8 +87,8 @@ func TestPostponeEndsFightsAndLeavesNothingDue(t *testing.T) {
 	w.round(time.Minute)
 	w.Postpone()
 	alerts(t, w.TakeAlerts(), "fight resolved info, closes critical")
-	equal(t, "next run", w.NextRun(), never)
-	equal(t, "the finding that stays open", w.finding().Kind, drift.MissingEntry)
+	unit.Equal(t, "next run", w.NextRun(), never)
+	unit.Equal(t, "the finding that stays open", w.finding().Kind, drift.MissingEntry)
 }
 
 // In each case on-call knows that mode alert leaves the view policy missing, and then a dry run is made.
@@ -117,8 +118,8 @@ func TestNeedRun(t *testing.T) {
 			c.then(w)
 			w.read()
 			principals, cluster := stored.NeedRun(w.Ledger)
-			equal(t, "web-dev needs a run", len(principals) == 1, c.principal)
-			equal(t, "the cluster needs a run", cluster, c.cluster)
+			unit.Equal(t, "web-dev needs a run", len(principals) == 1, c.principal)
+			unit.Equal(t, "the cluster needs a run", cluster, c.cluster)
 		})
 	}
 }
@@ -131,7 +132,7 @@ func TestWhatARunLeftUndoneNeedsAnother(t *testing.T) {
 			w.Settings.Mode = mode
 			w.read()
 			principals, _ := w.NeedRun(w.Clone())
-			equal(t, "principals", principals, []access.Principal{webDev})
+			unit.Equal(t, "principals", principals, []access.Principal{webDev})
 		})
 	}
 }
@@ -140,7 +141,7 @@ func TestWhatIsOnlyToBeRememberedNeedsARun(t *testing.T) {
 	for name, next := range map[string]ledger.Memory{"a binding": {Binding: drift.Binding{ID: "first"}}, "a hold": {Hold: &ledger.Hold{}}} {
 		t.Run(name, func(t *testing.T) {
 			principals, _ := new(ledger.Ledger).NeedRun(remembering(next))
-			equal(t, "principals", principals, []access.Principal{webDev})
+			unit.Equal(t, "principals", principals, []access.Principal{webDev})
 		})
 	}
 }

@@ -6,6 +6,7 @@ import (
 
 	"eksdrift/internal/model/access"
 	"eksdrift/internal/model/drift"
+	"eksdrift/internal/sim/unit"
 )
 
 func TestRecordMissedEvents(t *testing.T) {
@@ -33,7 +34,7 @@ func TestRecordMissedEvents(t *testing.T) {
 				w.read()
 				w.RecordMissedEvents(w.Reading, w.verdicts)
 			}
-			equal(t, "missed", w.Cluster.EventPath.Missed, c.want)
+			unit.Equal(t, "missed", w.Cluster.EventPath.Missed, c.want)
 		})
 	}
 }

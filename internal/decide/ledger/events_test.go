@@ -6,6 +6,7 @@ import (
 
 	"eksdrift/internal/decide/ledger"
 	"eksdrift/internal/model/access"
+	"eksdrift/internal/sim/unit"
 )
 
 func TestOwnRepeatedAndRecordedEventsAreToldApart(t *testing.T) {
@@ -13,8 +14,8 @@ func TestOwnRepeatedAndRecordedEventsAreToldApart(t *testing.T) {
 	own, recorded, older, newer := at(1), at(2), at(3), at(4)
 	l := remembering(ledger.Memory{Recent: ledger.Recent{Requests: []access.RequestID{own.Request}, Events: []access.EventID{recorded.ID}}})
 	batch := []access.Change{newer, own, older, newer, recorded}
-	equal(t, "others' events", l.OthersEvents(batch), []access.Change{recorded, older, newer})
-	equal(t, "new events", l.NewEvents(batch), []access.Change{older, newer})
+	unit.Equal(t, "others' events", l.OthersEvents(batch), []access.Change{recorded, older, newer})
+	unit.Equal(t, "new events", l.NewEvents(batch), []access.Change{older, newer})
 }
 
 // The events of a case arrive one by one, in the order given.
@@ -52,9 +53,9 @@ func TestTheNewestEventWins(t *testing.T) {
 			if m := l.Of(webDev); m.Hold != nil {
 				hold = *m.Hold
 			}
-			equal(t, "held from", hold.Made, c.heldFrom)
-			equal(t, "overwritten", hold.Overwritten.Policies, c.overwritten)
-			equal(t, "untrusted calls", len(l.Of(webDev).Recent.Changes), c.untrusted)
+			unit.Equal(t, "held from", hold.Made, c.heldFrom)
+			unit.Equal(t, "overwritten", hold.Overwritten.Policies, c.overwritten)
+			unit.Equal(t, "untrusted calls", len(l.Of(webDev).Recent.Changes), c.untrusted)
 		})
 	}
 }
@@ -80,8 +81,8 @@ func TestAnyEventProvesThePathButOnlyOthersCallForARead(t *testing.T) {
 			l := remembering(ledger.Memory{Recent: ledger.Recent{Requests: c.own}})
 			l.Cluster.EventPath.Missed = []time.Time{minute(-30)}
 			l.RecordEvents([]access.Change{change}, trusted, noon)
-			equal(t, "recheck", l.Of(webDev).Recheck, c.recheck)
-			equal(t, "event path", l.Cluster.EventPath, ledger.EventPath{LastEvent: noon})
+			unit.Equal(t, "recheck", l.Of(webDev).Recheck, c.recheck)
+			unit.Equal(t, "event path", l.Cluster.EventPath, ledger.EventPath{LastEvent: noon})
 		})
 	}
 }
@@ -92,7 +93,7 @@ func TestOnlyATrustedCreateApprovesAnIncarnation(t *testing.T) {
 		event(pipeline, access.CreateEntry, "", minute(1)), event(pipeline, access.UpdateEntry, "", minute(2)),
 		event(stranger, access.CreateEntry, "", minute(3)),
 	}, trusted, minute(5))
-	equal(t, "approved until", l.Of(webDev).Binding.TrustedCreate, minute(1))
+	unit.Equal(t, "approved until", l.Of(webDev).Binding.TrustedCreate, minute(1))
 }
 
 func TestAFloodOfEventsKeepsOnlyTheNewest(t *testing.T) {
@@ -101,7 +102,7 @@ func TestAFloodOfEventsKeepsOnlyTheNewest(t *testing.T) {
 		l.RecordEvents([]access.Change{event(stranger, access.UpdateEntry, "", minute(n))}, trusted, minute(n))
 	}
 	recent := l.Of(webDev).Recent
-	equal(t, "ids", len(recent.Events), 32)
-	equal(t, "calls", len(recent.Changes), 8)
-	equal(t, "the oldest call", recent.Changes[0].Time, minute(42))
+	unit.Equal(t, "ids", len(recent.Events), 32)
+	unit.Equal(t, "calls", len(recent.Changes), 8)
+	unit.Equal(t, "the oldest call", recent.Changes[0].Time, minute(42))
 }

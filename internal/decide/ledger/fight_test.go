@@ -9,6 +9,7 @@ import (
 	"eksdrift/internal/model/access"
 	"eksdrift/internal/model/control"
 	"eksdrift/internal/model/journal"
+	"eksdrift/internal/sim/unit"
 )
 
 // round has a stranger delete the entry after some time, repairs that, and returns the alerts.
@@ -45,7 +46,7 @@ func TestWhatMakesAFight(t *testing.T) {
 			w := newWorld(entry(view))
 			w.Actor = c.actor
 			w.round(0)
-			equal(t, "alerts of the second round", len(w.round(c.apart)), 1)
+			unit.Equal(t, "alerts of the second round", len(w.round(c.apart)), 1)
 			alerts(t, w.round(c.apart), c.want...)
 		})
 	}
@@ -57,7 +58,7 @@ func TestWhatMakesAFight(t *testing.T) {
 			w.repair(journal.Applied)
 			w.read()
 		}
-		equal(t, "fight", w.Of(webDev).Fight, nil)
+		unit.Equal(t, "fight", w.Of(webDev).Fight, nil)
 	})
 }
 
@@ -65,13 +66,13 @@ func TestAFightNamesTheOtherWriter(t *testing.T) {
 	w := newWorld(entry())
 	w.round(0)
 	w.round(time.Minute)
-	equal(t, "detail", w.round(time.Minute)[0].Detail, "repaired 3 times in an hour, against "+string(stranger))
+	unit.Equal(t, "detail", w.round(time.Minute)[0].Detail, "repaired 3 times in an hour, against "+string(stranger))
 }
 
 func TestTheBackOffDoublesUpToAnHour(t *testing.T) {
 	w := fighting(entry())
 	for _, minutes := range []time.Duration{10, 20, 40, 60, 60} {
-		equal(t, "the wait for the next repair", w.Of(webDev).Fight.Next.Sub(w.Now), minutes*time.Minute)
+		unit.Equal(t, "the wait for the next repair", w.Of(webDev).Fight.Next.Sub(w.Now), minutes*time.Minute)
 		w.round(minutes * time.Minute)
 	}
 }
@@ -81,7 +82,7 @@ func TestDuringAFight(t *testing.T) {
 		w := fighting(entry())
 		alerts(t, w.round(time.Minute))
 		verdicts(t, w.read(), "missing-entry wait (fight)")
-		equal(t, "until", w.finding().Until, minute(12))
+		unit.Equal(t, "until", w.finding().Until, minute(12))
 	})
 	t.Run("another finding waits, and is told", func(t *testing.T) {
 		w := fighting(entry())
@@ -99,10 +100,10 @@ func TestAFightEndsAfterAnHourInWhichARepairWasAllowed(t *testing.T) {
 	w := fighting(entry())
 	w.wait(69 * time.Minute)
 	alerts(t, w.tell())
-	equal(t, "next run", w.NextRun(), minute(72))
+	unit.Equal(t, "next run", w.NextRun(), minute(72))
 	w.wait(time.Minute)
 	alerts(t, w.tell(), "fight resolved info, closes critical")
-	equal(t, "quiet", w.Quiet(), true)
+	unit.Equal(t, "quiet", w.Quiet(), true)
 }
 
 func TestAFightDoesNotEndWhileARepairWaitsForIt(t *testing.T) {
@@ -125,5 +126,5 @@ func TestAFightOverARevokedPrincipalSaysThatRepairsDoNotWait(t *testing.T) {
 	}
 	updates := w.TakeAlerts()
 	alerts(t, updates, "fight open critical")
-	contains(t, updates[0].Reason, "repairs go on without delay")
+	unit.Contains(t, updates[0].Reason, "repairs go on without delay")
 }

@@ -8,6 +8,7 @@ import (
 	"eksdrift/internal/model/access"
 	"eksdrift/internal/model/desired"
 	"eksdrift/internal/model/journal"
+	"eksdrift/internal/sim/unit"
 )
 
 // In each case the declared view policy goes missing.
@@ -37,7 +38,7 @@ func TestState(t *testing.T) {
 			w := newWorld(entry(view))
 			c.story(w)
 			w.read()
-			equal(t, "state", w.finding().State(), c.want)
+			unit.Equal(t, "state", w.finding().State(), c.want)
 		})
 	}
 }
@@ -56,7 +57,7 @@ func TestAVerdictKeepsOnlyAnAttemptThatMayHaveWritten(t *testing.T) {
 			w.change(stranger, access.DisassociatePolicy, view, entry())
 			w.repair(c.effects...)
 			w.read()
-			equal(t, "kept", w.finding().Attempt != nil, c.kept)
+			unit.Equal(t, "kept", w.finding().Attempt != nil, c.kept)
 		})
 	}
 }

@@ -8,6 +8,7 @@ import (
 	"eksdrift/internal/model/access"
 	"eksdrift/internal/model/control"
 	"eksdrift/internal/model/drift"
+	"eksdrift/internal/sim/unit"
 )
 
 // call is a write to web-dev's entry, with the entry that it leaves.
@@ -102,7 +103,7 @@ func TestWhatEndsAHold(t *testing.T) {
 			w := held(entry(view), call{access.DisassociatePolicy, view, entry()})
 			c.then(w)
 			verdicts(t, w.read(), c.want...)
-			equal(t, "ended", w.Of(webDev).Hold == nil, c.ends)
+			unit.Equal(t, "ended", w.Of(webDev).Hold == nil, c.ends)
 		})
 	}
 }
@@ -118,11 +119,11 @@ func TestAHoldFollowsTheEntryUntilReadsCannotLag(t *testing.T) {
 	w := newWorld(entry(view))
 	w.change(pipeline, access.DeleteEntry, "", entry(view))
 	verdicts(t, w.read())
-	equal(t, "a deletion is held on the lagging read", w.Of(webDev).Hold.OfDeletion(), false)
+	unit.Equal(t, "a deletion is held on the lagging read", w.Of(webDev).Hold.OfDeletion(), false)
 	w.wait(30 * time.Second)
 	w.live = nil
 	verdicts(t, w.read(), "missing-entry hold (held)")
-	equal(t, "a deletion is held", w.Of(webDev).Hold.OfDeletion(), true)
+	unit.Equal(t, "a deletion is held", w.Of(webDev).Hold.OfDeletion(), true)
 }
 
 func TestAStrangerWhoActsBeforeTheFirstRead(t *testing.T) {
@@ -176,14 +177,14 @@ func TestHoldsListsTheHoldsThatMatter(t *testing.T) {
 	w := newWorld(entry(view))
 	w.change(pipeline, access.AssociatePolicy, view, entry(view))
 	w.read()
-	equal(t, "holds of a call that made no difference", len(w.Holds()), 0)
+	unit.Equal(t, "holds of a call that made no difference", len(w.Holds()), 0)
 
 	w.Hold(webDev, "oncall", noon)
-	equal(t, "an order's hold before any read", w.Holds(), map[access.Principal]*ledger.Hold{
+	unit.Equal(t, "an order's hold before any read", w.Holds(), map[access.Principal]*ledger.Hold{
 		webDev: {Cause: drift.Cause{Kind: drift.OrderCause, By: "oncall"}, Made: noon, Began: noon},
 	})
 	w.wait(30 * time.Second)
 	w.live = entry()
 	verdicts(t, w.read(), "missing-association hold (held)")
-	equal(t, "what is held", w.Holds()[webDev].Entry, entry())
+	unit.Equal(t, "what is held", w.Holds()[webDev].Entry, entry())
 }

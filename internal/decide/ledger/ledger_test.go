@@ -9,6 +9,7 @@ import (
 	"eksdrift/internal/decide/ledger"
 	"eksdrift/internal/model/access"
 	"eksdrift/internal/model/drift"
+	"eksdrift/internal/sim/unit"
 )
 
 func TestListsAreSortedAndTheClusterIsNoPrincipal(t *testing.T) {
@@ -21,9 +22,9 @@ func TestListsAreSortedAndTheClusterIsNoPrincipal(t *testing.T) {
 	for _, f := range l.Findings() {
 		got = append(got, f.Key)
 	}
-	equal(t, "findings", got, keys)
-	equal(t, "of a principal that is not remembered", l.Of(stranger), ledger.Memory{})
-	equal(t, "known", l.Known(), []access.Principal{oncall, webDev})
+	unit.Equal(t, "findings", got, keys)
+	unit.Equal(t, "of a principal that is not remembered", l.Of(stranger), ledger.Memory{})
+	unit.Equal(t, "known", l.Known(), []access.Principal{oncall, webDev})
 }
 
 func TestQuiet(t *testing.T) {
@@ -38,7 +39,7 @@ func TestQuiet(t *testing.T) {
 		"an outage is not quiet":       {ledger.Ledger{Outage: &ledger.Outage{}}, false},
 		"a pending alert is not quiet": {ledger.Ledger{PendingAlerts: []alert.Update{{}}}, false},
 	} {
-		t.Run(name, func(t *testing.T) { equal(t, "quiet", c.ledger.Quiet(), c.want) })
+		t.Run(name, func(t *testing.T) { unit.Equal(t, "quiet", c.ledger.Quiet(), c.want) })
 	}
 }
 
@@ -61,7 +62,7 @@ func TestPrune(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			l := remembering(c.memory)
 			l.Prune(noon)
-			equal(t, "kept", len(l.Known()) == 1, c.kept)
+			unit.Equal(t, "kept", len(l.Known()) == 1, c.kept)
 		})
 	}
 }

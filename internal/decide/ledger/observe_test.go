@@ -10,6 +10,7 @@ import (
 	"eksdrift/internal/model/desired"
 	"eksdrift/internal/model/drift"
 	"eksdrift/internal/model/journal"
+	"eksdrift/internal/sim/unit"
 )
 
 func TestAFindingKeepsItsIDAndItsTimeUntilItSettles(t *testing.T) {
@@ -19,12 +20,12 @@ func TestAFindingKeepsItsIDAndItsTimeUntilItSettles(t *testing.T) {
 	id := w.finding().ID
 	w.wait(4 * time.Minute)
 	verdicts(t, w.read(), "missing-association wait (settle)")
-	equal(t, "until", w.finding().Until, minute(5))
+	unit.Equal(t, "until", w.finding().Until, minute(5))
 	w.wait(time.Minute)
 	verdicts(t, w.read(), "missing-association repair: associate AmazonEKSViewPolicy (cluster)")
-	equal(t, "id", w.finding().ID, id)
-	equal(t, "occurrence", w.finding().Occurrence, guard.Occurrence(id))
-	equal(t, "since", w.finding().Since, noon)
+	unit.Equal(t, "id", w.finding().ID, id)
+	unit.Equal(t, "occurrence", w.finding().Occurrence, guard.Occurrence(id))
+	unit.Equal(t, "since", w.finding().Since, noon)
 }
 
 func TestAnotherEditStartsSettleAgain(t *testing.T) {
@@ -42,7 +43,7 @@ func TestAnotherEditStartsSettleAgain(t *testing.T) {
 			w.wait(4 * time.Minute)
 			w.live = c.then
 			w.read()
-			equal(t, "until", w.Of(webDev).Finding(drift.Key{Kind: drift.ScopeChanged, Principal: webDev, Policy: edit}).Until, c.until)
+			unit.Equal(t, "until", w.Of(webDev).Finding(drift.Key{Kind: drift.ScopeChanged, Principal: webDev, Policy: edit}).Until, c.until)
 		})
 	}
 }
@@ -67,7 +68,7 @@ func TestAnOldCallExplainsAFindingOnlyIfNothingCameBetween(t *testing.T) {
 			w.RecordEvents([]access.Change{event(stranger, access.DisassociatePolicy, view, minute(-10))}, trusted, noon)
 			w.live = entry()
 			w.read()
-			equal(t, "cause", w.finding().Cause.Kind, c.want)
+			unit.Equal(t, "cause", w.finding().Cause.Kind, c.want)
 		})
 	}
 }
@@ -79,7 +80,7 @@ func TestAnEventIsKeptForALaggingRead(t *testing.T) {
 	w.wait(30 * time.Second)
 	w.live = entry()
 	w.read()
-	equal(t, "who is named", w.finding().Cause.Author(), string(stranger))
+	unit.Equal(t, "who is named", w.finding().Cause.Author(), string(stranger))
 }
 
 func TestAnEventIsForgottenAfterItsRecheck(t *testing.T) {
@@ -87,9 +88,9 @@ func TestAnEventIsForgottenAfterItsRecheck(t *testing.T) {
 	w.change(stranger, access.DisassociatePolicy, view, entry(view))
 	w.wait(30 * time.Second)
 	w.read()
-	equal(t, "events", len(w.Of(webDev).Recent.Changes), 0)
-	equal(t, "recheck", w.Of(webDev).Recheck, never)
-	equal(t, "last read", w.Of(webDev).Recent.Seen, &ledger.Sighting{Entry: entry(view), At: w.Now})
+	unit.Equal(t, "events", len(w.Of(webDev).Recent.Changes), 0)
+	unit.Equal(t, "recheck", w.Of(webDev).Recheck, never)
+	unit.Equal(t, "last read", w.Of(webDev).Recent.Seen, &ledger.Sighting{Entry: entry(view), At: w.Now})
 }
 
 // In each case eksdrift has created the missing entry, and was cut short before it associated the policy.
@@ -123,7 +124,7 @@ func TestTheRestOfAnInterruptedCreation(t *testing.T) {
 		w.repair(journal.Applied, journal.Applied)
 		w.live = entry()
 		verdicts(t, w.read(), "missing-association wait (settle)")
-		equal(t, "until", w.finding().Until, noon.Add(30*time.Second))
+		unit.Equal(t, "until", w.finding().Until, noon.Add(30*time.Second))
 	})
 }
 
@@ -147,24 +148,24 @@ func TestAFindingEndsOnlyOnAReadThatCouldShowIt(t *testing.T) {
 			updates := w.tell()
 			if c.reason == "" {
 				alerts(t, updates)
-				equal(t, "kind", w.finding().Kind, drift.PrincipalGone)
+				unit.Equal(t, "kind", w.finding().Kind, drift.PrincipalGone)
 				return
 			}
 			alerts(t, updates, "principal-gone resolved info, closes warning")
-			contains(t, updates[0].Reason, c.reason)
+			unit.Contains(t, updates[0].Reason, c.reason)
 		})
 	}
 }
 
 func TestAPrincipalIsBoundOnlyWhileItIsWanted(t *testing.T) {
 	w := newWorld(entry())
-	equal(t, "bound", w.Bindings()[webDev], drift.Binding{ID: "first", Entry: minute(-600)})
+	unit.Equal(t, "bound", w.Bindings()[webDev], drift.Binding{ID: "first", Entry: minute(-600)})
 	w.identity.ID, w.Settings = "second", desired.Settings{Mode: desired.Enforce, Settle: new(time.Duration(0))}
 	verdicts(t, w.read(), "principal-recreated alert (manual)")
-	equal(t, "bound after it was recreated", w.Bindings()[webDev].ID, "first")
+	unit.Equal(t, "bound after it was recreated", w.Bindings()[webDev].ID, "first")
 	w.declared, w.live = nil, nil
 	w.read()
-	equal(t, "bound after it was dropped", w.Bindings()[webDev], drift.Binding{})
+	unit.Equal(t, "bound after it was dropped", w.Bindings()[webDev], drift.Binding{})
 }
 
 func TestAnEntryThatSomeoneElseHasBegunIsNotFinishedAtOnce(t *testing.T) {
@@ -180,5 +181,5 @@ func TestAFindingAboutTheEntryEndsWithoutIAM(t *testing.T) {
 	w.read()
 	w.live, w.identity = entry(view), drift.Identity{}
 	w.read()
-	equal(t, "open findings", len(w.Findings()), 0)
+	unit.Equal(t, "open findings", len(w.Findings()), 0)
 }

@@ -7,6 +7,7 @@ import (
 	"eksdrift/internal/decide/guard"
 	"eksdrift/internal/decide/ledger"
 	"eksdrift/internal/decide/outage"
+	"eksdrift/internal/sim/unit"
 )
 
 func TestWhenAnOutageIsTold(t *testing.T) {
@@ -60,22 +61,22 @@ func TestWhatEndsAnOutage(t *testing.T) {
 				want = append(want, "cluster-unreadable resolved info, closes warning")
 			}
 			alerts(t, l.TakeAlerts(), want...)
-			equal(t, "ended", l.Outage == nil, c.ends)
+			unit.Equal(t, "ended", l.Outage == nil, c.ends)
 		})
 	}
 	t.Run("a read without an outage changes nothing", func(t *testing.T) {
 		var l ledger.Ledger
 		l.AuditSucceeded()
-		equal(t, "ledger", l, ledger.Ledger{})
+		unit.Equal(t, "ledger", l, ledger.Ledger{})
 	})
 }
 
 func TestOnlyTheReconcilersOwnReadIsRetried(t *testing.T) {
 	var l ledger.Ledger
 	l.ReadFailed(prod, outage.Failure{Whole: true}, noon)
-	equal(t, "next run after a failed audit", l.NextRun(), never)
+	unit.Equal(t, "next run after a failed audit", l.NextRun(), never)
 	l.ReadFailed(prod, outage.Failure{}, minute(1))
-	equal(t, "next run after a failed read", l.NextRun(), minute(1).Add(30*time.Second))
+	unit.Equal(t, "next run after a failed read", l.NextRun(), minute(1).Add(30*time.Second))
 }
 
 func TestAnOverdueGrantMakesALastingOutageCritical(t *testing.T) {
@@ -90,8 +91,8 @@ func TestAnOverdueGrantMakesALastingOutageCritical(t *testing.T) {
 	l.ExpiryBlocked(oncall, minute(5))
 	updates := l.TakeAlerts()
 	alerts(t, updates, "cluster-unreadable open critical")
-	equal(t, "trigger", updates[0].Trigger, guard.Expiry)
-	contains(t, updates[0].Reason, "the grants of "+string(oncall)+" are due")
+	unit.Equal(t, "trigger", updates[0].Trigger, guard.Expiry)
+	unit.Contains(t, updates[0].Reason, "the grants of "+string(oncall)+" are due")
 
 	l.ExpiryBlocked(oncall, minute(6))
 	alerts(t, l.TakeAlerts())

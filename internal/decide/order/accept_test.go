@@ -7,6 +7,7 @@ import (
 	"eksdrift/internal/model/access"
 	"eksdrift/internal/model/control"
 	"eksdrift/internal/model/drift"
+	"eksdrift/internal/sim/unit"
 )
 
 func TestAccept(t *testing.T) {
@@ -45,7 +46,7 @@ func TestWhatAnAcceptanceRecords(t *testing.T) {
 		},
 	} {
 		t.Run(name, func(t *testing.T) {
-			equal(t, "overrides", decide(t, oncall.Accept(webDev), facts(c.declared, c.live, c.given)).Controls.Overrides, c.want)
+			unit.Equal(t, "overrides", decide(t, oncall.Accept(webDev), facts(c.declared, c.live, c.given)).Controls.Overrides, c.want)
 		})
 	}
 }
@@ -63,6 +64,6 @@ func TestAcceptAuthMode(t *testing.T) {
 	})
 	t.Run("the live mode overrides another that is declared", func(t *testing.T) {
 		d := decide(t, oncall.AcceptAuthMode(), facts(nil, nil, declares(access.AuthAPIAndConfigMap)))
-		equal(t, "override", d.Controls.AuthMode, &control.ModeOverride{Signature: signature, Mode: access.AuthAPI})
+		unit.Equal(t, "override", d.Controls.AuthMode, &control.ModeOverride{Signature: signature, Mode: access.AuthAPI})
 	})
 }

@@ -2,7 +2,6 @@ package order_test
 
 import (
 	"fmt"
-	"reflect"
 	"slices"
 	"strings"
 	"testing"
@@ -14,6 +13,7 @@ import (
 	"eksdrift/internal/model/control"
 	"eksdrift/internal/model/desired"
 	"eksdrift/internal/model/drift"
+	"eksdrift/internal/sim/unit"
 )
 
 const (
@@ -35,14 +35,7 @@ var (
 	signature = control.Signature{By: "oncall", Reason: "an incident", At: noon}
 )
 
-// entry returns an entry that holds policies on the whole cluster.
-func entry(p access.Principal, policies ...access.Policy) *access.Entry {
-	e := (&access.Entry{Principal: p}).Normal()
-	for _, policy := range policies {
-		e = e.WithScope(policy, access.ClusterScope())
-	}
-	return e
-}
+var entry = unit.Entry
 
 func node() *access.Entry { return &access.Entry{Principal: webDev, Type: access.EC2Linux} }
 
@@ -117,8 +110,8 @@ func check(t *testing.T, rows map[string]row) {
 			for _, step := range d.Steps {
 				steps = append(steps, step.String())
 			}
-			equal(t, "steps", steps, r.steps)
-			equal(t, "severity", d.Severity, r.severity)
+			unit.Equal(t, "steps", steps, r.steps)
+			unit.Equal(t, "severity", d.Severity, r.severity)
 			if !slices.EqualFunc(d.Warnings, r.warnings, strings.Contains) {
 				t.Errorf("warnings:\n got %q\nwant %q", d.Warnings, r.warnings)
 			}
@@ -133,11 +126,4 @@ func decide(t *testing.T, o order.Order, f order.Facts) order.Decision {
 		t.Fatal(err)
 	}
 	return d
-}
-
-func equal[T any](t *testing.T, what string, got, want T) {
-	t.Helper()
-	if !reflect.DeepEqual(got, want) {
-		t.Errorf("%s:\n got %+v\nwant %+v", what, got, want)
-	}
 }

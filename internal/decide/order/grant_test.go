@@ -12,6 +12,7 @@ import (
 	"eksdrift/internal/model/control"
 	"eksdrift/internal/model/desired"
 	"eksdrift/internal/model/drift"
+	"eksdrift/internal/sim/unit"
 )
 
 // grantOf asks for a policy on the whole cluster for web-dev, for two hours.
@@ -99,18 +100,18 @@ func TestAGrantIsRecordedWithWhatItsExpiryNeeds(t *testing.T) {
 	asked := grantOf(edit)
 	asked.ManualExpiry = true
 	d := decide(t, oncall.Grant(asked), facts(entry(webDev), nil, ignored))
-	equal(t, "grants", d.Controls.Grants, []control.Grant{{
+	unit.Equal(t, "grants", d.Controls.Grants, []control.Grant{{
 		Signature: signature, Principal: webDev, Policy: edit, Scope: access.ClusterScope(), Until: noon.Add(2 * time.Hour),
 		OwnsEntry: true, SoleAccess: true, ManualExpiry: true,
 	}})
-	equal(t, "withdrawn if EKS refuses", d.Tentative, true)
-	equal(t, "type", d.Type, alert.Grant)
-	equal(t, "summary", d.Summary, "granted AmazonEKSEditPolicy (cluster) to web-dev until 2026-03-02T14:00:00Z")
+	unit.Equal(t, "withdrawn if EKS refuses", d.Tentative, true)
+	unit.Equal(t, "type", d.Type, alert.Grant)
+	unit.Equal(t, "summary", d.Summary, "granted AmazonEKSEditPolicy (cluster) to web-dev until 2026-03-02T14:00:00Z")
 }
 
 func TestAnEntryThatAGrantMakesHasItsDeclaredUsernameAndGroups(t *testing.T) {
 	declared := entry(webDev, view).WithIdentity("dev:{{SessionName}}", []string{"developers"})
-	equal(t, "created", decide(t, oncall.Grant(grantOf(edit)), facts(declared, nil, nil)).Steps[0].Entry, declared.Bare())
+	unit.Equal(t, "created", decide(t, oncall.Grant(grantOf(edit)), facts(declared, nil, nil)).Steps[0].Entry, declared.Bare())
 }
 
 func TestEndGrants(t *testing.T) {
@@ -126,6 +127,6 @@ func TestEndGrants(t *testing.T) {
 		"it is refused without a grant": {order: end, refusal: "has no grant"},
 	})
 	t.Run("the grant stays on record, as expired", func(t *testing.T) {
-		equal(t, "until", decide(t, end, facts(nil, entry(webDev, edit), grantedEdit)).Controls.Grants[0].Until, noon)
+		unit.Equal(t, "until", decide(t, end, facts(nil, entry(webDev, edit), grantedEdit)).Controls.Grants[0].Until, noon)
 	})
 }

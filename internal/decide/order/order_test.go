@@ -13,6 +13,7 @@ import (
 	"eksdrift/internal/model/control"
 	"eksdrift/internal/model/drift"
 	"eksdrift/internal/model/journal"
+	"eksdrift/internal/sim/unit"
 )
 
 func TestAnOrderChangesNothingThatItIsGiven(t *testing.T) {
@@ -49,8 +50,8 @@ func TestAnOrderChangesNothingThatItIsGiven(t *testing.T) {
 			before := given()
 			d := decide(t, o, f)
 			o.LedgerAfter(f, d)
-			equal(t, "the facts", given(), before)
-			equal(t, "the same decision again", asJSON(decide(t, o, f)), asJSON(d))
+			unit.Equal(t, "the facts", given(), before)
+			unit.Equal(t, "the same decision again", asJSON(decide(t, o, f)), asJSON(d))
 		})
 	}
 }
@@ -73,9 +74,9 @@ func TestLedgerAfter(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			f := facts(entry(webDev, view), entry(webDev, view), recreated)
 			next := c.order.LedgerAfter(f, decide(t, c.order, f))
-			equal(t, "hold", next.Of(webDev).Hold, c.hold)
-			equal(t, "replacing", next.Of(webDev).Replacing, c.replacing)
-			equal(t, "bound", next.Of(webDev).Binding.ID, c.bound)
+			unit.Equal(t, "hold", next.Of(webDev).Hold, c.hold)
+			unit.Equal(t, "replacing", next.Of(webDev).Replacing, c.replacing)
+			unit.Equal(t, "bound", next.Of(webDev).Binding.ID, c.bound)
 		})
 	}
 }
@@ -101,7 +102,7 @@ func TestADecisionMustMatchWhatWasShown(t *testing.T) {
 }
 
 func TestHistorySaysWhoOrderedAndWhy(t *testing.T) {
-	equal(t, "record", oncall.Record("1", "revoked web-dev", noon), journal.Record{
+	unit.Equal(t, "record", oncall.Record("1", "revoked web-dev", noon), journal.Record{
 		ID: "1", Kind: journal.Order, Time: noon, Cluster: prod, By: "oncall", Reason: "an incident", Summary: "revoked web-dev",
 	})
 }

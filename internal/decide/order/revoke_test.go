@@ -10,6 +10,7 @@ import (
 	"eksdrift/internal/model/control"
 	"eksdrift/internal/model/desired"
 	"eksdrift/internal/model/drift"
+	"eksdrift/internal/sim/unit"
 )
 
 func TestRevoke(t *testing.T) {
@@ -49,18 +50,18 @@ func TestRevoke(t *testing.T) {
 	})
 	t.Run("it is recorded with its author, and reads every spelling", func(t *testing.T) {
 		d := decide(t, revoke, facts(nil, entry(webDev), nil))
-		equal(t, "revocations", d.Controls.Revocations, map[access.Principal]control.Signature{webDev: signature})
-		equal(t, "withdrawn if EKS refuses", d.Tentative, false)
-		equal(t, "any spelling", revoke.AnySpelling, true)
+		unit.Equal(t, "revocations", d.Controls.Revocations, map[access.Principal]control.Signature{webDev: signature})
+		unit.Equal(t, "withdrawn if EKS refuses", d.Tentative, false)
+		unit.Equal(t, "any spelling", revoke.AnySpelling, true)
 	})
 }
 
 func TestLift(t *testing.T) {
 	t.Run("it ends the revocation, and leaves the writes to the next run", func(t *testing.T) {
 		d := decide(t, oncall.Lift(webDev), facts(entry(webDev), nil, revoked))
-		equal(t, "revocations", len(d.Controls.Revocations), 0)
-		equal(t, "steps", d.Steps, nil)
-		equal(t, "summary", d.Summary, "lifted the revocation of web-dev")
+		unit.Equal(t, "revocations", len(d.Controls.Revocations), 0)
+		unit.Equal(t, "steps", d.Steps, nil)
+		unit.Equal(t, "summary", d.Summary, "lifted the revocation of web-dev")
 	})
 	t.Run("it is refused where nothing is revoked", func(t *testing.T) {
 		if _, err := oncall.Lift(webDev).Decide(facts(nil, nil, nil)); !errors.Is(err, order.ErrNotRevoked) {

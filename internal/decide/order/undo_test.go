@@ -10,6 +10,7 @@ import (
 	"eksdrift/internal/model/desired"
 	"eksdrift/internal/model/drift"
 	"eksdrift/internal/model/journal"
+	"eksdrift/internal/sim/unit"
 )
 
 // wrote returns the journal of a run that turned one entry into another an hour before noon. Without
@@ -113,6 +114,6 @@ func TestUndo(t *testing.T) {
 
 func TestAnUndoEndsTheGrantThatItReverses(t *testing.T) {
 	undo := oncall.Undo("1", wrote(entry(webDev), entry(webDev, edit), journal.Applied))
-	equal(t, "principals to read", undo.Principals, []access.Principal{webDev})
-	equal(t, "the grant lasts until", decide(t, undo, facts(nil, entry(webDev, edit), grantedEdit)).Controls.Grants[0].Until, noon)
+	unit.Equal(t, "principals to read", undo.Principals, []access.Principal{webDev})
+	unit.Equal(t, "the grant lasts until", decide(t, undo, facts(nil, entry(webDev, edit), grantedEdit)).Controls.Grants[0].Until, noon)
 }

@@ -3,8 +3,6 @@ package plan_test
 import (
 	"encoding/json"
 	"fmt"
-	"reflect"
-	"testing"
 	"time"
 
 	"eksdrift/internal/decide/guard"
@@ -14,6 +12,7 @@ import (
 	"eksdrift/internal/model/control"
 	"eksdrift/internal/model/desired"
 	"eksdrift/internal/model/drift"
+	"eksdrift/internal/sim/unit"
 )
 
 const (
@@ -47,14 +46,7 @@ type (
 // minute returns the time so many minutes after noon.
 func minute(n time.Duration) time.Time { return noon.Add(n * time.Minute) }
 
-// entry returns an entry that holds policies on the whole cluster.
-func entry(p access.Principal, policies ...access.Policy) *access.Entry {
-	e := (&access.Entry{Principal: p}).Normal()
-	for _, policy := range policies {
-		e = e.WithScope(policy, access.ClusterScope())
-	}
-	return e
-}
+var entry = unit.Entry
 
 // grant gives web-dev the edit policy until a time.
 func grant(until time.Time) control.Grant {
@@ -179,11 +171,4 @@ func must[T any](value T, err error) T {
 		panic(err)
 	}
 	return value
-}
-
-func equal[T any](t *testing.T, what string, got, want T) {
-	t.Helper()
-	if !reflect.DeepEqual(got, want) {
-		t.Errorf("%s:\n got %+v\nwant %+v", what, got, want)
-	}
 }

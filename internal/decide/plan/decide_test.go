@@ -13,6 +13,7 @@ import (
 	"eksdrift/internal/model/desired"
 	"eksdrift/internal/model/drift"
 	"eksdrift/internal/model/journal"
+	"eksdrift/internal/sim/unit"
 )
 
 func TestTheStateOfACluster(t *testing.T) {
@@ -59,10 +60,10 @@ func TestTheStateOfACluster(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			d := plan.Decide(known(c.stored, control.Controls{}), nil, c.live, stackAt(noon))
-			equal(t, "cluster", d.Cluster, prod)
-			equal(t, "state", d.State, c.state)
-			equal(t, "reason", d.Reason, c.reason)
-			equal(t, "findings", brief(d.Findings), c.findings)
+			unit.Equal(t, "cluster", d.Cluster, prod)
+			unit.Equal(t, "state", d.State, c.state)
+			unit.Equal(t, "reason", d.Reason, c.reason)
+			unit.Equal(t, "findings", brief(d.Findings), c.findings)
 		})
 	}
 }
@@ -70,14 +71,14 @@ func TestTheStateOfACluster(t *testing.T) {
 func TestAPlanIsSortedAndWritesAdditionsFirst(t *testing.T) {
 	in := known(own(enforce, entry(platformAdmin, admin), entry(webDev, view)), control.Controls{})
 	d := plan.Decide(in, nil, whole(entry(webDev), entry(platformAdmin, admin), entry(stranger)), control.Run{Actor: control.Person("oncall")})
-	equal(t, "findings", brief(d.Findings), []string{"contractor undeclared-entry repair", "web-dev missing-association repair"})
-	equal(t, "steps", d.Steps(), []drift.Step{
+	unit.Equal(t, "findings", brief(d.Findings), []string{"contractor undeclared-entry repair", "web-dev missing-association repair"})
+	unit.Equal(t, "steps", d.Steps(), []drift.Step{
 		{Call: access.AssociatePolicy, Principal: webDev, Policy: view, Scope: access.ClusterScope()},
 		{Call: access.DeleteEntry, Principal: stranger, Removes: true},
 	})
-	equal(t, "mode", d.Mode, desired.Enforce)
-	equal(t, "admins", d.Admins, principals{platformAdmin})
-	equal(t, "note", d.Notes[0].Kind, drift.SingleAdmin)
+	unit.Equal(t, "mode", d.Mode, desired.Enforce)
+	unit.Equal(t, "admins", d.Admins, principals{platformAdmin})
+	unit.Equal(t, "note", d.Notes[0].Kind, drift.SingleAdmin)
 }
 
 func TestAnUnrelatedPushDoesNotTakeTheBlameForClusterAdmin(t *testing.T) {
@@ -111,7 +112,7 @@ func TestAnUnrelatedPushDoesNotTakeTheBlameForClusterAdmin(t *testing.T) {
 			for _, u := range in.Ledger.TakeAlerts() {
 				got = append(got, told{u.Kind, u.Severity, u.Cause.Kind, u.Cause.Author()})
 			}
-			equal(t, "alerts", got, []told{
+			unit.Equal(t, "alerts", got, []told{
 				{drift.ExtraAssociation, drift.Critical, c.cause, c.named},
 				{drift.IdentityChanged, drift.Warning, drift.PushCause, "platform-admin"},
 			})
@@ -124,7 +125,7 @@ func TestAClusterThatIsNotRunningHasNothingDue(t *testing.T) {
 	live := read()
 	live.Cluster.Status = drift.Failed
 	d := plan.Decide(in, nil, live, stackAt(noon))
-	equal(t, "due", d.Ledger.Due(minute(600)), nil)
+	unit.Equal(t, "due", d.Ledger.Due(minute(600)), nil)
 }
 
 func TestOnlyARunThatARequestStartedCountsMissedEvents(t *testing.T) {
@@ -132,8 +133,8 @@ func TestOnlyARunThatARequestStartedCountsMissedEvents(t *testing.T) {
 	missed := func(events *plan.Events) []time.Time {
 		return plan.Decide(in, events, noEntry(), stackAt(noon)).Ledger.Cluster.EventPath.Missed
 	}
-	equal(t, "missed by the stack", missed(&plan.Events{}), []time.Time{noon})
-	equal(t, "missed without a request", missed(nil), nil)
+	unit.Equal(t, "missed by the stack", missed(&plan.Events{}), []time.Time{noon})
+	unit.Equal(t, "missed without a request", missed(nil), nil)
 }
 
 // busy returns a run with a hold, a fight, an unconfirmed attempt, an outage, pending alerts and every kind of control.
@@ -185,25 +186,25 @@ func TestDecideChangesNothingThatItIsGivenAndIsRepeatable(t *testing.T) {
 	before := given()
 
 	first := plan.Decide(in, events, live, stackAt(noon))
-	equal(t, "findings", brief(first.Findings), []string{
+	unit.Equal(t, "findings", brief(first.Findings), []string{
 		"contractor undeclared-entry repair for revocation",
 		"oncall missing-association wait (fight)",
 		"platform-admin extra-association repair for expiry",
 		"web-dev extra-association hold (held)",
 		"web-dev missing-association repair",
 	})
-	equal(t, "what Decide was given", given(), before)
+	unit.Equal(t, "what Decide was given", given(), before)
 
 	decided := asJSON(first)
 	// Maps are walked in another order each time.
 	for range 10 {
-		equal(t, "the same decision again", asJSON(plan.Decide(in, events, live, stackAt(noon))), decided)
+		unit.Equal(t, "the same decision again", asJSON(plan.Decide(in, events, live, stackAt(noon))), decided)
 	}
 
 	first.Ledger.BeginRepairs(stackAt(noon), first.Findings[:1])
 	first.Ledger.TakeAlerts()
 	first.Ledger.Retire(prod, noon)
-	equal(t, "what Decide was given, after its ledger was used", given(), before)
+	unit.Equal(t, "what Decide was given, after its ledger was used", given(), before)
 }
 
 func TestNoOtherQuestionChangesTheInput(t *testing.T) {
@@ -216,5 +217,5 @@ func TestNoOtherQuestionChangesTheInput(t *testing.T) {
 	in.Overdue(drift.Live{}, noon)
 	in.Pauses(minute(-5))
 	must(in.WithRoles(map[access.PermissionSet]access.Principal{"OnCall": oncall}))
-	equal(t, "the input", asJSON(in, events), before)
+	unit.Equal(t, "the input", asJSON(in, events), before)
 }

@@ -10,6 +10,7 @@ import (
 	"eksdrift/internal/model/access"
 	"eksdrift/internal/model/control"
 	"eksdrift/internal/model/desired"
+	"eksdrift/internal/sim/unit"
 )
 
 // In each case a push or a forget drops web-dev.
@@ -69,7 +70,7 @@ func TestKeptAfter(t *testing.T) {
 				want = []plan.Kept{{Principal: webDev, Reason: c.want}}
 			}
 			got := plan.KeptAfter(c.change, c.controls, plan.Stack{Settings: plan.Settings{MaxMode: c.maxMode}}, ledger.Ledger{}, noon)
-			equal(t, "kept", got, want)
+			unit.Equal(t, "kept", got, want)
 		})
 	}
 }
@@ -104,7 +105,7 @@ func TestKeptAfterWarnsOfTheRemovalLimit(t *testing.T) {
 			}
 			stack := plan.Stack{Removals: slices.Repeat(guard.Removals{{Cluster: prod, At: minute(-1)}}, c.spent)}
 			got := plan.KeptAfter(push(own(enforce, declared...), noon, document(enforce)), control.Controls{}, stack, ledger.Ledger{}, noon)
-			equal(t, "kept", got, want)
+			unit.Equal(t, "kept", got, want)
 		})
 	}
 }
@@ -122,9 +123,9 @@ func TestControlsAfter(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			before := accepting(entry(webDev, edit))
 			after, changed := plan.ControlsAfter(c.change, before)
-			equal(t, "changed", changed, c.ends)
-			equal(t, "ended", len(after.Overrides) == 0, c.ends)
-			equal(t, "the given controls", before, accepting(entry(webDev, edit)))
+			unit.Equal(t, "changed", changed, c.ends)
+			unit.Equal(t, "ended", len(after.Overrides) == 0, c.ends)
+			unit.Equal(t, "the given controls", before, accepting(entry(webDev, edit)))
 		})
 	}
 }

@@ -9,6 +9,7 @@ import (
 	"eksdrift/internal/model/access"
 	"eksdrift/internal/model/control"
 	"eksdrift/internal/model/drift"
+	"eksdrift/internal/sim/unit"
 )
 
 func TestWhatCallsForAnAudit(t *testing.T) {
@@ -34,7 +35,7 @@ func TestWhatCallsForAnAudit(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			in := input(own(enforce), control.Controls{}, ledger.Ledger{Cluster: c.remembered})
-			equal(t, "needs an audit", plan.Decide(in, &c.events, read(), stackAt(noon)).NeedsAudit, c.want)
+			unit.Equal(t, "needs an audit", plan.Decide(in, &c.events, read(), stackAt(noon)).NeedsAudit, c.want)
 		})
 	}
 }
@@ -57,8 +58,8 @@ func TestAnAuditsReport(t *testing.T) {
 			if next.Outage != nil {
 				reason = next.Outage.Reason
 			}
-			equal(t, "outage", reason, c.outage)
-			equal(t, "audited", next.Cluster.Audited, c.report.Started)
+			unit.Equal(t, "outage", reason, c.outage)
+			unit.Equal(t, "audited", next.Cluster.Audited, c.report.Started)
 		})
 	}
 }
@@ -66,6 +67,6 @@ func TestAnAuditsReport(t *testing.T) {
 func TestAFailedReadLosesNoEventAndNoSuspect(t *testing.T) {
 	events := plan.Events{Changes: []access.Change{event(stranger, access.DeleteEntry, webDev, "", noon)}, Suspects: principals{oncall}}
 	next := plan.Decide(known(own(enforce), control.Controls{}), &events, drift.Live{}, stackAt(noon)).Ledger
-	equal(t, "due", next.Due(minute(1)), principals{oncall, webDev})
-	equal(t, "events", next.Of(webDev).Recent.Changes, events.Changes)
+	unit.Equal(t, "due", next.Due(minute(1)), principals{oncall, webDev})
+	unit.Equal(t, "events", next.Of(webDev).Recent.Changes, events.Changes)
 }

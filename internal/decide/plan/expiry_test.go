@@ -10,6 +10,7 @@ import (
 	"eksdrift/internal/model/control"
 	"eksdrift/internal/model/desired"
 	"eksdrift/internal/model/drift"
+	"eksdrift/internal/sim/unit"
 )
 
 // In each case a grant made web-dev's entry, which has only the granted policy, and has expired.
@@ -36,7 +37,7 @@ func TestWhatAnExpiryLeaves(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			g := grant(noon)
 			g.OwnsEntry, g.SoleAccess = true, c.soleAccess
-			equal(t, "left", input(c.stored, granting(g), remembering(c.memory)).AfterExpiry(webDev, entry(webDev, edit), noon), c.want)
+			unit.Equal(t, "left", input(c.stored, granting(g), remembering(c.memory)).AfterExpiry(webDev, entry(webDev, edit), noon), c.want)
 		})
 	}
 }
@@ -56,8 +57,8 @@ func TestTidyControls(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			controls, changed := input(own(enforce, entry(webDev, view)), c.controls, ledger.Ledger{}).TidyControls(c.live, noon)
-			equal(t, "changed", changed, c.dropped)
-			equal(t, "dropped", len(controls.Principals()) == 0, c.dropped)
+			unit.Equal(t, "changed", changed, c.dropped)
+			unit.Equal(t, "dropped", len(controls.Principals()) == 0, c.dropped)
 		})
 	}
 }
@@ -88,7 +89,7 @@ func TestOverdue(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			overdue := input(own(enforce), granting(grant(c.until)), remembering(c.memory)).Overdue(c.live, noon)
-			equal(t, "overdue", len(overdue) == 1, c.want)
+			unit.Equal(t, "overdue", len(overdue) == 1, c.want)
 		})
 	}
 }

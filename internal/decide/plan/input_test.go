@@ -13,6 +13,7 @@ import (
 	"eksdrift/internal/model/control"
 	"eksdrift/internal/model/desired"
 	"eksdrift/internal/model/drift"
+	"eksdrift/internal/sim/unit"
 )
 
 // conflicting returns two sources that give web-dev different usernames.
@@ -23,14 +24,14 @@ func conflicting() []desired.Document {
 }
 
 func TestTheStackIsAliveForTenMinutesAfterItsHeartbeat(t *testing.T) {
-	equal(t, "alive just before", plan.Settings{Heartbeat: noon}.Alive(minute(10).Add(-time.Second)), true)
-	equal(t, "alive after ten minutes", plan.Settings{Heartbeat: noon}.Alive(minute(10)), false)
+	unit.Equal(t, "alive just before", plan.Settings{Heartbeat: noon}.Alive(minute(10).Add(-time.Second)), true)
+	unit.Equal(t, "alive after ten minutes", plan.Settings{Heartbeat: noon}.Alive(minute(10)), false)
 }
 
 func TestControlsChangeWhatIsDesiredAndNotWhatIsDeclared(t *testing.T) {
 	in := input(own(enforce, entry(oncall), entry(webDev)), revoking(webDev), ledger.Ledger{})
-	equal(t, "declared", in.Declared.Principals(), principals{oncall, webDev})
-	equal(t, "desired", in.Desired.Principals(), principals{oncall})
+	unit.Equal(t, "declared", in.Declared.Principals(), principals{oncall, webDev})
+	unit.Equal(t, "desired", in.Desired.Principals(), principals{oncall})
 }
 
 func TestOfDocumentsTakesOnlyWhatIsForTheCluster(t *testing.T) {
@@ -40,7 +41,7 @@ func TestOfDocumentsTakesOnlyWhatIsForTheCluster(t *testing.T) {
 		prod + "-eu":                   {document(enforce, entry(stranger))},
 		"arn:aws:eks:*:*:cluster/dev*": {document(enforce, entry(pipeline))},
 	}, noon))
-	equal(t, "desired", in.Desired.Principals(), principals{oncall, webDev})
+	unit.Equal(t, "desired", in.Desired.Principals(), principals{oncall, webDev})
 }
 
 func TestAConflictBetweenSourcesSaysWhereItIs(t *testing.T) {
@@ -80,9 +81,9 @@ func TestWithRolesDeclaresThePermissionSetsRole(t *testing.T) {
 	roles := map[access.PermissionSet]access.Principal{"OnCall": role}
 	in := input(own(enforce, entry(access.PermissionSet("OnCall").Role("aws"), view)), control.Controls{}, ledger.Ledger{})
 	in = must(in.WithRoles(roles))
-	equal(t, "desired", in.Desired.Entries, map[access.Principal]*access.Entry{role: entry(role, view)})
-	equal(t, "with the same roles again", must(in.WithRoles(roles)), in)
-	equal(t, "learnt", plan.Decide(in, nil, read(), stackAt(noon)).Ledger.Learnt.Roles, roles)
+	unit.Equal(t, "desired", in.Desired.Entries, map[access.Principal]*access.Entry{role: entry(role, view)})
+	unit.Equal(t, "with the same roles again", must(in.WithRoles(roles)), in)
+	unit.Equal(t, "learnt", plan.Decide(in, nil, read(), stackAt(noon)).Ledger.Learnt.Roles, roles)
 }
 
 func TestTheGuardsSeeTheStackAsWellAsTheCluster(t *testing.T) {
@@ -100,11 +101,11 @@ func TestTheGuardsSeeTheStackAsWellAsTheCluster(t *testing.T) {
 		Settings: plan.Settings{MaxMode: desired.Repair}, Controls: control.Controls{Pauses: control.Pauses{{Until: minute(9)}}},
 	}
 	s := in.Situation(read(entry(webDev)), stackAt(noon))
-	equal(t, "the input's mode", in.Mode(), desired.Repair)
-	equal(t, "the guards' mode", s.Mode(), desired.Repair)
-	equal(t, "pauses", s.Pauses, control.Pauses{{Until: minute(5)}, {Until: minute(9)}})
+	unit.Equal(t, "the input's mode", in.Mode(), desired.Repair)
+	unit.Equal(t, "the guards' mode", s.Mode(), desired.Repair)
+	unit.Equal(t, "pauses", s.Pauses, control.Pauses{{Until: minute(5)}, {Until: minute(9)}})
 	// Only oncall is stopped by the limit and was not read.
-	equal(t, "budget", s.Budget, guard.Budget{StackLimit: 10, Stopped: 1})
+	unit.Equal(t, "budget", s.Budget, guard.Budget{StackLimit: 10, Stopped: 1})
 	in.Stack.Settings.MaxRemovals = 25
-	equal(t, "the stack's own limit", in.Situation(read(), stackAt(noon)).Budget.StackLimit, 25)
+	unit.Equal(t, "the stack's own limit", in.Situation(read(), stackAt(noon)).Budget.StackLimit, 25)
 }

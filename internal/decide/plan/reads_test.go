@@ -13,6 +13,7 @@ import (
 	"eksdrift/internal/model/control"
 	"eksdrift/internal/model/desired"
 	"eksdrift/internal/model/drift"
+	"eksdrift/internal/sim/unit"
 )
 
 // waitingOn returns a memory of one finding that nothing makes due.
@@ -63,7 +64,7 @@ func TestToRead(t *testing.T) {
 		},
 	} {
 		t.Run(name, func(t *testing.T) {
-			equal(t, "reads", input(own(enforce, c.declared...), c.controls, c.ledger).ToRead(c.events, noon), c.want)
+			unit.Equal(t, "reads", input(own(enforce, c.declared...), c.controls, c.ledger).ToRead(c.events, noon), c.want)
 		})
 	}
 }
@@ -74,8 +75,8 @@ func TestMoreThan200PrincipalsAreReadWhole(t *testing.T) {
 	for i := range 201 {
 		suspects = append(suspects, access.Principal(fmt.Sprint(webDev, i)))
 	}
-	equal(t, "200 are read whole", in.ToRead(plan.Events{Suspects: suspects[1:]}, noon).Whole, false)
-	equal(t, "201 are read whole", in.ToRead(plan.Events{Suspects: suspects}, noon).Whole, true)
+	unit.Equal(t, "200 are read whole", in.ToRead(plan.Events{Suspects: suspects[1:]}, noon).Whole, false)
+	unit.Equal(t, "201 are read whole", in.ToRead(plan.Events{Suspects: suspects}, noon).Whole, true)
 }
 
 func TestNextRun(t *testing.T) {
@@ -92,7 +93,7 @@ func TestNextRun(t *testing.T) {
 		"so does a revocation's finding":              {noon, remembering(waitingOn(drift.Key{}, guard.Revocation)), never},
 	} {
 		t.Run(name, func(t *testing.T) {
-			equal(t, "next run", input(own(enforce), granting(grant(c.until)), c.ledger).NextRun(noon), c.want)
+			unit.Equal(t, "next run", input(own(enforce), granting(grant(c.until)), c.ledger).NextRun(noon), c.want)
 		})
 	}
 }
@@ -110,15 +111,15 @@ func TestUnmanagedAndIdle(t *testing.T) {
 		"a baseline needs runs":                 {input(baseline(enforce), control.Controls{}, ledger.Ledger{}), false, false},
 	} {
 		t.Run(name, func(t *testing.T) {
-			equal(t, "unmanaged", c.in.Unmanaged(), c.unmanaged)
-			equal(t, "idle", c.in.Idle(), c.idle)
+			unit.Equal(t, "unmanaged", c.in.Unmanaged(), c.unmanaged)
+			unit.Equal(t, "idle", c.in.Idle(), c.idle)
 		})
 	}
 }
 
 func TestAWholeReadAccountsForTheDeclaredTheOrderedAndTheRemembered(t *testing.T) {
 	in := input(own(enforce, entry(platformAdmin)), revoking(oncall), remembering(ledger.Memory{}))
-	equal(t, "principals", in.Principals(), principals{oncall, platformAdmin, webDev})
+	unit.Equal(t, "principals", in.Principals(), principals{oncall, platformAdmin, webDev})
 }
 
 func TestWhatElseTheGuardsNeedToKnow(t *testing.T) {
@@ -148,7 +149,7 @@ func TestWhatElseTheGuardsNeedToKnow(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			in := input(c.stored, control.Controls{}, ledger.Ledger{})
-			equal(t, "needs", needs{in.NeedsOwners(c.live), in.NeedsAdmins(c.live), in.NeedsIdentity(c.live, webDev)}, c.want)
+			unit.Equal(t, "needs", needs{in.NeedsOwners(c.live), in.NeedsAdmins(c.live), in.NeedsIdentity(c.live, webDev)}, c.want)
 		})
 	}
 }

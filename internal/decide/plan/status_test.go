@@ -11,17 +11,18 @@ import (
 	"eksdrift/internal/model/control"
 	"eksdrift/internal/model/desired"
 	"eksdrift/internal/model/drift"
+	"eksdrift/internal/sim/unit"
 )
 
 func TestAnAuditsSummary(t *testing.T) {
 	earlier := plan.Audit{Started: minute(-60), Succeeded: minute(-120)}
 	t.Run("a failed audit keeps the time of the last success", func(t *testing.T) {
 		got := plan.Without(prod, plan.Unknown, "timed out").Audit(earlier, noon)
-		equal(t, "audit", asJSON(got), asJSON(plan.Audit{Started: noon, Succeeded: minute(-120), State: plan.Unknown, Reason: "timed out"}))
+		unit.Equal(t, "audit", asJSON(got), asJSON(plan.Audit{Started: noon, Succeeded: minute(-120), State: plan.Unknown, Reason: "timed out"}))
 	})
 	t.Run("a successful one keeps 20 notes and 20 admins", func(t *testing.T) {
 		long := plan.Plan{State: plan.Drift, AuthMode: access.AuthAPI, Notes: make([]drift.Note, 21), Admins: make(principals, 21)}
-		equal(t, "audit", long.Audit(earlier, noon), plan.Audit{
+		unit.Equal(t, "audit", long.Audit(earlier, noon), plan.Audit{
 			Started: noon, Succeeded: noon, State: plan.Drift, AuthMode: access.AuthAPI, Notes: make([]drift.Note, 20), Admins: make(principals, 20),
 		})
 	})
@@ -73,8 +74,8 @@ func TestLastKnownStatus(t *testing.T) {
 				c.since(&in)
 			}
 			status := in.LastKnownStatus(c.audit, noon)
-			equal(t, "state", status.State, c.state)
-			equal(t, "reason", status.Reason, c.reason)
+			unit.Equal(t, "state", status.State, c.state)
+			unit.Equal(t, "reason", status.Reason, c.reason)
 		})
 	}
 }
@@ -128,7 +129,7 @@ func TestAVerdictThatHasBeenOvertakenSaysSo(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			d := plan.Decide(known(stored(c.mode), c.controls), nil, read(c.live), control.Run{Actor: control.Person("oncall"), Now: noon})
 			findings := input(c.then, c.controls, d.Ledger).LastKnownStatus(plan.Audit{}, minute(10)).Findings
-			equal(t, "findings", brief(findings), c.want)
+			unit.Equal(t, "findings", brief(findings), c.want)
 			if len(findings) > 0 && !strings.HasPrefix(findings[0].Reason, c.reason) {
 				t.Errorf("the reason %q does not begin with %q", findings[0].Reason, c.reason)
 			}

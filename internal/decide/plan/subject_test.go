@@ -8,6 +8,7 @@ import (
 	"eksdrift/internal/model/control"
 	"eksdrift/internal/model/desired"
 	"eksdrift/internal/model/drift"
+	"eksdrift/internal/sim/unit"
 )
 
 func TestWhatAPrincipalShouldHave(t *testing.T) {
@@ -49,7 +50,7 @@ func TestWhatAPrincipalShouldHave(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			d := plan.Decide(known(c.stored, c.controls), nil, c.live, control.Run{Actor: control.Person("oncall"), Now: noon})
-			equal(t, "findings", brief(d.Findings), c.want)
+			unit.Equal(t, "findings", brief(d.Findings), c.want)
 		})
 	}
 }
@@ -78,7 +79,7 @@ func TestAnExpiryThatTheStackCannotCarryOut(t *testing.T) {
 			in := known(own(enforce, editor("web")), control.Controls{Grants: []control.Grant{expired}, Pauses: c.pauses})
 			in.Stack.Settings.MaxMode = c.maxMode
 			events := &plan.Events{Changes: []access.Change{event(stranger, access.AssociatePolicy, webDev, edit, noon)}}
-			equal(t, "findings", brief(plan.Decide(in, events, read(editor("api")), stackAt(noon)).Findings), c.want)
+			unit.Equal(t, "findings", brief(plan.Decide(in, events, read(editor("api")), stackAt(noon)).Findings), c.want)
 		})
 	}
 }
@@ -95,7 +96,7 @@ func TestAnExpiryIsReportedWhereNoAccessMayBeGivenBack(t *testing.T) {
 			live := read(entry(webDev).WithScope(edit, access.Namespaces("api")))
 			live.Identities[webDev] = identity
 			findings := brief(plan.Decide(in, nil, live, stackAt(noon)).Findings)
-			equal(t, "the first finding", findings[0], "web-dev extra-association alert (max-mode) for expiry")
+			unit.Equal(t, "the first finding", findings[0], "web-dev extra-association alert (max-mode) for expiry")
 		})
 	}
 }

@@ -8,6 +8,7 @@ import (
 	"eksdrift/internal/model/access"
 	"eksdrift/internal/model/control"
 	"eksdrift/internal/model/desired"
+	"eksdrift/internal/sim/unit"
 )
 
 type sightings = map[access.Principal]ledger.Sighting
@@ -25,7 +26,7 @@ func TestLastRead(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			l := remembering(ledger.Memory{Recent: ledger.Recent{Seen: &ledger.Sighting{Entry: c.entry, At: c.at}}})
-			equal(t, "last read", input(own(enforce), control.Controls{}, l).LastRead(whole(entry(webDev, view)), noon), c.want)
+			unit.Equal(t, "last read", input(own(enforce), control.Controls{}, l).LastRead(whole(entry(webDev, view)), noon), c.want)
 		})
 	}
 }
@@ -57,7 +58,7 @@ func TestSweep(t *testing.T) {
 			if c.known != nil {
 				before[webDev] = ledger.Sighting{Entry: c.known}
 			}
-			equal(t, "suspects", input(own(c.settings), c.controls, ledger.Ledger{}).Sweep(before, c.listed, c.admins), c.want)
+			unit.Equal(t, "suspects", input(own(c.settings), c.controls, ledger.Ledger{}).Sweep(before, c.listed, c.admins), c.want)
 		})
 	}
 }

@@ -7,6 +7,7 @@ import (
 	"eksdrift/internal/decide/timing"
 	"eksdrift/internal/model/access"
 	"eksdrift/internal/model/drift"
+	"eksdrift/internal/sim/unit"
 )
 
 func TestAttribute(t *testing.T) {
@@ -73,9 +74,9 @@ func TestAttribute(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			got := timing.Attribute(finding, c.evidence)
-			equal(t, "author", got.Author, c.author)
-			equal(t, "kind of cause", got.Cause.Kind, c.kind)
-			equal(t, "who is named", got.Cause.Author(), c.named)
+			unit.Equal(t, "author", got.Author, c.author)
+			unit.Equal(t, "kind of cause", got.Cause.Kind, c.kind)
+			unit.Equal(t, "who is named", got.Cause.Author(), c.named)
 		})
 	}
 }
@@ -120,7 +121,7 @@ func TestCanCause(t *testing.T) {
 					got = append(got, f.Kind)
 				}
 			}
-			equal(t, "explains", got, c.want)
+			unit.Equal(t, "explains", got, c.want)
 		})
 	}
 }

@@ -1,8 +1,6 @@
 package timing_test
 
 import (
-	"reflect"
-	"testing"
 	"time"
 
 	"eksdrift/internal/decide/timing"
@@ -42,11 +40,4 @@ func atNoon(c timing.Case) timing.Case {
 	}
 	c.Run.Now = noon
 	return c
-}
-
-func equal[T any](t *testing.T, what string, got, want T) {
-	t.Helper()
-	if !reflect.DeepEqual(got, want) {
-		t.Errorf("%s:\n got %+v\nwant %+v", what, got, want)
-	}
 }

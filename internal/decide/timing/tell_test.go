@@ -5,6 +5,7 @@ import (
 	"time"
 
 	"eksdrift/internal/decide/timing"
+	"eksdrift/internal/sim/unit"
 )
 
 // Every case is about a missing view policy, which is no powerful access.
@@ -29,6 +30,6 @@ func TestWhenToTell(t *testing.T) {
 		"the wait for IAM is quiet":      {timing.Case{}, timing.ForIAM, never},
 		"a lagging read is quiet":        {timing.Case{}, timing.ForReadBack, never},
 	} {
-		t.Run(name, func(t *testing.T) { equal(t, "tell from", timing.WhenToTell(atNoon(c.facts), c.wait), c.want) })
+		t.Run(name, func(t *testing.T) { unit.Equal(t, "tell from", timing.WhenToTell(atNoon(c.facts), c.wait), c.want) })
 	}
 }

@@ -8,6 +8,7 @@ import (
 	"eksdrift/internal/decide/guard"
 	"eksdrift/internal/decide/timing"
 	"eksdrift/internal/model/drift"
+	"eksdrift/internal/sim/unit"
 )
 
 func TestBackOff(t *testing.T) {
@@ -17,7 +18,9 @@ func TestBackOff(t *testing.T) {
 		"from then on the wait is as long as the failure lasted": {5 * time.Minute, 5 * time.Minute},
 		"the wait is never more than an hour":                    {9 * time.Hour, time.Hour},
 	} {
-		t.Run(name, func(t *testing.T) { equal(t, "wait", timing.BackOff(noon.Add(-c.failingFor), noon).Sub(noon), c.want) })
+		t.Run(name, func(t *testing.T) {
+			unit.Equal(t, "wait", timing.BackOff(noon.Add(-c.failingFor), noon).Sub(noon), c.want)
+		})
 	}
 }
 
@@ -72,10 +75,10 @@ func TestDelay(t *testing.T) {
 			if strings.Contains(got.Reason, c.want.Reason) {
 				got.Reason = c.want.Reason
 			}
-			equal(t, "delay", got, c.want)
+			unit.Equal(t, "delay", got, c.want)
 		})
 	}
 	t.Run("a repair that need not wait has no delay", func(t *testing.T) {
-		equal(t, "delay", timing.Delay(atNoon(timing.Case{}), timing.Timing{}), nil)
+		unit.Equal(t, "delay", timing.Delay(atNoon(timing.Case{}), timing.Timing{}), nil)
 	})
 }

@@ -8,6 +8,7 @@ import (
 	"eksdrift/internal/decide/timing"
 	"eksdrift/internal/model/desired"
 	"eksdrift/internal/model/drift"
+	"eksdrift/internal/sim/unit"
 )
 
 func TestWhenToWrite(t *testing.T) {
@@ -85,8 +86,8 @@ func TestWhenToWrite(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			got := timing.WhenToWrite(atNoon(c.facts))
-			equal(t, "wait", got.Wait, c.wait)
-			equal(t, "until", got.Until, c.until)
+			unit.Equal(t, "wait", got.Wait, c.wait)
+			unit.Equal(t, "until", got.Until, c.until)
 		})
 	}
 }
@@ -111,7 +112,7 @@ func TestTheFirstWaitThatAppliesWins(t *testing.T) {
 		{"then a lagging read", timing.ForReadBack, func() { facts.Written = nil }},
 		{"a fight comes last", timing.ForFight, func() {}},
 	} {
-		equal(t, step.name, timing.WhenToWrite(facts).Wait, step.wait)
+		unit.Equal(t, step.name, timing.WhenToWrite(facts).Wait, step.wait)
 		step.end()
 	}
 }
@@ -154,6 +155,6 @@ func TestWhenAFindingSettles(t *testing.T) {
 		"the cluster's own settle counts":                   {timing.Case{Settings: desired.Settings{Settle: new(time.Hour)}}, minute(60)},
 		"a settle of zero is no wait":                       {timing.Case{Settings: desired.Settings{Settle: new(time.Duration(0))}}, noon},
 	} {
-		t.Run(name, func(t *testing.T) { equal(t, "ready", timing.WhenToWrite(atNoon(c.facts)).Ready, c.want) })
+		t.Run(name, func(t *testing.T) { unit.Equal(t, "ready", timing.WhenToWrite(atNoon(c.facts)).Ready, c.want) })
 	}
 }

@@ -4,6 +4,7 @@ import (
 	"testing"
 
 	"eksdrift/internal/model/control"
+	"eksdrift/internal/sim/unit"
 )
 
 func TestActor(t *testing.T) {
@@ -17,9 +18,9 @@ func TestActor(t *testing.T) {
 		"the stack's name does not make a person the stack": {control.Person("eksdrift"), "eksdrift", true},
 	} {
 		t.Run(name, func(t *testing.T) {
-			equal(t, "name", c.actor.Name, c.name)
-			equal(t, "is a person", c.actor.IsPerson(), c.person)
-			equal(t, "is the stack", c.actor.IsStack(), !c.person)
+			unit.Equal(t, "name", c.actor.Name, c.name)
+			unit.Equal(t, "is a person", c.actor.IsPerson(), c.person)
+			unit.Equal(t, "is the stack", c.actor.IsStack(), !c.person)
 		})
 	}
 }

@@ -1,12 +1,11 @@
 package control_test
 
 import (
-	"reflect"
-	"testing"
 	"time"
 
 	"eksdrift/internal/model/access"
 	"eksdrift/internal/model/desired"
+	"eksdrift/internal/sim/unit"
 )
 
 const (
@@ -21,14 +20,7 @@ const (
 
 var noon = time.Date(2026, 3, 2, 12, 0, 0, 0, time.UTC)
 
-// entry returns an entry that holds policies on the whole cluster.
-func entry(p access.Principal, policies ...access.Policy) *access.Entry {
-	e := (&access.Entry{Principal: p}).Normal()
-	for _, policy := range policies {
-		e = e.WithScope(policy, access.ClusterScope())
-	}
-	return e
-}
+var entry = unit.Entry
 
 // editor returns web-dev's entry with the edit policy in some namespaces.
 func editor(namespaces ...string) *access.Entry {
@@ -41,11 +33,4 @@ func declare(entries ...*access.Entry) desired.State {
 		state.Entries[e.Principal] = e
 	}
 	return state
-}
-
-func equal[T any](t *testing.T, what string, got, want T) {
-	t.Helper()
-	if !reflect.DeepEqual(got, want) {
-		t.Errorf("%s:\n got %+v\nwant %+v", what, got, want)
-	}
 }

@@ -6,6 +6,7 @@ import (
 
 	"eksdrift/internal/model/access"
 	"eksdrift/internal/model/control"
+	"eksdrift/internal/sim/unit"
 )
 
 func TestChangingACloneLeavesTheControlsAlone(t *testing.T) {
@@ -20,12 +21,12 @@ func TestChangingACloneLeavesTheControlsAlone(t *testing.T) {
 	}
 	controls := build()
 	clone := controls.Clone()
-	equal(t, "the clone", clone, build())
+	unit.Equal(t, "the clone", clone, build())
 	clone.Pauses[0].Until = noon.Add(time.Hour)
 	clone.Revoke(webDev, control.Signature{At: noon})
 	clone.Lift(oncall)
 	clone.DropAgreed(declare())
-	equal(t, "the original", controls, build())
+	unit.Equal(t, "the original", controls, build())
 }
 
 func TestRevokeEndsGrantsAndOverridesUnderEverySpelling(t *testing.T) {
@@ -36,7 +37,7 @@ func TestRevokeEndsGrantsAndOverridesUnderEverySpelling(t *testing.T) {
 	}
 	signature := control.Signature{By: "platform-admin", Reason: "leaked credentials", At: noon}
 	controls.Revoke(webDev, signature)
-	equal(t, "controls", controls, control.Controls{
+	unit.Equal(t, "controls", controls, control.Controls{
 		Grants:      []control.Grant{{Principal: webDevPath, Until: noon}, {Principal: oncall, Until: later}},
 		Overrides:   map[access.Principal]control.Override{oncall: {}},
 		Revocations: map[access.Principal]control.Signature{webDev: signature},
@@ -57,10 +58,10 @@ func TestARevocationIsFoundAndLiftedByName(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			controls := control.Controls{Revocations: map[access.Principal]control.Signature{webDev: {By: "platform-admin"}}}
 			signature, revoked := controls.Revocation(c.asked)
-			equal(t, "revoked", revoked, c.by != "")
-			equal(t, "revoked by", signature.By, c.by)
-			equal(t, "lifted", controls.Lift(c.asked), c.by != "")
-			equal(t, "the revocation remains", len(controls.Revocations) == 1, c.by == "")
+			unit.Equal(t, "revoked", revoked, c.by != "")
+			unit.Equal(t, "revoked by", signature.By, c.by)
+			unit.Equal(t, "lifted", controls.Lift(c.asked), c.by != "")
+			unit.Equal(t, "the revocation remains", len(controls.Revocations) == 1, c.by == "")
 		})
 	}
 }
@@ -71,7 +72,7 @@ func TestPrincipalsListsEveryoneNamedOnceAndSorted(t *testing.T) {
 		Revocations: map[access.Principal]control.Signature{pipeline: {}},
 		Overrides:   map[access.Principal]control.Override{oncall: {}},
 	}
-	equal(t, "principals", controls.Principals(), []access.Principal{oncall, pipeline, webDev})
+	unit.Equal(t, "principals", controls.Principals(), []access.Principal{oncall, pipeline, webDev})
 }
 
 func TestApplyTo(t *testing.T) {
@@ -103,15 +104,15 @@ func TestApplyTo(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			state := declare(c.declared...)
-			equal(t, "desired", c.controls.ApplyTo(state), declare(c.want...))
-			equal(t, "the given state", state, declare(c.declared...))
+			unit.Equal(t, "desired", c.controls.ApplyTo(state), declare(c.want...))
+			unit.Equal(t, "the given state", state, declare(c.declared...))
 		})
 	}
 	t.Run("an accepted authentication mode replaces the declared one", func(t *testing.T) {
 		state := declare()
 		state.Settings.AuthenticationMode = access.AuthAPIAndConfigMap
 		controls := control.Controls{AuthMode: &control.ModeOverride{Mode: access.AuthAPI}}
-		equal(t, "mode", controls.ApplyTo(state).Settings.AuthenticationMode, access.AuthAPI)
+		unit.Equal(t, "mode", controls.ApplyTo(state).Settings.AuthenticationMode, access.AuthAPI)
 	})
 }
 

@@ -6,6 +6,7 @@ import (
 
 	"eksdrift/internal/model/access"
 	"eksdrift/internal/model/control"
+	"eksdrift/internal/sim/unit"
 )
 
 // editGrant gives web-dev the edit policy in a namespace, until some time after noon.
@@ -24,8 +25,8 @@ func withPrior(g control.Grant, namespace string) control.Grant {
 }
 
 func TestAGrantExpiresAtItsTime(t *testing.T) {
-	equal(t, "expired a moment before", editGrant("web", time.Nanosecond).Expired(noon), false)
-	equal(t, "expired at its time", editGrant("web", 0).Expired(noon), true)
+	unit.Equal(t, "expired a moment before", editGrant("web", time.Nanosecond).Expired(noon), false)
+	unit.Equal(t, "expired at its time", editGrant("web", 0).Expired(noon), true)
 }
 
 func TestAddGrant(t *testing.T) {
@@ -58,7 +59,7 @@ func TestAddGrant(t *testing.T) {
 			controls.AddGrant(editGrant("web", time.Hour), c.declared, c.live)
 			want := editGrant("web", time.Hour)
 			want.OwnsEntry, want.Prior = c.owns, c.prior
-			equal(t, "added", controls.Grants[len(c.earlier):], []control.Grant{want})
+			unit.Equal(t, "added", controls.Grants[len(c.earlier):], []control.Grant{want})
 		})
 	}
 }
@@ -76,7 +77,7 @@ func TestWithGrants(t *testing.T) {
 		"another principal's grant gives nothing": {[]control.Grant{{Principal: oncall, Policy: edit, Until: noon.Add(time.Hour)}}, nil, nil},
 	} {
 		t.Run(name, func(t *testing.T) {
-			equal(t, "entry", control.Controls{Grants: c.grants}.WithGrants(webDev, c.entry, noon), c.want)
+			unit.Equal(t, "entry", control.Controls{Grants: c.grants}.WithGrants(webDev, c.entry, noon), c.want)
 		})
 	}
 }
@@ -112,7 +113,7 @@ func TestAfterExpiry(t *testing.T) {
 		},
 	} {
 		t.Run(name, func(t *testing.T) {
-			equal(t, "entry", control.Controls{Grants: c.grants}.AfterExpiry(webDev, c.declared, c.live, noon), c.want)
+			unit.Equal(t, "entry", control.Controls{Grants: c.grants}.AfterExpiry(webDev, c.declared, c.live, noon), c.want)
 		})
 	}
 }
@@ -129,8 +130,8 @@ func TestEndGrants(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			controls := control.Controls{Grants: []control.Grant{c.grant}}
-			equal(t, "found", controls.EndGrants(webDev, noon), c.found)
-			equal(t, "until", controls.Grants[0].Until, c.until)
+			unit.Equal(t, "found", controls.EndGrants(webDev, noon), c.found)
+			unit.Equal(t, "until", controls.Grants[0].Until, c.until)
 		})
 	}
 }
@@ -149,8 +150,8 @@ func TestEndGrantsBeyond(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			controls := control.Controls{Grants: []control.Grant{c.grant}}
-			equal(t, "ended", controls.EndGrantsBeyond(webDev, c.entry, noon), c.ended)
-			equal(t, "until", controls.Grants[0].Until, c.until)
+			unit.Equal(t, "ended", controls.EndGrantsBeyond(webDev, c.entry, noon), c.ended)
+			unit.Equal(t, "until", controls.Grants[0].Until, c.until)
 		})
 	}
 }

@@ -7,6 +7,7 @@ import (
 	"eksdrift/internal/model/access"
 	"eksdrift/internal/model/control"
 	"eksdrift/internal/model/desired"
+	"eksdrift/internal/sim/unit"
 )
 
 func TestDropAgreed(t *testing.T) {
@@ -37,12 +38,12 @@ func TestDropAgreed(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			var controls control.Controls
 			controls.Accept(webDev, c.accepted, c.wasDeclared, control.Signature{})
-			equal(t, "changed", controls.DropAgreed(c.state), c.changed)
+			unit.Equal(t, "changed", controls.DropAgreed(c.state), c.changed)
 			want := map[access.Principal]control.Override{}
 			if c.want != nil {
 				want[webDev] = *c.want
 			}
-			equal(t, "overrides", controls.Overrides, want)
+			unit.Equal(t, "overrides", controls.Overrides, want)
 		})
 	}
 }
@@ -58,17 +59,17 @@ func TestDropAgreedOnTheAuthenticationMode(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			controls := control.Controls{AuthMode: &control.ModeOverride{Mode: c.accepted}}
-			equal(t, "changed", controls.DropAgreed(desired.State{Settings: desired.Settings{AuthenticationMode: c.declared}}), c.ends)
-			equal(t, "ended", controls.AuthMode == nil, c.ends)
+			unit.Equal(t, "changed", controls.DropAgreed(desired.State{Settings: desired.Settings{AuthenticationMode: c.declared}}), c.ends)
+			unit.Equal(t, "ended", controls.AuthMode == nil, c.ends)
 		})
 	}
 }
 
 func TestDropUndeclaredKeepsOnlyTheOverridesOfDeclaredPrincipals(t *testing.T) {
 	controls := control.Controls{Overrides: map[access.Principal]control.Override{webDev: {}, oncall: {}}}
-	equal(t, "changed", controls.DropUndeclared(declare(entry(oncall))), true)
-	equal(t, "left", controls.Principals(), []access.Principal{oncall})
-	equal(t, "changed the second time", controls.DropUndeclared(declare(entry(oncall))), false)
+	unit.Equal(t, "changed", controls.DropUndeclared(declare(entry(oncall))), true)
+	unit.Equal(t, "left", controls.Principals(), []access.Principal{oncall})
+	unit.Equal(t, "changed the second time", controls.DropUndeclared(declare(entry(oncall))), false)
 }
 
 func TestSupersede(t *testing.T) {
@@ -86,8 +87,8 @@ func TestSupersede(t *testing.T) {
 			var controls control.Controls
 			controls.Accept(webDev, entry(webDev), true, control.Signature{At: noon})
 			change := access.Change{Time: noon.Add(c.afterAccepting), Actor: access.Actor{Principal: c.writer}, Principal: c.written}
-			equal(t, "changed", controls.Supersede([]access.Change{change}, access.Patterns{access.Pattern(pipeline)}), c.ends)
-			equal(t, "ended", len(controls.Overrides) == 0, c.ends)
+			unit.Equal(t, "changed", controls.Supersede([]access.Change{change}, access.Patterns{access.Pattern(pipeline)}), c.ends)
+			unit.Equal(t, "ended", len(controls.Overrides) == 0, c.ends)
 		})
 	}
 }

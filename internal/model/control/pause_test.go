@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"eksdrift/internal/model/control"
+	"eksdrift/internal/sim/unit"
 )
 
 // pause returns a pause that ends so many minutes after noon.
@@ -15,7 +16,7 @@ func pause(by string, minutes time.Duration) control.Pause {
 
 func TestActiveDropsExpiredPausesAndPutsTheFirstToExpireFirst(t *testing.T) {
 	pauses := control.Pauses{pause("ci", 60), pause("ci", 0), pause("oncall", 10), pause("ci", -5)}
-	equal(t, "active", pauses.Active(noon), control.Pauses{pause("oncall", 10), pause("ci", 60)})
+	unit.Equal(t, "active", pauses.Active(noon), control.Pauses{pause("oncall", 10), pause("ci", 60)})
 }
 
 func TestResume(t *testing.T) {
@@ -32,9 +33,9 @@ func TestResume(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			before := slices.Clone(c.pauses)
 			rest, ended := c.pauses.Resume("ci", noon)
-			equal(t, "rest", rest, c.rest)
-			equal(t, "ended", ended, c.ended)
-			equal(t, "the given pauses", c.pauses, before)
+			unit.Equal(t, "rest", rest, c.rest)
+			unit.Equal(t, "ended", ended, c.ended)
+			unit.Equal(t, "the given pauses", c.pauses, before)
 		})
 	}
 }
