@@ -49,6 +49,7 @@ const (
 	skSettings  = skState + "settings"
 	skRemovals  = skState + "removals"
 	skBaselines = skState + "baselines"
+	skDeaf      = skState + "deaf"
 	skListing   = "LISTING#"
 	skHealth    = "HEALTH"
 	skProgress  = "PROGRESS"

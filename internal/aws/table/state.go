@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"time"
 
 	"github.com/aws/aws-sdk-go-v2/feature/dynamodb/expression"
 	"golang.org/x/sync/errgroup"
@@ -80,6 +81,8 @@ func (s *Store) LoadStack(ctx context.Context) (Stack, error) {
 				stack.Controls, err = unpack[control.Controls](ctx, s, it)
 			case skBaselines:
 				stack.Baselines, err = unpack[[]access.ClusterARN](ctx, s, it)
+			case skDeaf:
+				stack.Deaf, err = unpack[time.Time](ctx, s, it)
 			case skRemovals:
 				stack.Removals, err = unpack[guard.Removals](ctx, s, it)
 			}

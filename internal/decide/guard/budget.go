@@ -43,9 +43,9 @@ func (rs Removals) Counted(of Occurrence) bool {
 type Budget struct {
 	StackLimit int
 	Spent      Removals
-	// Stopped counts the removals that the limits already stop among the principals that were
-	// not read. Without that count, a mass removal would trickle through one event at a time.
-	Stopped int
+	// Stopped holds the removals that the limits already stop among the principals that were
+	// not read. Without those, a mass removal would trickle through one event at a time.
+	Stopped []Verdict
 }
 
 // Limited reports whether the verdict's steps count against the removal limits.
@@ -54,7 +54,7 @@ func (v Verdict) Limited() bool { return v.Trigger == Drift && v.Removes() }
 // limitRemovals stops every removal if there are too many. A flood of removals more likely means
 // wrong desired state than an attack, and nobody could say which few to let through.
 func limitRemovals(s Situation, cases []Case) []Case {
-	due, spent := s.Budget.Stopped, s.Budget.Spent.Recent(s.Now)
+	due, spent := len(s.Budget.Stopped), s.Budget.Spent.Recent(s.Now)
 	for _, c := range cases {
 		if c.Limited() && !spent.Counted(c.Occurrence) {
 			due++

@@ -48,7 +48,7 @@ func TestRemovalLimits(t *testing.T) {
 			want: deleted,
 		},
 		"a mass removal does not trickle through one event at a time": {
-			live: entries{entry(webDev)}, given: func(s *guard.Situation) { s.Budget.Stopped = 3 },
+			live: entries{entry(webDev)}, given: func(s *guard.Situation) { s.Budget.Stopped = make([]guard.Verdict, 3) },
 			want: stopped, reason: "(4 due, 0 made or tried)",
 		},
 		"lost access is still given back": {
@@ -58,7 +58,8 @@ func TestRemovalLimits(t *testing.T) {
 		"a revocation is not limited": {live: entries{entry(webDev)}, trigger: guard.Revocation, given: spent(10, prod, 0), want: deleted},
 		"an expiry is not limited":    {live: entries{entry(webDev)}, trigger: guard.Expiry, given: spent(10, prod, 0), want: deleted},
 		"--over-limit lifts both limits": {
-			live: entries{entry(webDev)}, given: func(s *guard.Situation) { s.Budget.Stopped, s.Actor.OverLimit = 99, true }, want: deleted,
+			live: entries{entry(webDev)}, given: func(s *guard.Situation) { s.Budget.Stopped, s.Actor.OverLimit = make([]guard.Verdict, 99), true },
+			want: deleted,
 		},
 	})
 }

@@ -75,6 +75,8 @@ type Verdict struct {
 	Steps      []drift.Step `json:"steps,omitempty"`
 	Until      time.Time    `json:"until,omitzero"`
 	Occurrence Occurrence   `json:"-"`
+	// Reversal is set when the repair takes back powerful access that an untrusted event gave.
+	Reversal bool `json:"reversal,omitempty"`
 }
 
 // Steps returns the writes that verdicts allow: all additions, then all removals.

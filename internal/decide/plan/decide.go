@@ -71,7 +71,7 @@ func (in Input) compareCluster(live drift.Live) []drift.Finding {
 func (in Input) plan(live drift.Live, verdicts []guard.Verdict) Plan {
 	plan := Without(live.Cluster.ARN, Clean, "")
 	plan.Mode, plan.AuthMode = in.Mode(), live.Cluster.AuthMode
-	plan.Findings, plan.Notes = verdicts, append(plan.Notes, drift.Notes(live)...)
+	plan.Findings, plan.Notes = verdicts, in.withCoverage(drift.Notes(live))
 	if live.AllAdmins {
 		plan.Admins = live.Admins()
 	}

@@ -37,6 +37,8 @@ type Stack struct {
 	Settings Settings
 	Controls control.Controls
 	Removals guard.Removals
+	// Deaf is the last time at which events are known to have been held up on their way to a run.
+	Deaf time.Time
 }
 
 // Input is the stored state on which decisions about one cluster rest. No method changes it.
@@ -116,14 +118,17 @@ func (in Input) Compares(p access.Principal) bool {
 
 // Situation returns the input and a read in the form that the guards take.
 func (in Input) Situation(live drift.Live, run control.Run) guard.Situation {
-	stopped := access.Filter(in.Ledger.Findings(), func(f *ledger.OpenFinding) bool {
-		return f.Guard == guard.RemovalLimit && !live.Read(f.Principal)
-	})
+	var stopped []guard.Verdict
+	for _, f := range in.Ledger.Findings() {
+		if f.Guard == guard.RemovalLimit && !live.Read(f.Principal) {
+			stopped = append(stopped, f.Verdict)
+		}
+	}
 	return guard.Situation{
 		Run: run, Live: live, Desired: in.Desired, Bindings: in.Ledger.Bindings(),
 		MaxMode: in.Stack.Settings.MaxMode, Grants: in.Controls.Grants, Pauses: in.Pauses(run.Now),
 		Budget: guard.Budget{
-			StackLimit: cmp.Or(in.Stack.Settings.MaxRemovals, guard.DefaultStackRemovals), Spent: in.Stack.Removals, Stopped: len(stopped),
+			StackLimit: cmp.Or(in.Stack.Settings.MaxRemovals, guard.DefaultStackRemovals), Spent: in.Stack.Removals, Stopped: stopped,
 		},
 	}
 }

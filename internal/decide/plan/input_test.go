@@ -105,7 +105,7 @@ func TestTheGuardsSeeTheStackAsWellAsTheCluster(t *testing.T) {
 	unit.Equal(t, "the guards' mode", s.Mode(), desired.Repair)
 	unit.Equal(t, "pauses", s.Pauses, control.Pauses{{Until: minute(5)}, {Until: minute(9)}})
 	// Only oncall is stopped by the limit and was not read.
-	unit.Equal(t, "budget", s.Budget, guard.Budget{StackLimit: 10, Stopped: 1})
+	unit.Equal(t, "limit and stopped removals", []int{s.Budget.StackLimit, len(s.Budget.Stopped)}, []int{10, 1})
 	in.Stack.Settings.MaxRemovals = 25
 	unit.Equal(t, "the stack's own limit", in.Situation(read(), stackAt(noon)).Budget.StackLimit, 25)
 }

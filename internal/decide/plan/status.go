@@ -49,7 +49,7 @@ func (p Plan) Audit(earlier Audit, started time.Time) Audit {
 func (in Input) LastKnownStatus(audit Audit, now time.Time) Plan {
 	plan := Without(in.Stored.Cluster, Clean, "")
 	plan.Mode, plan.AuthMode = in.Mode(), audit.AuthMode
-	plan.Notes, plan.Admins = append(plan.Notes, audit.Notes...), audit.Admins
+	plan.Notes, plan.Admins = in.withCoverage(audit.Notes), audit.Admins
 	plan.Findings = append(plan.Findings, in.openVerdicts(now)...)
 	switch {
 	case !in.Stored.Managed():
@@ -72,6 +72,16 @@ func (in Input) LastKnownStatus(audit Audit, now time.Time) Plan {
 		plan.State, plan.Reason = Unknown, "not judged since the last undo"
 	}
 	return plan
+}
+
+// withCoverage returns some notes, led by one on what is left out if the cluster now has only baselines.
+func (in Input) withCoverage(others []drift.Note) []drift.Note {
+	notes := []drift.Note{}
+	if in.Stored.Managed() && !in.Stored.HasOwnSource() {
+		const message = "only baselines are declared here, so the other principals were not judged; push a source for this cluster"
+		notes = append(notes, drift.Note{Kind: drift.BaselineOnly, Message: message})
+	}
+	return append(notes, access.Filter(others, func(n drift.Note) bool { return n.Kind != drift.BaselineOnly })...)
 }
 
 // openVerdicts returns the last run's verdicts, and marks those that a push or an order has made out of date.

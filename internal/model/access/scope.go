@@ -30,6 +30,11 @@ func (s Scope) Covers(other Scope) bool {
 	return s.Cluster || (!other.Cluster && Subset(other.Namespaces, s.Namespaces))
 }
 
+// Reaches reports whether the scope applies in a namespace. A * in a listed namespace stands for any text.
+func (s Scope) Reaches(namespace string) bool {
+	return s.Cluster || slices.ContainsFunc(s.Namespaces, func(listed string) bool { return Pattern(listed).Match(namespace) })
+}
+
 // Union returns the smallest scope that covers both.
 func (s Scope) Union(other Scope) Scope {
 	if s.Cluster || other.Cluster {

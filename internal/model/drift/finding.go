@@ -150,6 +150,8 @@ const (
 	SingleAdmin         NoteKind = "single-admin"
 	AWSAuthUnchecked    NoteKind = "aws-auth-unchecked"
 	PrincipalUnverified NoteKind = "principal-unverified"
+	// BaselineOnly marks a cluster whose other principals were not judged.
+	BaselineOnly NoteKind = "baseline-only"
 )
 
 // Note is advice about a cluster.
