@@ -279,6 +279,7 @@ Resources:
         TargetArn: !GetAtt IntakeDeadLetterQueue.Arn
       Environment:
         Variables:
+          EKSDRIFT_TABLE: !Ref Table
           EKSDRIFT_REPAIR_QUEUE: !Ref RepairQueue
           EKSDRIFT_OWN_ROLE: !GetAtt ReconcileRole.Arn
           EKSDRIFT_MAX_MODE: !Ref MaxMode
@@ -305,6 +306,13 @@ Resources:
                 Effect: Allow
                 Action: sqs:SendMessage
                 Resource: !GetAtt RepairQueue.Arn
+              - Sid: KeepEventsWhileSqsIsDown
+                Effect: Allow
+                Action: dynamodb:PutItem
+                Resource: !GetAtt Table.Arn
+                Condition:
+                  ForAllValues:StringEquals:
+                    dynamodb:LeadingKeys: [inbox]
               - Sid: KeepDeadLetters
                 Effect: Allow
                 Action: sqs:SendMessage
@@ -359,6 +367,7 @@ Resources:
         Variables:
           EKSDRIFT_TABLE: !Ref Table
           EKSDRIFT_REPAIR_QUEUE: !Ref RepairQueue
+          EKSDRIFT_REPAIR_DEAD_LETTERS: !Ref RepairDeadLetterQueue
           EKSDRIFT_AUDIT_QUEUE: !Ref AuditQueue
           EKSDRIFT_TOPIC: !Ref AlertTopic
           EKSDRIFT_PAGER_TOPIC: !Ref PagerTopic
@@ -411,6 +420,10 @@ Resources:
                 Effect: Allow
                 Action: sqs:SendMessage
                 Resource: [!GetAtt RepairQueue.Arn, !GetAtt AuditQueue.Arn]
+              - Sid: TakeBackDeadLetters
+                Effect: Allow
+                Action: ["sqs:DeleteMessage", "sqs:ReceiveMessage"]
+                Resource: !GetAtt RepairDeadLetterQueue.Arn
               - Sid: SendAlerts
                 Effect: Allow
                 Action: sns:Publish

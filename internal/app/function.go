@@ -79,7 +79,7 @@ func Main(function Function) {
 // Intake is the intake function.
 func Intake(rt Runtime) (lambda.Handler, error) {
 	env := environment{Runtime: rt}
-	handler := &intake.Intake{Repairs: env.queue("EKSDRIFT_REPAIR_QUEUE"), Log: rt.Log}
+	handler := &intake.Intake{Repairs: env.queue("EKSDRIFT_REPAIR_QUEUE"), Inbox: env.store(), Log: rt.Log}
 	handler.OwnRole = setting(&env, "EKSDRIFT_OWN_ROLE", access.ParsePrincipal)
 	// At alert the stack writes nowhere, so a call that looks like its own is not.
 	if layout := env.layout(); !layout.Alone() && env.maxMode() != desired.Alert {
@@ -95,7 +95,7 @@ func Schedule(rt Runtime) (lambda.Handler, error) {
 	settings.AuditInterval = time.Duration(setting(&env, "EKSDRIFT_AUDIT_INTERVAL_MINUTES", positive)) * time.Minute
 	handler := &schedule.Scheduler{
 		Store: store, Repairs: env.queue("EKSDRIFT_REPAIR_QUEUE"), Audits: env.queue("EKSDRIFT_AUDIT_QUEUE"),
-		Outbox: env.outbox(store), Clock: rt.Clock, Log: rt.Log, Settings: settings,
+		DeadLetters: env.queue("EKSDRIFT_REPAIR_DEAD_LETTERS"), Outbox: env.outbox(store), Clock: rt.Clock, Log: rt.Log, Settings: settings,
 	}
 	return lambda.NewHandler(handler.Tick), env.err
 }

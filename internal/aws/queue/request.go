@@ -27,6 +27,8 @@ type Request struct {
 	Departed bool `json:"departed,omitempty"`
 	// Failing is when a run for this request first failed.
 	Failing time.Time `json:"failing,omitzero"`
+	// Recovered is set on a request that was taken back from the dead-letter queue, which happens only once.
+	Recovered bool `json:"recovered,omitempty"`
 	// Discover is set in place of all else, the cluster too.
 	Discover *Discovery `json:"discover,omitempty"`
 	// Health asks the audit function for the health check, in place of all else.
@@ -44,6 +46,7 @@ type Discovery struct {
 func (r Request) Merge(other Request) Request {
 	r.Changes = slices.Concat(r.Changes, other.Changes)
 	r.Departed = r.Departed || other.Departed
+	r.Recovered = r.Recovered || other.Recovered
 	r.Failing = clock.Earliest(r.Failing, other.Failing)
 	r.Suspects = access.Set(slices.Concat(r.Suspects, other.Suspects))
 	if r.Audit == nil || (other.Audit != nil && other.Audit.Started.After(r.Audit.Started)) {

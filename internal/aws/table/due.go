@@ -66,6 +66,9 @@ func (d *Due) belongsIn(partition string) bool {
 		if d.Request == nil || d.Request.Cluster != d.Cluster {
 			return false
 		}
+		if partition == inboxPartition {
+			return true
+		}
 	case TaskAlert:
 		if d.Delivery == nil || d.Delivery.Message.Cluster != d.Cluster {
 			return false

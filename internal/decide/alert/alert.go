@@ -38,6 +38,10 @@ const (
 	// KindNoEvents is about the path of events from the place that Detail names.
 	KindNoEvents drift.Kind = "no-events"
 	KindDeleted  drift.Kind = "cluster-deleted"
+	// KindTransient is powerful access that came and went between reads. Detail names the policy and its scope.
+	KindTransient drift.Kind = "transient-access"
+	// KindUnjudged is powerful access that no finding shows: the entry cannot be read, or is not compared.
+	KindUnjudged drift.Kind = "undeclared-access"
 )
 
 // ID names one occurrence of a problem, from the update that opens it to the update that ends it.
@@ -59,7 +63,7 @@ const (
 	// Repaired problems were ended by eksdrift, and Resolved problems by someone else.
 	Repaired Status = "repaired"
 	Resolved Status = "resolved"
-	// Noticed is said of a change that is no problem, and so has no end.
+	// Noticed is said of something that eksdrift does not follow, and so has no end.
 	Noticed Status = "noticed"
 )
 
@@ -73,11 +77,13 @@ type Update struct {
 	// After is the principal's entry as it was read last.
 	After *access.Entry `json:"after,omitempty"`
 	// Closes is the severity with which an ended problem had been reported.
-	Closes  drift.Severity `json:"closes,omitempty"`
-	Cause   drift.Cause    `json:"cause"`
-	Guard   guard.Name     `json:"guard,omitempty"`
-	Trigger guard.Trigger  `json:"mandate,omitempty"`
-	Reason  string         `json:"reason"`
+	Closes drift.Severity `json:"closes,omitempty"`
+	Cause  drift.Cause    `json:"cause"`
+	// Causes names everyone who had a part, if there are several parts.
+	Causes  []drift.Share `json:"causes,omitempty"`
+	Guard   guard.Name    `json:"guard,omitempty"`
+	Trigger guard.Trigger `json:"mandate,omitempty"`
+	Reason  string        `json:"reason"`
 	// Done holds the confirmed writes of Run.
 	Done []drift.Step  `json:"done,omitempty"`
 	Run  journal.RunID `json:"run,omitempty"`
@@ -101,6 +107,10 @@ func (u Update) Summary() string {
 		return u.Detail + " cannot be listed"
 	case u.Kind == KindNoEvents:
 		return "the event path looks broken: no events from " + u.Detail
+	case u.Kind == KindTransient:
+		return "undeclared access came and went: " + u.Detail
+	case u.Kind == KindUnjudged:
+		return "undeclared access was given: " + u.Detail
 	case u.Kind == KindDeleted:
 		summary = "the cluster was deleted"
 	case u.Kind == drift.AuthenticationMode && u.Status == Noticed:

@@ -2,6 +2,7 @@ package ledger
 
 import (
 	"slices"
+	"time"
 
 	"eksdrift/internal/decide/alert"
 	"eksdrift/internal/decide/guard"
@@ -21,7 +22,7 @@ type Told struct {
 func (l *Ledger) TakeAlerts() []alert.Update {
 	for _, f := range l.Findings() {
 		if f.hasNews() {
-			l.queueAlerts(f.tell())
+			l.queueAlerts(l.edit(f.Principal).withShares(f.tell(), f))
 		}
 	}
 	updates := slices.SortedStableFunc(slices.Values(l.PendingAlerts), func(a, b alert.Update) int { return b.Severity.Compare(a.Severity) })
@@ -35,8 +36,8 @@ func (l *Ledger) queueAlerts(updates ...alert.Update) {
 
 // unusedID names a finding that has just been found. All of a run's reads count as made at one time,
 // so the time alone does not tell a finding from one that the same run has closed.
-func (l *Ledger) unusedID(r Reading, key drift.Key) alert.ID {
-	id := alert.NewID(r.Live.Cluster.ARN, key, r.Now)
+func (l *Ledger) unusedID(cluster access.ClusterARN, key drift.Key, now time.Time) alert.ID {
+	id := alert.NewID(cluster, key, now)
 	for slices.ContainsFunc(l.PendingAlerts, func(u alert.Update) bool { return u.ID == id }) {
 		id = alert.ID(access.Fingerprint(string(id)))
 	}
@@ -50,17 +51,19 @@ func (f *OpenFinding) hasNews() bool {
 		return false
 	case told == nil:
 		return true
+	case f.awaitsReadBack():
+		return false
 	case f.Attempt != nil && len(f.Attempt.Done) > 0:
 		// A write has ended a part of the finding.
 		return true
 	case f.Attempt.mayHaveWritten() && !f.Attempt.Told && f.State() != Failing:
 		// A write was not confirmed, and no retry will show what became of it.
 		return true
-	case !f.Kind.FromIAM() && !told.Live.Covers(f.Live) && !f.LiveIs(told.Live):
-		// The access has been widened.
+	case !f.Kind.FromIAM() && !told.Live.Covers(f.Live) && !f.LiveIs(told.Live) && told.Severity != drift.Critical:
+		// The access has been widened. After a page, only more powerful access is worth another, and PageExposures sends that.
 		return true
 	}
-	return f.alertSeverity().Compare(f.Told.Severity) > 0 || (f.refused() && !slices.Contains(f.Told.Guards, f.Guard))
+	return f.Severity.Compare(f.Told.Severity) > 0 || (f.refused() && !slices.Contains(f.Told.Guards, f.Guard))
 }
 
 // refused reports whether a guard or EKS has stopped a repair that the cluster's mode asks for.
@@ -68,12 +71,9 @@ func (f *OpenFinding) refused() bool {
 	return f.Guard == guard.LastAdmin || f.Guard == guard.RemovalLimit || f.State() == Failing
 }
 
-// alertSeverity spares on-call a page for access that a push has only just asked for.
-func (f *OpenFinding) alertSeverity() drift.Severity {
-	if f.Cause.Kind == drift.PushCause && f.Severity == drift.Critical && f.Trigger == guard.Drift && !f.refused() {
-		return drift.Warning
-	}
-	return f.Severity
+// awaitsReadBack reports whether a finding has been repaired, and only a read that shows the repair is lacking.
+func (f *OpenFinding) awaitsReadBack() bool {
+	return f.Guard == guard.Settling && len(f.unseenWrites()) > 0
 }
 
 func (f *OpenFinding) update(status alert.Status, after *access.Entry, reason string) alert.Update {
@@ -89,8 +89,9 @@ func (f *OpenFinding) update(status alert.Status, after *access.Entry, reason st
 // tell returns the update that reports the finding as open, and notes what on-call then knows.
 func (f *OpenFinding) tell() alert.Update {
 	u := f.update(alert.Open, f.Live, f.Reason)
-	u.Severity, u.Guard = f.alertSeverity(), f.Guard
+	u.Severity, u.Guard = f.Severity, f.Guard
 	switch {
+	case f.awaitsReadBack():
 	case len(u.Done) > 0:
 		f.Attempt = nil
 	case f.Attempt.mayHaveWritten():
@@ -110,8 +111,8 @@ func (f *OpenFinding) tell() alert.Update {
 
 // close queues the end of a finding, unless on-call was never told of it and nothing was written.
 func (l *Ledger) close(f *OpenFinding, after *access.Entry, reason string) {
-	attempt := f.Attempt
-	u := f.update(alert.Repaired, after, reason)
+	attempt, m := f.Attempt, l.edit(f.Principal)
+	u := m.withShares(f.update(alert.Repaired, after, reason), f)
 	switch {
 	case !attempt.mayHaveWritten() && f.Told == nil:
 		return
@@ -124,14 +125,20 @@ func (l *Ledger) close(f *OpenFinding, after *access.Entry, reason string) {
 	default:
 		u.Reason = attempt.Reason
 	}
+	if f.Told != nil {
+		u.Closes = f.Told.Severity
+	}
+	pagedBefore := slices.ContainsFunc(m.Exposures, func(e Exposure) bool { return e.Paged && !e.Ended.Before(f.Since) && m.findingOf(e) == f })
 	switch {
+	case u.Status == alert.Repaired && m.pagedWith(f):
+		u.Severity = drift.Critical
 	case f.Told != nil:
-		u.Severity, u.Closes = drift.Info, f.Told.Severity
-	case f.Cause.Kind == drift.PushCause, f.Cause.Kind == drift.OrderCause, f.Trigger == guard.Expiry, attempt.Person != "":
+		u.Severity = drift.Info
+	case f.Cause.IsRequest(), f.Trigger == guard.Expiry, attempt.Person != "":
 		// Somebody asked for this repair.
 		u.Severity = drift.Info
-	case u.Severity == drift.Critical && l.Of(f.Principal).Fight.covers(f.Key):
-		// The fight has paged already.
+	case u.Severity == drift.Critical && (pagedBefore || m.Fight.covers(f.Key)):
+		// A notice or the fight has paged already.
 		u.Severity = drift.Warning
 	}
 	l.queueAlerts(u)

@@ -73,24 +73,11 @@ func TestWhatIsNews(t *testing.T) {
 	}
 }
 
-func TestACriticalFindingThatAPushAskedFor(t *testing.T) {
-	for name, c := range map[string]struct {
-		guard   guard.Name
-		trigger guard.Trigger
-		want    string
-	}{
-		"is a warning while the mode keeps it open": {guard.Mode, guard.Drift, "missing-association open warning"},
-		"pages if a guard refuses the repair":       {guard.RemovalLimit, guard.Drift, "missing-association open critical"},
-		"pages if it is also an expiry":             {guard.MaxMode, guard.Expiry, "missing-association open critical"},
-	} {
-		t.Run(name, func(t *testing.T) {
-			l := remembering(ledger.Memory{Findings: []*ledger.OpenFinding{{
-				Verdict: guard.Verdict{Finding: drift.Differences(entry(admin), entry())[0], Action: guard.Alert, Guard: c.guard, Trigger: c.trigger},
-				Cause:   drift.Cause{Kind: drift.PushCause},
-			}}})
-			alerts(t, l.TakeAlerts(), c.want)
-		})
-	}
+func TestAFindingThatAPushAskedForHasOneSeverity(t *testing.T) {
+	w := newWorld(entry())
+	w.Settings.Mode, w.declared = desired.Alert, entry(admin)
+	alerts(t, w.tell(), "missing-association open warning")
+	unit.Equal(t, "severity in status", w.finding().Severity, drift.Warning)
 }
 
 // In each case web-dev is declared with the view policy, and the story ends with a read that finds no difference.

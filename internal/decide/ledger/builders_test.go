@@ -33,7 +33,7 @@ const (
 var (
 	noon    = time.Date(2026, 3, 2, 12, 0, 0, 0, time.UTC)
 	never   time.Time
-	trusted = access.Patterns{access.Pattern(pipeline)}
+	trusted = access.Patterns{access.Pattern(pipeline)}.Match
 )
 
 // minute returns the time so many minutes after noon.
@@ -81,7 +81,7 @@ func newWorld(declared *access.Entry) *world {
 	w := &world{declared: declared, live: declared, created: minute(-600), identity: drift.Identity{Presence: drift.Present, ID: "first"}}
 	w.Reading = ledger.Reading{
 		Run: control.Run{Actor: control.Stack(), Now: minute(-60)}, Settings: desired.Settings{Mode: desired.Enforce},
-		PushedBy: "platform-admin", Managed: true,
+		Managed: true,
 	}
 	w.read()
 	w.wait(time.Hour)
@@ -97,7 +97,18 @@ func (w *world) wait(d time.Duration) {
 // change has someone make a call that leaves an entry, and delivers the event.
 func (w *world) change(by access.Principal, call access.Call, policy access.Policy, leaves *access.Entry) {
 	w.live = leaves
-	w.RecordEvents([]access.Change{event(by, call, policy, w.Now)}, trusted, w.Now)
+	change := event(by, call, policy, w.Now)
+	change.Scope = leaves.Scope(policy)
+	w.deliver(change)
+}
+
+func (w *world) deliver(change access.Change) {
+	w.RecordEvents([]access.Change{change}, trusted, w.Now)
+	w.RecordGift(change, w.allowance(), trusted(change.Actor.Principal), w.Settings.SettleOrDefault(), w.Now)
+}
+
+func (w *world) allowance() ledger.Allowance {
+	return ledger.Allowance{Exempt: w.ignored, Allowed: w.declared}
 }
 
 // read decides on web-dev, and words each verdict as "kind action (guard): step; step".
@@ -106,8 +117,10 @@ func (w *world) read() []string {
 		Cluster: drift.Cluster{ARN: prod}, Identities: map[access.Principal]drift.Identity{webDev: w.identity},
 		Records: map[access.Principal]drift.Record{webDev: {Entry: w.live, Created: w.created}},
 	}
+	w.Reconsider(func(access.Principal) ledger.Allowance { return w.allowance() }, w.Controls.Revokes, w.Now)
 	cases := w.Observe(w.Reading, ledger.Subject{
 		Principal: webDev, Declared: w.declared, Want: w.declared, Granted: w.granted, Compared: !w.ignored, Pushed: w.pushed,
+		Editor: &drift.Cause{Kind: drift.PushCause, By: "platform-admin"}, Allowance: w.allowance(),
 	})
 	w.verdicts = guard.Decide(guard.Situation{
 		Run: w.Run, Live: w.Live, Desired: desired.State{Settings: w.Settings}, Bindings: w.Bindings(), Budget: guard.Budget{StackLimit: 10},
@@ -149,6 +162,7 @@ func (w *world) finding() *ledger.OpenFinding { return w.Findings()[0] }
 // tell reads, and takes the alerts.
 func (w *world) tell() []alert.Update {
 	w.read()
+	w.PageExposures(prod, w.Now)
 	return w.TakeAlerts()
 }
 

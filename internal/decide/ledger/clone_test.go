@@ -97,7 +97,7 @@ func TestACloneSharesNothingThatIsChangedLater(t *testing.T) {
 		"taking the alerts": func(l *ledger.Ledger, _ values) { l.TakeAlerts() },
 		"postponing":        func(l *ledger.Ledger, _ values) { l.Postpone() },
 		"pruning":           func(l *ledger.Ledger, v values) { l.Prune(v.now.Add(48 * time.Hour)) },
-		"retiring":          func(l *ledger.Ledger, v values) { l.Retire(prod, v.now) },
+		"retiring":          func(l *ledger.Ledger, v values) { l.Retire(prod, nil, v.now) },
 	} {
 		t.Run(name+" reaches no other copy", func(t *testing.T) {
 			original := fullLedger()

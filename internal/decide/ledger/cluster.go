@@ -9,6 +9,7 @@ import (
 	"eksdrift/internal/decide/timing"
 	"eksdrift/internal/model/access"
 	"eksdrift/internal/model/clock"
+	"eksdrift/internal/model/desired"
 	"eksdrift/internal/model/drift"
 )
 
@@ -31,10 +32,16 @@ type ClusterMemory struct {
 	// Updated and Deleted are the newest events of those calls.
 	Updated *access.Change `json:"updated,omitempty"`
 	Deleted *access.Change `json:"deleted,omitempty"`
+	// Running is a time at which a read found the cluster running. It is kept no older than the last push.
+	Running time.Time `json:"running,omitzero"`
+	// Missing is since when EKS has said that there is no such cluster.
+	Missing time.Time `json:"missing,omitzero"`
 	// Retired is when a cluster of this name was last found deleted. Reset keeps that time.
 	Retired time.Time `json:"retired,omitzero"`
 	// Audited is when the last audit began whose suspects have been read.
 	Audited time.Time `json:"audited,omitzero"`
+	// Surveyed is set once a cluster with only baselines has been read whole. Powerful access that is found later is new.
+	Surveyed bool `json:"surveyed,omitempty"`
 	// InputVersion names the desired state and controls on which the findings' verdicts rest.
 	InputVersion string    `json:"orders,omitempty"`
 	EventPath    EventPath `json:"hearing,omitzero"`
@@ -75,14 +82,28 @@ func (c *ClusterMemory) Unfollow(ended []access.UpdateID, now time.Time) bool {
 // that desired state was pushed ahead of its creation.
 func (c *ClusterMemory) Existed() bool { return !c.Created.IsZero() || c.Deleted != nil }
 
-// DeletedAt returns the latest time at which a cluster that is now found gone can have been deleted.
-// Sources that were pushed before that time are retired, and later ones are meant for a successor.
-func (c *ClusterMemory) DeletedAt(now time.Time) time.Time {
-	if c.Created.IsZero() && c.Deleted != nil {
-		// The cluster is known only from the event of its deletion, and that event may be old.
-		return c.Deleted.Time.Add(timing.EventPrecision)
+// deletion returns the event of this cluster's deletion, or nil. An older event is of a predecessor.
+func (c *ClusterMemory) deletion() *access.Change {
+	if c.Deleted != nil && c.Deleted.Time.Add(timing.EventPrecision).After(c.Created) {
+		return c.Deleted
 	}
-	return now
+	return nil
+}
+
+// NotFound notes that EKS knows no such cluster, and reports whether that is to be believed.
+// One such answer may be a fault of EKS's, so it takes the deletion's event, or the same answer for some minutes.
+func (c *ClusterMemory) NotFound(now time.Time) (confirmed bool) {
+	c.Missing = clock.Earliest(c.Missing, now)
+	return c.deletion() != nil || now.Sub(c.Missing) >= timing.Patience
+}
+
+// LastAlive returns the last time at which a cluster that is now gone is known to have been there. Sources that were
+// pushed until then are retired, and later ones are meant for a successor. audited is when an audit last read the cluster.
+func (c *ClusterMemory) LastAlive(audited time.Time) time.Time {
+	if deleted := c.deletion(); deleted != nil {
+		return deleted.Time.Add(timing.EventPrecision)
+	}
+	return slices.MaxFunc([]time.Time{c.Created, c.Running, audited}, time.Time.Compare)
 }
 
 // Replaced reports whether a cluster is another than the one remembered under its name.
@@ -101,10 +122,13 @@ func (c *ClusterMemory) graceEnds(pushed time.Time) time.Time {
 // ObserveCluster is Observe for the findings that concern no principal.
 func (l *Ledger) ObserveCluster(r Reading, findings []drift.Finding) []guard.Case {
 	live, c, m := r.Live.Cluster, &l.Cluster, l.edit(theCluster)
-	c.Created = live.Created
+	c.Created, c.Missing = live.Created, time.Time{}
 	if !live.Running() {
 		m.Recheck = r.Now.Add(timing.Patience)
 		return nil
+	}
+	if c.Running.Before(r.Pushed) {
+		c.Running = r.Now
 	}
 	if c.Active.IsZero() {
 		c.Active = clock.Earliest(r.Now, live.Created.Add(creationTime))
@@ -120,12 +144,12 @@ func (l *Ledger) ObserveCluster(r Reading, findings []drift.Finding) []guard.Cas
 	}
 	change, cases := c.modeChange(r), make([]guard.Case, len(findings))
 	for i, found := range findings {
-		f := l.open(r, found)
+		f, edited := l.open(r, found)
 		if change != nil && f.Kind == drift.AuthenticationMode {
 			// The change cannot be taken back, so there is nothing to wait for. The finding reports the change.
-			f.Ready, f.Cause, f.Told, change = r.Now, change.Cause, nil, nil
+			f.Ready, f.Cause, f.Told, change, edited = r.Now, change.Cause, nil, nil, false
 		}
-		cases[i] = l.schedule(r, guard.NewCase(found, guard.Drift), f, timing.Evidence{})
+		cases[i] = l.schedule(r, guard.NewCase(found, guard.Drift), f, facts{editedAgain: edited})
 	}
 	if change != nil {
 		l.queueAlerts(*change)
@@ -172,14 +196,18 @@ func (l *Ledger) Reset() {
 	*l = Ledger{PendingAlerts: l.PendingAlerts, Learnt: l.Learnt, Cluster: ClusterMemory{Retired: l.Cluster.Retired}}
 }
 
-// Retire forgets a cluster that was deleted, and tells on-call.
-func (l *Ledger) Retire(cluster access.ClusterARN, now time.Time) {
+// Retire forgets a cluster that was deleted, and tells on-call. kept names the sources that stay for a successor.
+func (l *Ledger) Retire(cluster access.ClusterARN, kept []desired.Revision, now time.Time) {
 	key, cause := drift.Key{Kind: alert.KindDeleted}, drift.CausedBy(l.Cluster.Deleted)
+	l.pageLost(cluster, now)
 	l.Forget("the cluster was deleted")
 	l.Cluster.Retired = now
+	reason := "its sources are retired and its findings closed; `eksdrift rollback` can bring a source back"
+	if len(kept) > 0 {
+		reason += "; the sources pushed since it was last known to exist stay for its successor, in mode alert unless they bring settings"
+	}
 	l.queueAlerts(alert.Update{
 		ID: alert.NewID(cluster, key, now), Status: alert.Noticed, Since: now, Cause: cause,
-		Finding: drift.Finding{Key: key, Severity: drift.Info},
-		Reason:  "its sources are retired and its findings closed; `eksdrift rollback` can bring a source back",
+		Finding: drift.Finding{Key: key, Severity: drift.Info}, Reason: reason,
 	})
 }

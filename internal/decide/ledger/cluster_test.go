@@ -53,11 +53,17 @@ func TestWhatIsKnownOfAClusterThatIsFoundGone(t *testing.T) {
 		memory    ledger.ClusterMemory
 		events    []access.Change
 		existed   bool
-		deletedAt time.Time
+		lastAlive time.Time
 	}{
 		"a cluster that was never seen may be yet to come": {ledger.ClusterMemory{}, nil, false, noon},
-		"a cluster that was read may have been there until now": {
-			ledger.ClusterMemory{Created: minute(-600)}, onCluster(access.DeleteCluster, "", minute(-30)), true, noon,
+		"a cluster went when its event says": {
+			ledger.ClusterMemory{Created: minute(-600)}, onCluster(access.DeleteCluster, "", minute(-30)), true, minute(-30).Add(time.Second),
+		},
+		"without an event, it was there when it was last read": {
+			ledger.ClusterMemory{Created: minute(-600), Running: minute(10)}, nil, true, minute(10),
+		},
+		"a predecessor's event says nothing": {
+			ledger.ClusterMemory{Created: minute(-20)}, onCluster(access.DeleteCluster, "", minute(-30)), true, noon,
 		},
 		"a cluster that is known only from its deletion went then": {
 			ledger.ClusterMemory{}, onCluster(access.DeleteCluster, "", minute(-30)), true, minute(-30).Add(time.Second),
@@ -70,9 +76,20 @@ func TestWhatIsKnownOfAClusterThatIsFoundGone(t *testing.T) {
 			l := ledger.Ledger{Cluster: c.memory}
 			l.RecordEvents(c.events, nil, noon)
 			unit.Equal(t, "existed", l.Cluster.Existed(), c.existed)
-			unit.Equal(t, "deleted at", l.Cluster.DeletedAt(noon), c.deletedAt)
+			unit.Equal(t, "last alive, if audited at noon", l.Cluster.LastAlive(noon), c.lastAlive)
 		})
 	}
+}
+
+func TestThatAClusterIsNotFoundIsBelievedOnlyWithMoreEvidence(t *testing.T) {
+	l := ledger.Ledger{Cluster: ledger.ClusterMemory{Created: minute(-600)}}
+	unit.Equal(t, "at first", l.Cluster.NotFound(noon), false)
+	unit.Equal(t, "after four minutes", l.Cluster.NotFound(minute(4)), false)
+	unit.Equal(t, "after five minutes", l.Cluster.NotFound(minute(5)), true)
+	l.ObserveCluster(described(access.AuthAPI), nil)
+	unit.Equal(t, "after a read that found the cluster", l.Cluster.NotFound(minute(6)), false)
+	l.RecordEvents(onCluster(access.DeleteCluster, "", minute(6)), nil, minute(6))
+	unit.Equal(t, "with the deletion's event", l.Cluster.NotFound(minute(6)), true)
 }
 
 func TestAClusterIsKnownByItsCreationTime(t *testing.T) {
@@ -182,13 +199,13 @@ func TestNoAdminEndsOnlyOnAReadOfEveryAdmin(t *testing.T) {
 func TestRetireEndsEveryProblemAndKeepsWhatWasLearnt(t *testing.T) {
 	w := fighting(entry())
 	w.wait(time.Minute)
-	w.change(stranger, access.AssociatePolicy, edit, entry(edit))
+	w.change(stranger, access.AssociatePolicy, edit, editor("web"))
 	w.ReadFailed(prod, outage.Failure{Denied: true}, w.Now)
 	alerts(t, w.tell(), "cluster-unreadable open warning", "extra-association open warning")
 	w.Learnt = desired.Learnt{Yielded: []access.Principal{oncall}}
 	w.RecordEvents(onCluster(access.DeleteCluster, "", minute(4)), nil, minute(5))
 
-	w.Retire(prod, minute(5))
+	w.Retire(prod, nil, minute(5))
 	updates := w.TakeAlerts()
 	alerts(t, updates, "extra-association resolved info, closes warning", "fight resolved info, closes critical",
 		"cluster-unreadable resolved info, closes warning", "cluster-deleted noticed info")

@@ -57,3 +57,8 @@ func (d Declaration) changedFor(f drift.Finding, declared *access.Entry) bool {
 	}
 	return !strings.Contains(d.Parts, partDigest(declared, f.Policy))
 }
+
+// allowed reports whether the remembered declaration gave a policy just as a live entry holds it.
+func (d Declaration) allowed(policy access.Policy, live *access.Entry) bool {
+	return d.Declared == live.Digest() || strings.Contains(d.Parts, partDigest(live, policy))
+}

@@ -17,6 +17,11 @@ func (m *Memory) nextRead() time.Time {
 	if m.Fight != nil {
 		next = clock.Earliest(next, m.Fight.end())
 	}
+	for _, e := range m.Exposures {
+		if !e.Paged {
+			next = clock.Earliest(next, e.Due)
+		}
+	}
 	for _, f := range m.Findings {
 		next = clock.Earliest(next, f.Until)
 		if f.State() == Due || f.hasNews() {
@@ -103,11 +108,13 @@ func (l *Ledger) NeedRun(next Ledger) (principals []access.Principal, cluster bo
 	differs := func(p access.Principal) bool {
 		a, b := l.Of(p), next.Of(p)
 		return a.Declaration != b.Declaration || a.Binding.ID != b.Binding.ID || (a.Hold == nil) != (b.Hold == nil) ||
+			!slices.EqualFunc(a.Exposures, b.Exposures, func(x, y Exposure) bool { return x.Policy == y.Policy && x.Shown == y.Shown }) ||
 			!slices.EqualFunc(a.Findings, b.Findings, func(x, y *OpenFinding) bool {
 				return x.Key == y.Key && x.Action == y.Action && x.Guard == y.Guard && x.Live.Equal(y.Live) && y.State() != Due && !y.hasNews()
 			})
 	}
 	a, b := l.Cluster, next.Cluster
-	cluster = differs(theCluster) || !reflect.DeepEqual(l.Learnt, next.Learnt) || a.AuthMode != b.AuthMode || !a.Created.Equal(b.Created)
+	cluster = differs(theCluster) || !reflect.DeepEqual(l.Learnt, next.Learnt) ||
+		a.AuthMode != b.AuthMode || a.Surveyed != b.Surveyed || !a.Created.Equal(b.Created)
 	return access.Filter(next.Known(), differs), cluster
 }

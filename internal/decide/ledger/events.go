@@ -36,7 +36,7 @@ func (l *Ledger) NewEvents(changes []access.Change) []access.Change {
 }
 
 // RecordEvents remembers events, and has the principals that they name read again once reads cannot lag.
-func (l *Ledger) RecordEvents(changes []access.Change, trusted access.Patterns, now time.Time) {
+func (l *Ledger) RecordEvents(changes []access.Change, trusted func(access.Principal) bool, now time.Time) {
 	for _, change := range changes {
 		l.Cluster.EventPath = EventPath{LastEvent: now}
 		if m := l.edit(change.Principal); !slices.Contains(m.Recent.Requests, change.Request) {
@@ -49,14 +49,12 @@ func (l *Ledger) RecordEvents(changes []access.Change, trusted access.Patterns, 
 		switch {
 		case change.Principal == theCluster:
 			l.Cluster.recordEvent(change, now)
-		case change.Time.Before(m.Recent.Trusted):
-			// The newest event wins, and a trusted writer has written since this call.
-		case trusted.Match(change.Actor.Principal):
+		case trusted(change.Actor.Principal):
 			m.recordTrusted(change, now)
 		default:
 			m.recordUntrusted(change)
 		}
-		if change.Call == access.CreateEntry && trusted.Match(change.Actor.Principal) && change.Time.After(m.Binding.TrustedCreate) {
+		if change.Call == access.CreateEntry && trusted(change.Actor.Principal) && change.Time.After(m.Binding.TrustedCreate) {
 			m.Binding.TrustedCreate = change.Time
 		}
 		if change.Time.After(m.Recent.Newest) {
@@ -65,23 +63,55 @@ func (l *Ledger) RecordEvents(changes []access.Change, trusted access.Patterns, 
 	}
 }
 
-// recordTrusted begins a hold. Events of one second cannot be ordered, and then the trusted writer wins.
+// overrules reports whether a trusted call leaves nothing of an untrusted one. Events of one second cannot be ordered,
+// and then the trusted writer wins. A writer who uses an entry also takes over that the entry exists.
+func overrules(trusted, other access.Change) bool {
+	samePart := trusted.Part() == other.Part() || trusted.Part() == access.EntryPart || other.Part() == access.EntryPart
+	return samePart && !trusted.Time.Before(other.Time)
+}
+
+// recordTrusted begins a hold, on all of the entry but the parts that someone else was the last to change.
 func (m *Memory) recordTrusted(change access.Change, now time.Time) {
+	m.Recent.TrustedCalls = oldestFirst(keepLast(m.Recent.TrustedCalls, change, keptChanges))
+	stands := func(other access.Change) bool { return !overrules(change, other) }
+	m.Recent.Changes = access.Filter(m.Recent.Changes, stands)
+	if change.Time.Before(m.Recent.Trusted) {
+		// A later trusted call has begun the hold.
+		return
+	}
 	m.Recent.Trusted = change.Time
-	m.Recent.Changes = access.Filter(m.Recent.Changes, func(c access.Change) bool { return c.Time.After(change.Time) })
-	if m.Recent.Newest.After(change.Time) && len(m.Recent.Changes) == 0 {
+	if m.Recent.Newest.After(change.Time) && !slices.ContainsFunc(m.Recent.Changes, func(c access.Change) bool { return c.Time.After(change.Time) }) {
 		// A stranger's later edit has been dealt with and forgotten. A hold begun now could keep that edit.
 		return
 	}
 	m.Hold = &Hold{Cause: drift.CausedBy(&change), Made: change.Time, Began: now}
-	for _, later := range m.Recent.Changes {
-		m.Hold.overwrite(later)
+	for _, other := range slices.Concat(m.Recent.Changes, m.unrepairedCalls()) {
+		if !slices.ContainsFunc(m.Recent.TrustedCalls, func(trusted access.Change) bool { return overrules(trusted, other) }) {
+			m.Hold.overwrite(other)
+		}
 	}
 }
 
+// unrepairedCalls returns the calls that caused the open findings which are not held.
+func (m *Memory) unrepairedCalls() []access.Change {
+	var calls []access.Change
+	for _, f := range m.Findings {
+		if f.Cause.Change != nil && f.State() != Held {
+			calls = append(calls, *f.Cause.Change)
+		}
+	}
+	return calls
+}
+
 func (m *Memory) recordUntrusted(change access.Change) {
+	// A released binary remembers of trusted calls only the time of the newest.
+	late := change.Time.Before(m.Recent.Trusted)
+	overruled := func(trusted access.Change) bool { return overrules(trusted, change) && trusted.Time.After(change.Time) }
+	if late && (len(m.Recent.TrustedCalls) == 0 || slices.ContainsFunc(m.Recent.TrustedCalls, overruled)) {
+		return
+	}
 	m.Recent.Changes = oldestFirst(keepLast(m.Recent.Changes, change, keptChanges))
-	if m.Hold != nil && !change.Time.Before(m.Hold.Made.Truncate(timing.EventPrecision)) {
+	if m.Hold != nil && (m.Hold.Cause.Kind == drift.EventCause || !change.Time.Before(m.Hold.Made.Truncate(timing.EventPrecision))) {
 		m.Hold.overwrite(change)
 	}
 }

@@ -22,6 +22,7 @@ func TestOwnRepeatedAndRecordedEventsAreToldApart(t *testing.T) {
 func TestTheNewestEventWins(t *testing.T) {
 	byPipeline := func(n time.Duration) access.Change { return event(pipeline, access.AssociatePolicy, view, minute(n)) }
 	byStranger := func(n time.Duration) access.Change { return event(stranger, access.AssociatePolicy, edit, minute(n)) }
+	samePart := func(n time.Duration) access.Change { return event(stranger, access.AssociatePolicy, view, minute(n)) }
 	for name, c := range map[string]struct {
 		events      []access.Change
 		heldFrom    time.Time
@@ -31,9 +32,15 @@ func TestTheNewestEventWins(t *testing.T) {
 		"a stranger's call is kept as evidence":                    {[]access.Change{byStranger(1)}, never, nil, 1},
 		"a repeated event counts once":                             {[]access.Change{byStranger(1), byStranger(1)}, never, nil, 1},
 		"a trusted call begins a hold":                             {[]access.Change{byPipeline(1)}, minute(1), nil, 0},
-		"a trusted call overtakes a stranger's":                    {[]access.Change{byStranger(1), byPipeline(2)}, minute(2), nil, 0},
-		"it does so if the stranger's event is late":               {[]access.Change{byPipeline(2), byStranger(1)}, minute(2), nil, 0},
-		"a trusted call overtakes a stranger's of the same second": {[]access.Change{byStranger(1), byPipeline(1)}, minute(1), nil, 0},
+		"a trusted call overtakes a stranger's":                    {[]access.Change{samePart(1), byPipeline(2)}, minute(2), nil, 0},
+		"it does so if the stranger's event is late":               {[]access.Change{byPipeline(2), samePart(1)}, minute(2), nil, 0},
+		"a trusted call overtakes a stranger's of the same second": {[]access.Change{samePart(1), byPipeline(1)}, minute(1), nil, 0},
+		"a trusted call takes over no other part": {
+			[]access.Change{byStranger(1), byPipeline(2)}, minute(2), []access.Policy{edit}, 1,
+		},
+		"it does not if the stranger's event is late": {
+			[]access.Change{byPipeline(2), byStranger(1)}, minute(2), []access.Policy{edit}, 1,
+		},
 		"a stranger's later call opens the hold": {
 			[]access.Change{byPipeline(1), byStranger(2)}, minute(1), []access.Policy{edit}, 1,
 		},

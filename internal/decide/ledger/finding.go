@@ -18,6 +18,10 @@ type OpenFinding struct {
 	// Ready is when the finding has settled, as timing.WhenToWrite last said.
 	Ready time.Time   `json:"ready"`
 	Cause drift.Cause `json:"cause"`
+	// Shares says who gave each part of an undeclared entry, as far as events have told.
+	Shares []drift.Share `json:"shares,omitempty"`
+	// HeldSince is when the finding was first held. A trusted writer's later calls do not move that time.
+	HeldSince time.Time `json:"heldSince,omitzero"`
 	// Remainder is set on what is left of a repair that was cut short. Finishing a repair is no new round of a fight.
 	Remainder bool `json:"sequel,omitempty"`
 	// Interrupted is that repair, whose writes reads may not all show yet.

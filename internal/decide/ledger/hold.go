@@ -60,9 +60,16 @@ func (h *Hold) overwrite(change access.Change) {
 		h.Overwritten.Identity = true
 	case change.Policy != "":
 		h.Overwritten.Policies = access.Set(append(h.Overwritten.Policies, change.Policy))
-	default:
+	case change.Part() == access.EntryPart:
 		h.Overwritten.Existence, h.Overwritten.Identity = true, true
 	}
+}
+
+// without returns the hold with some more policies left out of it.
+func (h *Hold) without(policies []access.Policy) *Hold {
+	narrowed := *h
+	narrowed.Overwritten.Policies = slices.Concat(h.Overwritten.Policies, policies)
+	return &narrowed
 }
 
 // releasedBy reports whether a push at that time came after the held change.

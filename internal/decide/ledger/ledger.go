@@ -1,5 +1,5 @@
 // Package ledger is what eksdrift remembers of a cluster between runs: recent events, open findings,
-// holds, fights, and what on-call has been told. The rules of timing and the guards are elsewhere;
+// powerful access, holds, fights, and what on-call has been told. The rules of timing and the guards are elsewhere;
 // this package supplies their facts and keeps their answers.
 //
 // A run stores the ledger in one transaction with the alerts that follow from it. A crash thus loses
@@ -39,8 +39,10 @@ type Memory struct {
 	Declaration
 	Binding  drift.Binding  `json:"binding,omitzero"`
 	Findings []*OpenFinding `json:"findings,omitempty"`
-	Hold     *Hold          `json:"hold,omitempty"`
-	Fight    *Fight         `json:"fight,omitempty"`
+	// Exposures are unknown to the released format. If a released binary drops them, the next read finds them again.
+	Exposures []Exposure `json:"exposures,omitempty"`
+	Hold      *Hold      `json:"hold,omitempty"`
+	Fight     *Fight     `json:"fight,omitempty"`
 	// Replacing is a person's order to replace the entry. The next run finishes an order that was cut short.
 	Replacing *drift.Cause `json:"asked,omitempty"`
 	// Recheck is when the principal is to be read again.
@@ -52,6 +54,8 @@ type Memory struct {
 type Recent struct {
 	// Changes are the untrusted calls that may yet explain a finding, oldest first.
 	Changes []access.Change `json:"changes,omitempty"`
+	// TrustedCalls are the last few calls of trusted writers, oldest first.
+	TrustedCalls []access.Change `json:"trustedCalls,omitempty"`
 	// Newest is the time of the newest event, and Trusted the time of the newest trusted event.
 	Newest  time.Time        `json:"newest,omitzero"`
 	Trusted time.Time        `json:"trusted,omitzero"`
@@ -133,7 +137,8 @@ func (l *Ledger) Prune(now time.Time) {
 		if now.Sub(m.Recent.Touched) > retention {
 			m.Recent = Recent{}
 		}
-		if m.Declared == "" && m.Binding.ID == "" && len(m.Findings) == 0 && m.Hold == nil && m.Fight == nil &&
+		m.Exposures = access.Filter(m.Exposures, func(e Exposure) bool { return e.matters(now) })
+		if m.Declared == "" && m.Binding.ID == "" && len(m.Findings)+len(m.Exposures) == 0 && m.Hold == nil && m.Fight == nil &&
 			m.Replacing == nil && m.Recheck.IsZero() && m.Recent.Touched.IsZero() {
 			delete(l.Principals, p)
 		}

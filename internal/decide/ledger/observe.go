@@ -19,10 +19,18 @@ type Reading struct {
 	Settings desired.Settings
 	// Pushed is when one of the cluster's own sources was last pushed.
 	Pushed time.Time
-	// PushedBy is who last pushed any source, baselines included.
-	PushedBy string
 	// Managed is false for a cluster without sources, where only people's orders count.
 	Managed bool
+	// Surveyed is ClusterMemory.Surveyed as it was before this read.
+	Surveyed bool
+	Controls control.Controls
+	// Deaf is the last time at which events were held up on their way.
+	Deaf time.Time
+}
+
+// revokes reports whether a cause is a call by a principal that is revoked.
+func (r Reading) revokes(cause drift.Cause) bool {
+	return cause.Change != nil && r.Controls.Revokes(cause.Change.Actor.Principal)
 }
 
 // Subject is one principal that was read, and what the principal should have.
@@ -36,6 +44,9 @@ type Subject struct {
 	Pushed time.Time
 	// Ordered holds the findings that a revocation or an expired grant makes.
 	Ordered []guard.Case
+	// Editor is the push or the order that last changed what the principal should have, if one can be to blame.
+	Editor *drift.Cause
+	Allowance
 }
 
 // Observe compares a principal with what it should have, opens and closes its findings, and returns
@@ -43,21 +54,30 @@ type Subject struct {
 func (l *Ledger) Observe(r Reading, s Subject) []guard.Case {
 	p, m := s.Principal, l.edit(s.Principal)
 	released := m.Hold != nil && m.Hold.releasedBy(s.Pushed)
-	if released {
+	if released || (m.Hold != nil && r.revokes(m.Hold.Cause)) {
 		m.Hold = nil
 	}
+	m.observeExposures(r, s)
 	cases, held := m.compare(r, s)
+	found := make([]facts, len(cases))
 	for i, c := range cases {
-		evidence := m.evidence(r, c.Finding)
-		if i >= len(cases)-held {
-			evidence.Hold = &m.Hold.Cause
+		found[i].Evidence = m.evidence(r, c.Finding)
+		isHeld := i >= len(cases)-held
+		if isHeld {
+			found[i].Hold = &m.Hold.Cause
 		}
-		if released || m.changedFor(c.Finding, s.Declared) {
-			evidence.Push = &drift.Cause{Kind: drift.PushCause, By: r.PushedBy}
+		if isHeld || c.Trigger != guard.Drift {
+			found[i].TrustedCalls = m.Recent.TrustedCalls
 		}
-		cases[i] = l.schedule(r, c, l.open(r, c.Finding), evidence)
+		if released || c.Trigger != guard.Drift || m.changedFor(c.Finding, s.Declared) {
+			found[i].Push = s.Editor
+		}
+		_, found[i].editedAgain = l.open(r, c.Finding)
 	}
 	l.closeOthers(r, p, cases)
+	for i, c := range cases {
+		cases[i] = l.schedule(r, c, m.Finding(c.Key), found[i])
+	}
 
 	m.Declaration = m.updated(s.Declared)
 	if _, owned := r.Live.Owners[p]; s.Want != nil || !s.Pushed.IsZero() || owned {
@@ -92,7 +112,7 @@ func (m *Memory) compare(r Reading, s Subject) (cases []guard.Case, held int) {
 		add(all)
 		return cases, 0
 	}
-	add(drift.Differences(m.Hold.tolerated(all[0].Want, s.Granted, live), live))
+	add(drift.Differences(m.Hold.without(m.unvouched()).tolerated(all[0].Want, s.Granted, live), live))
 	if r.Now.Sub(m.Hold.Began) >= timing.QuietHold {
 		// An apply may remake a role as well as its entry. After that time, a change in IAM is not the writer's.
 		add(access.Filter(all, func(f drift.Finding) bool { return f.Kind.FromIAM() }))
@@ -115,23 +135,35 @@ func (m *Memory) evidence(r Reading, f drift.Finding) timing.Evidence {
 	return timing.Evidence{Order: m.Replacing, Calls: m.Recent.Changes, NotBefore: slices.MaxFunc(notBefore, time.Time.Compare)}
 }
 
-// open returns the open finding for what was read, new or brought up to date.
-func (l *Ledger) open(r Reading, found drift.Finding) *OpenFinding {
+// open returns the open finding for what was read, new or brought up to date, and whether somebody has made another edit.
+func (l *Ledger) open(r Reading, found drift.Finding) (f *OpenFinding, editedAgain bool) {
 	m := l.edit(found.Principal)
-	f := m.Finding(found.Key)
-	switch {
-	case f == nil:
-		f = &OpenFinding{ID: l.unusedID(r, found.Key), Since: r.Now, Cause: drift.CausedBy(nil)}
+	f = m.Finding(found.Key)
+	if f == nil {
+		f = &OpenFinding{ID: l.unusedID(r.Live.Cluster.ARN, found.Key, r.Now), Since: r.Now, Cause: drift.CausedBy(nil)}
 		if creation := m.interruptedCreation(r, found); creation != nil {
 			f.Ready, f.Cause, f.Remainder, f.Interrupted = r.Now, creation.Cause, true, creation.Attempt
 		}
-		m.Findings = append(m.Findings, f)
-	case f.Attempt == nil && (!found.LiveIs(f.Live) || found.LiveMode != f.LiveMode):
-		// Somebody has made another edit, and that edit's event may be on its way.
-		f.Ready, f.Cause = time.Time{}, drift.CausedBy(nil)
+		f.Finding, m.Findings = found, append(m.Findings, f)
+		return f, false
 	}
+	onlyLess := found.Kind == drift.UndeclaredEntry && f.Live.Covers(found.Live)
+	editedAgain = f.Attempt == nil && !onlyLess && (!found.LiveIs(f.Live) || found.LiveMode != f.LiveMode)
+	if editedAgain {
+		// That edit's event may be on its way.
+		f.Cause = drift.CausedBy(nil)
+	}
+	f.Shares = access.Filter(f.Shares, func(s drift.Share) bool {
+		if s.Part == access.EntryPart {
+			return !s.Change.Time.Add(timing.EventPrecision).Before(r.Live.Records[f.Principal].Created)
+		}
+		if s.Part == access.IdentityPart {
+			return f.Live.SameIdentity(found.Live)
+		}
+		return f.Live.Scope(s.Change.Policy).Equal(found.Live.Scope(s.Change.Policy))
+	})
 	f.Finding = found
-	return f
+	return f, editedAgain
 }
 
 // interruptedCreation returns the begun repair of a missing entry of which a finding is the rest, or nil.
@@ -143,33 +175,6 @@ func (m *Memory) interruptedCreation(r Reading, f drift.Finding) *OpenFinding {
 		return creation
 	}
 	return nil
-}
-
-// schedule asks package timing who caused a finding and when its repair may be written, and keeps the answers.
-func (l *Ledger) schedule(r Reading, c guard.Case, f *OpenFinding, evidence timing.Evidence) guard.Case {
-	evidence.Earlier = f.Cause
-	attribution := timing.Attribute(f.Finding, evidence)
-	if attribution.Author == timing.Stranger {
-		f.causedAnew()
-	}
-	m := l.edit(f.Principal)
-	facts := timing.Case{
-		Finding: f.Finding, Attribution: attribution, Trigger: c.Trigger, Run: r.Run, Settings: r.Settings,
-		Since: f.Since, Ready: f.Ready, GraceEnds: l.Cluster.graceEnds(r.Pushed), Failure: f.Failure, Written: f.unseenWrites(),
-		EntryCreated:   r.Live.Records[f.Principal].Created,
-		GoneFromIAM:    r.Live.Identities[f.Principal].Presence == drift.Gone,
-		StrangerEdited: slices.ContainsFunc(m.Recent.Changes, func(c access.Change) bool { return !c.Actor.IsAWS() }),
-	}
-	if m.Hold != nil {
-		facts.HeldSince = m.Hold.Began
-	}
-	if m.Fight != nil && !f.Remainder {
-		facts.FightEnds, facts.FoughtOver = m.Fight.Next, m.Fight.covers(f.Key)
-	}
-	when := timing.WhenToWrite(facts)
-	f.Cause, f.Ready = attribution.Cause, when.Ready
-	c.Delay, c.Occurrence = timing.Delay(facts, when), guard.Occurrence(f.ID)
-	return c
 }
 
 // closeOthers closes the findings of a principal that a read no longer shows.

@@ -3,6 +3,8 @@ package order
 import (
 	"errors"
 	"fmt"
+	"slices"
+	"time"
 
 	"eksdrift/internal/decide/alert"
 	"eksdrift/internal/model/access"
@@ -11,21 +13,55 @@ import (
 )
 
 // Accept returns the order that lets a principal's live entry, or its absence, override the sources until they agree.
-func (a Author) Accept(p access.Principal) Order {
+func (a Author) Accept(p access.Principal) Order { return a.AcceptFor(p, 0) }
+
+// AcceptFor is Accept for a length of time at most. Zero sets no limit.
+func (a Author) AcceptFor(p access.Principal, lasts time.Duration) Order {
 	return a.Order(func(f Facts) (Decision, error) {
 		if err := errors.Join(notRevoked(f, p), acceptable(f, p)); err != nil {
 			return Decision{}, err
 		}
 		live := f.Live.Entry(p)
-		f.Controls.Accept(p, live, f.Declared.Entries[p] != nil, a.Sign(f.Now))
-		f.Controls.DropAgreed(f.Declared)
+		override := control.Override{Signature: a.Sign(f.Now), Entry: live, Declared: f.Declared.Entries[p] != nil}
 		d := Decision{Controls: &f.Controls, Accepts: live, Type: alert.Accept, Severity: drift.Info}
 		d.Summary = fmt.Sprintf("accepted %s as it is: %s", p.Name(), live)
-		if live.IsClusterAdmin() != f.Desired.Entries[p].IsClusterAdmin() {
+		if lasts > 0 {
+			override.Until = f.Now.Add(lasts)
+			d.Summary += ", until " + override.Until.UTC().Format(time.RFC3339)
+		}
+		f.Controls.Accept(p, override)
+		f.Controls.DropAgreed(f.Declared)
+		if slices.ContainsFunc(drift.Differences(f.Desired.Entries[p], live), func(f drift.Finding) bool { return f.Severity == drift.Critical }) {
 			d.Severity = drift.Warning
 		}
 		return d, nil
 	}, p)
+}
+
+// EndAcceptance returns the order that ends a principal's acceptance. What was accepted is then drift again.
+func (a Author) EndAcceptance(p access.Principal) Order {
+	return a.Order(func(f Facts) (Decision, error) {
+		override, accepted := f.Controls.Overrides[p]
+		if !accepted {
+			return Decision{}, fmt.Errorf("nothing of %s is accepted; `eksdrift status` lists what is", p)
+		}
+		// The next run drops the override, and so knows whom to name for the drift that returns.
+		override.Signature, override.Until = a.Sign(f.Now), f.Now
+		f.Controls.Accept(p, override)
+		return Decision{Controls: &f.Controls, Type: alert.Accept, Severity: drift.Info, Summary: "ended the acceptance of " + p.Name()}, nil
+	}, p)
+}
+
+// EndAuthModeAcceptance returns the order that lets the declared authentication mode count again.
+func (a Author) EndAuthModeAcceptance() Order {
+	return a.Order(func(f Facts) (Decision, error) {
+		if f.Controls.AuthMode == nil {
+			return Decision{}, errors.New("no authentication mode is accepted; `eksdrift status` lists what is")
+		}
+		f.Controls.AuthMode = nil
+		const summary = "ended the acceptance of the authentication mode"
+		return Decision{Controls: &f.Controls, Type: alert.Accept, Severity: drift.Info, Summary: summary}, nil
+	})
 }
 
 func acceptable(f Facts, p access.Principal) error {
@@ -36,7 +72,7 @@ func acceptable(f Facts, p access.Principal) error {
 		return fmt.Errorf("%s has a temporary grant, which accepting would make permanent; end it first with `eksdrift grant --end`", p)
 	case live == nil && f.Live.Implied(p) != nil:
 		return fmt.Errorf("%s needs an entry for %s; remove that, or add the role to `ignore`", f.Live.Owners[p].Name, p)
-	case live.Equal(f.Desired.Entries[p]):
+	case live.Equal(f.Declared.Entries[p]) && live.Equal(f.Desired.Entries[p]):
 		return fmt.Errorf("%s is as desired (%s), so there is nothing to accept; check the ARN's path against `eksdrift plan`", p, live)
 	}
 	return nil

@@ -2,6 +2,7 @@ package order_test
 
 import (
 	"testing"
+	"time"
 
 	"eksdrift/internal/decide/order"
 	"eksdrift/internal/model/access"
@@ -41,14 +42,29 @@ func TestWhatAnAcceptanceRecords(t *testing.T) {
 			nil, entry(webDev, view), nil, overrides{webDev: {Signature: signature, Entry: entry(webDev, view)}},
 		},
 		"an absence is kept too": {entry(webDev), nil, nil, overrides{webDev: {Signature: signature, Declared: true}}},
-		"accepting what is declared ends an earlier acceptance": {
-			entry(webDev), entry(webDev), func(f *order.Facts) { f.Controls.Accept(webDev, entry(webDev, edit), true, signature) }, overrides{},
+		"accepting what is declared ends an accepted absence": {
+			entry(webDev), entry(webDev), func(f *order.Facts) { f.Controls.Accept(webDev, control.Override{Declared: true}) }, overrides{},
 		},
 	} {
 		t.Run(name, func(t *testing.T) {
 			unit.Equal(t, "overrides", decide(t, oncall.Accept(webDev), facts(c.declared, c.live, c.given)).Controls.Overrides, c.want)
 		})
 	}
+}
+
+func TestAnAcceptanceEnds(t *testing.T) {
+	accepted := func(f *order.Facts) { f.Controls.Accept(webDev, control.Override{Entry: entry(webDev, view)}) }
+	until := func(o order.Order) time.Time {
+		return decide(t, o, facts(nil, entry(webDev, view), accepted)).Controls.Overrides[webDev].Until
+	}
+	unit.Equal(t, "with --for", until(oncall.AcceptFor(webDev, time.Hour)), noon.Add(time.Hour))
+	unit.Equal(t, "with --end", until(oncall.EndAcceptance(webDev)), noon)
+	acceptedMode := func(f *order.Facts) { f.Controls.AuthMode = &control.ModeOverride{Mode: access.AuthAPI} }
+	unit.Equal(t, "the accepted mode", decide(t, oncall.EndAuthModeAcceptance(), facts(nil, nil, acceptedMode)).Controls.AuthMode, nil)
+	check(t, map[string]row{
+		"--end is refused where nothing is accepted": {order: oncall.EndAcceptance(webDev), refusal: "is accepted"},
+		"and where no mode is accepted":              {order: oncall.EndAuthModeAcceptance(), refusal: "no authentication mode is accepted"},
+	})
 }
 
 // In each case the cluster is in mode API.

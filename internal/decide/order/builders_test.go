@@ -49,9 +49,10 @@ func facts(declared, live *access.Entry, given func(*order.Facts)) order.Facts {
 	f.Stored = desired.Stored{Cluster: prod, Documents: []desired.Document{{}}}
 	f.Stack.Settings = plan.Settings{MaxMode: desired.Enforce, Heartbeat: noon}
 	f.Declared = desired.State{Settings: desired.Settings{Mode: desired.Enforce}, Entries: map[access.Principal]*access.Entry{}}
+	f.Declared.Sources = map[access.Principal][]desired.SourceName{}
 	for _, e := range []*access.Entry{entry(platformAdmin, admin), declared} {
 		if e != nil {
-			f.Declared.Entries[e.Principal] = e
+			f.Declared.Entries[e.Principal], f.Declared.Sources[e.Principal] = e, []desired.SourceName{"team"}
 		}
 	}
 	for _, e := range []*access.Entry{entry(platformAdmin, admin), live} {

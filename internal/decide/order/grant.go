@@ -47,7 +47,7 @@ func (a Author) Grant(g Grant) Order {
 			Controls: &f.Controls, Tentative: true, Type: alert.Grant, Severity: drift.Warning,
 			Summary: fmt.Sprintf("granted %s (%s) to %s until %s", g.Policy.Name(), g.Scope, p.Name(), until.UTC().Format(time.RFC3339)),
 		}
-		if g.Policy.IsAdmin() && g.Scope.Cluster {
+		if g.Policy.Powerful(g.Scope) {
 			d.Severity = drift.Critical
 		}
 		why, situation := cannotRemove(f), f.Situation(f.Live, control.Run{Actor: control.Stack(), Now: f.Now})

@@ -31,17 +31,17 @@ func TestGrant(t *testing.T) {
 
 	check(t, map[string]row{
 		"it makes the entry, without the declared policies": {
-			order: editing, declared: entry(webDev, view), steps: []string{"create the entry", givesEdit}, severity: drift.Warning,
+			order: editing, declared: entry(webDev, view), steps: []string{"create the entry", givesEdit}, severity: drift.Critical,
 		},
 		"it widens a scope, and takes nothing away": {
 			order: inNamespace(edit, "web"), live: entry(webDev, view).WithScope(edit, access.Namespaces("api")),
 			steps: []string{"associate AmazonEKSEditPolicy (namespaces api, web)"}, severity: drift.Warning,
 		},
-		"it writes nothing where the access is there": {order: editing, live: entry(webDev, edit), severity: drift.Warning},
+		"it writes nothing where the access is there": {order: editing, live: entry(webDev, edit), severity: drift.Critical},
 		"it works while paused": {
-			order: editing, live: entry(webDev), given: paused, steps: []string{givesEdit}, severity: drift.Warning,
+			order: editing, live: entry(webDev), given: paused, steps: []string{givesEdit}, severity: drift.Critical,
 		},
-		"cluster admin is critical": {
+		"powerful access is critical": {
 			order: oncall.Grant(grantOf(admin)), live: entry(webDev), steps: []string{givesAdmin}, severity: drift.Critical,
 		},
 		"admin of one namespace is not": {
@@ -54,7 +54,7 @@ func TestGrant(t *testing.T) {
 		},
 		"it warns that a new entry masks aws-auth": {
 			order: editing, given: func(f *order.Facts) { f.Live.Cluster.AuthMode = access.AuthAPIAndConfigMap },
-			steps: []string{"create the entry", givesEdit}, severity: drift.Warning, warnings: []string{"masks any aws-auth mapping"},
+			steps: []string{"create the entry", givesEdit}, severity: drift.Critical, warnings: []string{"masks any aws-auth mapping"},
 		},
 
 		"it is refused without a stack": {
@@ -72,7 +72,7 @@ func TestGrant(t *testing.T) {
 		},
 		"it is not refused for a failure that may pass": {
 			order: editing, live: entry(webDev), given: func(f *order.Facts) { f.Ledger.ReadFailed(prod, outage.Failure{}, noon) },
-			steps: []string{givesEdit}, severity: drift.Warning,
+			steps: []string{givesEdit}, severity: drift.Critical,
 		},
 		"it is refused on an unmanaged cluster whose audit failed": {
 			order: editing, given: func(f *order.Facts) { f.Stored.Documents, f.Audit.State = nil, plan.Unknown },
@@ -80,11 +80,11 @@ func TestGrant(t *testing.T) {
 		},
 		"it works on an unmanaged cluster that audits can read": {
 			order: editing, live: entry(webDev), given: func(f *order.Facts) { f.Stored.Documents, f.Audit.State = nil, plan.Unmanaged },
-			steps: []string{givesEdit}, severity: drift.Warning,
+			steps: []string{givesEdit}, severity: drift.Critical,
 		},
 		"--manual-expiry grants all the same, with a warning": {
 			order: oncall.Grant(manual), live: entry(webDev), given: capped,
-			steps: []string{givesEdit}, severity: drift.Warning, warnings: []string{"someone must end this grant"},
+			steps: []string{givesEdit}, severity: drift.Critical, warnings: []string{"someone must end this grant"},
 		},
 
 		"a revoked principal gets none":    {order: editing, given: revoked, refusal: "was revoked by platform-admin"},

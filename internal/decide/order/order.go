@@ -83,6 +83,7 @@ func (a Author) Record(id journal.ID, summary string, at time.Time) journal.Reco
 
 // Decide returns the order's effects, unless its rule or a guard refuses. It changes nothing that it is given.
 func (o Order) Decide(f Facts) (Decision, error) {
+	f.Input = f.WithoutLapsed(f.Live, f.Now)
 	situation := f.Situation(f.Live, control.Run{Actor: control.Person(o.By), Now: f.Now})
 	f.Controls = f.Controls.Clone()
 	decision, err := o.rule(f)
@@ -96,7 +97,12 @@ func (o Order) Decide(f Facts) (Decision, error) {
 func (o Order) LedgerAfter(f Facts, d Decision) ledger.Ledger {
 	next := f.Ledger.Clone()
 	for _, p := range d.Holds {
+		left := f.Live.Entry(p)
+		for _, step := range access.Filter(d.Steps, func(s drift.Step) bool { return s.Principal == p }) {
+			left = step.Apply(left)
+		}
 		next.Hold(p, o.By, f.Now)
+		next.Vouch(left, o.By, f.Now)
 	}
 	if d.Replaces != "" {
 		next.BeginReplace(d.Replaces, f.Live.Identities[d.Replaces].ID, o.By)

@@ -40,8 +40,8 @@ func TestAnOrderChangesNothingThatItIsGiven(t *testing.T) {
 				grantedEdit(f)
 				f.Controls.Grants = slices.Grow(f.Controls.Grants, 1)
 				f.Controls.Revoke(contractor, signature)
-				f.Controls.Accept(webDev, entry(webDev, view), true, signature)
-				f.Controls.Accept(platformAdmin, entry(platformAdmin, admin, view), true, signature)
+				f.Controls.Accept(webDev, control.Override{Signature: signature, Entry: entry(webDev, view), Declared: true})
+				f.Controls.Accept(platformAdmin, control.Override{Signature: signature, Declared: true})
 				f.Controls.AuthMode = &control.ModeOverride{Mode: access.AuthAPIAndConfigMap}
 				f.Ledger.Hold(webDev, "platform-admin", yesterday)
 			})

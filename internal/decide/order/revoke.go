@@ -35,6 +35,12 @@ func (a Author) Revoke(p access.Principal, force bool) Order {
 		d.warnIf(why != "", why+", so an entry that is made again will not be deleted by itself")
 		d.warnIf(cluster.Running() && cluster.AuthMode != access.AuthAPI,
 			"aws-auth may still admit the principal: check `kubectl -n kube-system get configmap aws-auth`")
+		for _, declared := range access.Filter(f.Declared.Principals(), p.SameName) {
+			d.Warnings = append(d.Warnings, fmt.Sprintf("source %s still declares it: remove it there, or lifting the revocation brings its access back",
+				access.List(f.Declared.Sources[declared])))
+		}
+		d.warnIf(f.Desired.Settings.TrustedWriters.Match(p), "it is in trustedWriters, and is not trusted on this cluster while it is revoked")
+		d.Warnings = append(d.Warnings, "its IAM rights remain: if they let it edit access entries it can get back in, so take them away too")
 		return d, nil
 	}}
 }

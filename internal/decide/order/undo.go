@@ -78,7 +78,7 @@ func (a Author) Undo(run journal.RunID, records []journal.Record) Order {
 			if err := notRevoked(f, p); err != nil && t.before != nil {
 				return d, err
 			}
-			if t.before.IsClusterAdmin() && !live.IsClusterAdmin() {
+			if slices.ContainsFunc(drift.Steps(live, t.before), func(s drift.Step) bool { return s.Policy.Powerful(s.Scope) }) {
 				d.Severity = drift.Critical
 			}
 			d.warnIf(t.before == nil && live.IsNode(), fmt.Sprintf("%s is a node role: its machines lose the cluster", p))

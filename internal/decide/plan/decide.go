@@ -26,10 +26,12 @@ type Decision struct {
 // Decide returns the verdicts on what was read, and the next ledger. It changes nothing that it is given.
 // events is nil in a dry run, and after a run's own writes. live is zero if the cluster could not be read.
 func Decide(in Input, events *Events, live drift.Live, run control.Run) Decision {
-	modeBefore := in.Ledger.Cluster.AuthMode
+	in = in.WithoutLapsed(live, run.Now)
+	before := in.Ledger
 	in.Ledger = in.Ledger.Clone()
 	next := &in.Ledger
 	needsAudit := events != nil && in.record(next, *events, run.Now)
+	next.Reconsider(func(p access.Principal) ledger.Allowance { return in.allowance(p, run.Now) }, in.Controls.Revokes, run.Now)
 	switch {
 	case !live.Described():
 		return Decision{Without(in.Stored.Cluster, Unknown, "the cluster could not be read"), *next, needsAudit}
@@ -42,12 +44,14 @@ func Decide(in Input, events *Events, live drift.Live, run control.Run) Decision
 	// What differs, who caused it, and when may it be written?
 	reading := ledger.Reading{
 		Run: run, Live: live, Settings: in.Desired.Settings, Managed: in.Stored.Managed(),
-		Pushed: desired.Latest(in.Stored.Pointer.Revisions()).Pushed, PushedBy: desired.Latest(in.Stored.Revisions()).Author,
+		Pushed: desired.Latest(in.Stored.Pointer.Revisions()).Pushed, Surveyed: before.Cluster.Surveyed, Controls: in.Controls, Deaf: in.Stack.Deaf,
 	}
 	next.Learnt = in.Declared.Learnt
+	next.Cluster.Surveyed = in.baselineOnly() && (before.Cluster.Surveyed || live.Whole || events.completeAudit(live))
+	lastPush := in.lastPush()
 	cases := next.ObserveCluster(reading, in.compareCluster(live))
 	for _, p := range live.Principals() {
-		cases = append(cases, next.Observe(reading, in.subject(p, live, run))...)
+		cases = append(cases, next.Observe(reading, in.subject(p, live, run, lastPush))...)
 	}
 	slices.SortStableFunc(cases, func(a, b guard.Case) int { return a.Compare(b.Key) })
 
@@ -55,8 +59,11 @@ func Decide(in Input, events *Events, live drift.Live, run control.Run) Decision
 	verdicts := guard.Decide(in.Situation(live, run), cases)
 	next.KeepVerdicts(verdicts)
 	if events != nil {
-		next.RecordMissedEvents(reading, verdicts)
+		// What a push brings to light was not changed just now.
+		asBefore := func(v guard.Verdict) bool { return before.Of(v.Principal).Declared == next.Of(v.Principal).Declared }
+		next.RecordMissedEvents(reading, access.Filter(verdicts, asBefore))
 	}
+	modeBefore := before.Cluster.AuthMode
 	return Decision{in.plan(live, verdicts), *next, needsAudit || (modeBefore != "" && modeBefore != next.Cluster.AuthMode)}
 }
 

@@ -203,7 +203,7 @@ func TestDecideChangesNothingThatItIsGivenAndIsRepeatable(t *testing.T) {
 
 	first.Ledger.BeginRepairs(stackAt(noon), first.Findings[:1])
 	first.Ledger.TakeAlerts()
-	first.Ledger.Retire(prod, noon)
+	first.Ledger.Retire(prod, nil, noon)
 	unit.Equal(t, "what Decide was given, after its ledger was used", given(), before)
 }
 

@@ -7,6 +7,7 @@ import (
 	"eksdrift/internal/decide/ledger"
 	"eksdrift/internal/decide/outage"
 	"eksdrift/internal/model/access"
+	"eksdrift/internal/model/drift"
 )
 
 // Events is what the stack has learnt of a cluster since its last run, other than by reading the entries.
@@ -32,13 +33,23 @@ type AuditReport struct {
 	Whole bool `json:"whole,omitempty"`
 }
 
+// completeAudit reports whether there are events, and a read has taken in all that an audit among them found.
+func (e *Events) completeAudit(live drift.Live) bool {
+	return e != nil && e.Audit != nil && e.Audit.Failure == nil && live.Cluster.HasEntries() &&
+		len(access.Filter(e.Suspects, live.Read)) == len(e.Suspects)
+}
+
 // record enters events in a ledger, and reports whether they call for an audit.
 func (in Input) record(next *ledger.Ledger, events Events, now time.Time) (needsAudit bool) {
-	needsAudit = slices.ContainsFunc(next.NewEvents(events.Changes), func(c access.Change) bool {
+	changes := next.NewEvents(events.Changes)
+	needsAudit = slices.ContainsFunc(changes, func(c access.Change) bool {
 		// Either the cluster is new, or the event does not say whose entry has changed.
 		return c.Principal == "" && c.Call != access.UpdateCluster && c.Call != access.DeleteCluster
 	})
-	next.RecordEvents(events.Changes, in.Desired.Settings.TrustedWriters, now)
+	next.RecordEvents(events.Changes, in.Trusts, now)
+	for _, c := range changes {
+		next.RecordGift(c, in.allowance(c.Principal, c.Time), in.Trusts(c.Actor.Principal), in.Desired.Settings.SettleOrDefault(), now)
+	}
 	if audit := events.Audit; audit != nil && audit.Started.After(next.Cluster.Audited) {
 		next.Cluster.Audited = audit.Started
 		if audit.Failure != nil {

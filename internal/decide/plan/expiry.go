@@ -37,15 +37,16 @@ func (in Input) AfterExpiry(p access.Principal, live *access.Entry, now time.Tim
 	return left
 }
 
-// TidyControls returns the controls without the grants that are over and the overrides that the sources
-// agree with. A grant is over once a read, made late enough not to lag, shows that its access is gone.
+// TidyControls returns the controls without the grants that are over and the overrides that have lapsed or that the
+// sources agree with. A grant is over once a read, made late enough not to lag, shows that its access is gone.
 func (in Input) TidyControls(live drift.Live, now time.Time) (controls control.Controls, changed bool) {
+	in = in.WithoutLapsed(live, now)
 	controls = in.Controls.Clone()
 	controls.Grants = access.Filter(controls.Grants, func(g control.Grant) bool {
 		entry := live.Entry(g.Principal)
 		return !g.Expired(now.Add(-timing.Lag)) || !live.Read(g.Principal) || !in.AfterExpiry(g.Principal, entry, now).Equal(entry)
 	})
-	changed = controls.DropAgreed(in.Declared) || len(controls.Grants) < len(in.Controls.Grants)
+	changed = controls.DropAgreed(in.Declared) || len(controls.Grants) < len(in.Controls.Grants) || len(in.lapsed) > 0
 	return controls, changed
 }
 

@@ -49,6 +49,8 @@ type Input struct {
 	Ledger   ledger.Ledger
 	// Declared is the merge of the sources, and Desired is the same under the controls.
 	Declared, Desired desired.State
+	// lapsed holds the accepted changes that WithoutLapsed has ended.
+	lapsed map[access.Principal]control.Override
 }
 
 // NewInput merges a cluster's sources, and lays its controls over them.
@@ -114,6 +116,14 @@ func (in Input) Pauses(now time.Time) control.Pauses {
 // Compares reports whether a principal's entry is compared with desired state at all.
 func (in Input) Compares(p access.Principal) bool {
 	return (in.Stored.HasOwnSource() || in.Declared.Entries[p] != nil) && !in.Desired.Settings.Ignore.Match(p)
+}
+
+// baselineOnly reports whether the cluster is managed by baselines alone.
+func (in Input) baselineOnly() bool { return in.Stored.Managed() && !in.Stored.HasOwnSource() }
+
+// Trusts reports whether a principal is a trusted writer. A revoked principal is not.
+func (in Input) Trusts(p access.Principal) bool {
+	return in.Desired.Settings.TrustedWriters.Match(p) && !in.Controls.Revokes(p)
 }
 
 // Situation returns the input and a read in the form that the guards take.

@@ -48,12 +48,17 @@ func (in Input) ToRead(events Events, now time.Time) Reads {
 	return reads
 }
 
-// due lists the principals whose time to be read has come, whose declaration has changed, or whose grant has expired.
+// due lists the principals whose time to be read has come, whose declaration has changed, or whose grant or acceptance has expired.
 func (in Input) due(now time.Time) []access.Principal {
 	due := slices.Concat(in.Ledger.Due(now), in.Ledger.Redeclared(in.Desired.Entries))
 	for _, grant := range in.Controls.Grants {
 		if grant.Expired(now) && !in.expiryHasFinding(grant.Principal) {
 			due = append(due, grant.Principal)
+		}
+	}
+	for p, override := range in.Controls.Overrides {
+		if override.Expired(now) {
+			due = append(due, p)
 		}
 	}
 	return access.Set(due)
@@ -76,6 +81,11 @@ func (in Input) NextRun(now time.Time) time.Time {
 			next = clock.Earliest(next, now.Add(timing.Lag))
 		}
 	}
+	for _, override := range in.Controls.Overrides {
+		if !override.Expired(now) || in.Ledger.Outage == nil {
+			next = clock.Earliest(next, override.Until)
+		}
+	}
 	return next
 }
 
@@ -95,7 +105,7 @@ func (in Input) Principals() []access.Principal {
 func (in Input) NeedsOwners(live drift.Live) bool {
 	return slices.ContainsFunc(live.Principals(), func(p access.Principal) bool {
 		declared, entry := in.PermanentAccess(p), live.Entry(p)
-		return declared == nil || entry == nil || entry.IsNode() || !declared.Covers(entry) ||
+		return declared == nil || entry == nil || entry.IsNode() || !declared.Covers(entry) || in.isAccepted(p) ||
 			slices.ContainsFunc(entry.PolicyList(), access.Policy.IsServices)
 	})
 }
@@ -103,13 +113,14 @@ func (in Input) NeedsOwners(live drift.Live) bool {
 // NeedsAdmins reports whether the guards must know the other admins, because one that was read may lose cluster admin.
 func (in Input) NeedsAdmins(live drift.Live) bool {
 	return slices.ContainsFunc(live.Principals(), func(p access.Principal) bool {
-		return live.Entry(p).IsClusterAdmin() && !in.PermanentAccess(p).IsClusterAdmin()
+		return live.Entry(p).IsClusterAdmin() && (in.isAccepted(p) || !in.PermanentAccess(p).IsClusterAdmin())
 	})
 }
 
 // NeedsIdentity reports whether IAM has to be asked about a principal that was read.
 func (in Input) NeedsIdentity(live drift.Live, p access.Principal) bool {
 	entry := live.Entry(p)
-	hasOrNeedsEntry := entry != nil || in.Desired.Entries[p] != nil || live.Implied(p) != nil || len(in.Controls.GrantsOf(p)) > 0
+	hasOrNeedsEntry := entry != nil || in.Desired.Entries[p] != nil || in.isAccepted(p) ||
+		live.Implied(p) != nil || len(in.Controls.GrantsOf(p)) > 0
 	return hasOrNeedsEntry && !live.OwnedByAWS(p) && (in.Compares(p) || entry.IsClusterAdmin())
 }

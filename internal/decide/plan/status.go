@@ -77,7 +77,7 @@ func (in Input) LastKnownStatus(audit Audit, now time.Time) Plan {
 // withCoverage returns some notes, led by one on what is left out if the cluster now has only baselines.
 func (in Input) withCoverage(others []drift.Note) []drift.Note {
 	notes := []drift.Note{}
-	if in.Stored.Managed() && !in.Stored.HasOwnSource() {
+	if in.baselineOnly() {
 		const message = "only baselines are declared here, so the other principals were not judged; push a source for this cluster"
 		notes = append(notes, drift.Note{Kind: drift.BaselineOnly, Message: message})
 	}

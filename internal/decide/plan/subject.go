@@ -14,15 +14,28 @@ import (
 
 // subject says what one principal should have. A revocation comes before everything, even an ignore
 // pattern. Then come grants and their expiry, and then what is declared.
-func (in Input) subject(p access.Principal, live drift.Live, run control.Run) ledger.Subject {
+func (in Input) subject(p access.Principal, live drift.Live, run control.Run, lastPush *drift.Cause) ledger.Subject {
 	declared, entry := in.Desired.Entries[p], live.Entry(p)
-	s := ledger.Subject{Principal: p, Declared: declared, Pushed: in.Stored.PushedAt(in.Declared.Sources[p])}
-	if _, revoked := in.Controls.Revocation(p); revoked {
-		s.Ordered = toCases(guard.Revocation, nil, entry)
+	s := ledger.Subject{
+		Principal: p, Declared: declared, Pushed: in.Stored.PushedAt(in.Declared.Sources[p]), Editor: lastPush, Allowance: in.allowance(p, run.Now),
+	}
+	if revocation, revoked := in.Controls.Revocation(p); revoked {
+		s.Ordered, s.Editor = toCases(guard.Revocation, nil, entry), nil
+		if live.Records[p].Created.Before(revocation.At) {
+			s.Editor = revocation.Cause()
+		}
 		return s
 	}
+	if ended, lapsed := in.lapsed[p]; lapsed {
+		s.Editor = ended.Cause()
+	}
+	for _, grant := range in.Controls.GrantsOf(p) {
+		if grant.Expired(run.Now) {
+			s.Editor = grant.Cause()
+		}
+	}
 	s.Granted = in.Controls.WithGrants(p, nil, run.Now)
-	s.Compared, s.Want = in.Compares(p), in.Controls.WithGrants(p, declared, run.Now)
+	s.Compared, s.Want = in.Compares(p), s.Allowed
 	if declared == nil && entry != nil && slices.ContainsFunc(in.Controls.GrantsOf(p), func(g control.Grant) bool { return !g.OwnsEntry }) {
 		// A grant does not declare an entry that was there before the grant, nor make the entry's other policies extra.
 		s.Want = nil
@@ -33,6 +46,23 @@ func (in Input) subject(p access.Principal, live drift.Live, run control.Run) le
 		s.Ordered = access.Filter(s.Ordered, func(c guard.Case) bool { return entry.Scope(c.Policy).Covers(s.Want.Scope(c.Policy)) })
 	}
 	return s
+}
+
+// allowance returns the powerful access that a principal may have at a time.
+func (in Input) allowance(p access.Principal, at time.Time) ledger.Allowance {
+	if in.Controls.Revokes(p) {
+		return ledger.Allowance{}
+	}
+	exempt := !in.Stored.Managed() || in.Desired.Settings.Ignore.Match(p)
+	return ledger.Allowance{Exempt: exempt, Allowed: in.Controls.WithGrants(p, in.Desired.Entries[p], at)}
+}
+
+// lastPush returns the last push of any source, baselines included. It is nil for documents that nobody has pushed.
+func (in Input) lastPush() *drift.Cause {
+	if author := desired.Latest(in.Stored.Revisions()).Author; author != "" {
+		return &drift.Cause{Kind: drift.PushCause, By: author}
+	}
+	return nil
 }
 
 // onlyRestores reports whether the stack may give a principal access back, and may take none away.

@@ -34,9 +34,12 @@ func (in Input) Sweep(known map[access.Principal]ledger.Sighting, listed, admins
 	return access.Filter(access.Set(slices.Concat(listed, slices.Collect(maps.Keys(known)))), func(p access.Principal) bool {
 		_, exists := slices.BinarySearch(listed, p)
 		_, admin := slices.BinarySearch(admins, p)
-		_, revoked := in.Controls.Revocation(p)
 		entry := known[p].Entry
-		changed := exists != (entry != nil) || admin == entry.Scope(policy).IsZero()
-		return changed && !p.IsServiceLinked() && (in.Compares(p) || revoked)
+		wasAdmin := !entry.Scope(policy).IsZero()
+		if in.Controls.Revokes(p) || (in.Compares(p) && !p.IsServiceLinked()) {
+			return exists != (entry != nil) || admin != wasAdmin
+		}
+		// Of any other principal, only powerful access is watched.
+		return admin != wasAdmin && !in.allowance(p, time.Time{}).Exempt
 	})
 }

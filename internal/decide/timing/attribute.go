@@ -43,13 +43,17 @@ type Evidence struct {
 	Earlier drift.Cause
 	// Calls are the recent untrusted calls on the principal's entry, oldest first.
 	Calls []access.Change
+	// TrustedCalls are the same of trusted writers. They are left out where a writer's call cannot be drift.
+	TrustedCalls []access.Change
 	// NotBefore is the earliest time at which a call can have caused the finding.
 	NotBefore time.Time
 }
 
 // Attribute says who caused a finding. The first row that applies wins.
 func Attribute(f drift.Finding, e Evidence) Attribution {
-	switch call := e.lastCall(f); {
+	switch call, trusted := e.lastCall(e.Calls, f), e.lastCall(e.TrustedCalls, f); {
+	case e.Hold != nil && e.Hold.Kind == drift.EventCause && trusted != nil:
+		return Attribution{TrustedWriter, drift.CausedBy(trusted)}
 	case e.Hold != nil:
 		return Attribution{TrustedWriter, *e.Hold}
 	case call != nil && call.Actor.IsAWS():
@@ -64,18 +68,53 @@ func Attribute(f drift.Finding, e Evidence) Attribution {
 	return Attribution{Nobody, e.Earlier}
 }
 
-// lastCall returns the newest call that can have caused a finding, or nil.
-func (e Evidence) lastCall(f drift.Finding) *access.Change {
-	for _, call := range slices.Backward(e.Calls) {
-		if CanCause(call, f) && !call.Time.Add(EventPrecision).Before(e.NotBefore) {
+// lastCall returns the newest of some calls that can have caused a finding, or nil.
+func (e Evidence) lastCall(calls []access.Change, f drift.Finding) *access.Change {
+	for _, call := range slices.Backward(calls) {
+		if e.explains(call, f) {
 			return &call
 		}
 	}
 	return nil
 }
 
-// CanCause reports whether a call changes the part of an entry that a finding is about.
+func (e Evidence) explains(call access.Change, f drift.Finding) bool {
+	return CanCause(call, f) && !call.Time.Add(EventPrecision).Before(e.NotBefore)
+}
+
+// Shares says who gave each part of an undeclared entry, the entry's maker first. earlier is what the last run knew
+// of the parts that have not changed since. Any other finding is about one part, which Attribute accounts for.
+func Shares(f drift.Finding, earlier []drift.Share, e Evidence) []drift.Share {
+	if f.Kind != drift.UndeclaredEntry {
+		return nil
+	}
+	newest := map[access.Part]drift.Cause{}
+	for _, share := range earlier {
+		newest[share.Part] = share.Cause
+	}
+	for _, call := range slices.Concat(e.Calls, e.TrustedCalls) {
+		if known := newest[call.Part()].Change; e.explains(call, f) && (known == nil || !call.Time.Before(known.Time)) {
+			newest[call.Part()] = drift.CausedBy(&call)
+		}
+	}
+	parts := []access.Part{access.EntryPart, access.IdentityPart}
+	for _, policy := range f.Live.PolicyList() {
+		parts = append(parts, access.Part(policy.Name()))
+	}
+	var shares []drift.Share
+	for _, part := range parts {
+		if cause, known := newest[part]; known {
+			shares = append(shares, drift.Share{Part: part, Cause: cause})
+		}
+	}
+	return shares
+}
+
+// CanCause reports whether a call brings about what a finding is about. Whoever takes a policy
+// from an undeclared entry has touched that entry, and has not caused it.
 func CanCause(call access.Change, f drift.Finding) bool {
+	// An event whose policy could not be read may be about any policy.
+	samePolicy := f.Policy != "" && (call.Policy == f.Policy || call.Policy == "")
 	switch call.Call {
 	case access.DeleteEntry:
 		return f.Kind == drift.MissingEntry
@@ -83,9 +122,11 @@ func CanCause(call access.Change, f drift.Finding) bool {
 		return f.Kind != drift.MissingEntry && !f.Kind.FromIAM()
 	case access.UpdateEntry:
 		return f.Kind == drift.IdentityChanged || f.Kind == drift.UndeclaredEntry
-	case access.AssociatePolicy, access.DisassociatePolicy:
-		// An event whose policy could not be read may be about any policy.
-		return f.Kind == drift.UndeclaredEntry || (f.Policy != "" && (call.Policy == f.Policy || call.Policy == ""))
+	case access.AssociatePolicy:
+		stillHeld := call.Policy == "" || !f.Live.Scope(call.Policy).IsZero()
+		return (f.Kind == drift.UndeclaredEntry && stillHeld) || (samePolicy && f.Kind != drift.MissingAssociation)
+	case access.DisassociatePolicy:
+		return samePolicy && f.Kind == drift.MissingAssociation
 	case access.CreateCluster, access.UpdateCluster, access.DeleteCluster:
 	}
 	return false

@@ -83,13 +83,14 @@ func TestAttribute(t *testing.T) {
 
 func TestCanCause(t *testing.T) {
 	ofPolicy := []drift.Kind{drift.MissingAssociation, drift.ExtraAssociation, drift.ScopeChanged}
-	ofPolicyOrEntry := []drift.Kind{drift.MissingAssociation, drift.ExtraAssociation, drift.ScopeChanged, drift.UndeclaredEntry}
+	ofAssociation := []drift.Kind{drift.ExtraAssociation, drift.ScopeChanged, drift.UndeclaredEntry}
+	undeclared := drift.Differences(nil, unit.Entry("arn:aws:iam::111122223333:role/web-dev", view))[0]
 	// These are all the findings about one principal. Those about a policy are about the view policy.
 	var findings []drift.Finding
 	for _, k := range ofPolicy {
 		findings = append(findings, drift.Finding{Key: drift.Key{Kind: k, Policy: view}})
 	}
-	findings = append(findings, kind(drift.UndeclaredEntry), kind(drift.IdentityChanged), kind(drift.TypeChanged),
+	findings = append(findings, undeclared, kind(drift.IdentityChanged), kind(drift.TypeChanged),
 		kind(drift.MissingEntry), kind(drift.PrincipalGone), kind(drift.PrincipalRecreated))
 
 	for name, c := range map[string]struct {
@@ -106,12 +107,12 @@ func TestCanCause(t *testing.T) {
 		"an update explains the username and groups": {
 			access.Change{Call: access.UpdateEntry}, []drift.Kind{drift.UndeclaredEntry, drift.IdentityChanged},
 		},
-		"an association explains its own policy":   {access.Change{Call: access.AssociatePolicy, Policy: view}, ofPolicyOrEntry},
-		"a disassociation explains its own policy": {access.Change{Call: access.DisassociatePolicy, Policy: view}, ofPolicyOrEntry},
-		"a call without a policy may be about any": {access.Change{Call: access.AssociatePolicy}, ofPolicyOrEntry},
-		"a call on another policy explains only an undeclared entry": {
-			access.Change{Call: access.AssociatePolicy, Policy: edit}, []drift.Kind{drift.UndeclaredEntry},
+		"an association explains its own policy": {access.Change{Call: access.AssociatePolicy, Policy: view}, ofAssociation},
+		"a disassociation explains only its policy's absence": {
+			access.Change{Call: access.DisassociatePolicy, Policy: view}, []drift.Kind{drift.MissingAssociation},
 		},
+		"a call without a policy may be about any":              {access.Change{Call: access.AssociatePolicy}, ofAssociation},
+		"an association that is gone again explains nothing":    {access.Change{Call: access.AssociatePolicy, Policy: edit}, nil},
 		"a call on the cluster explains nothing about an entry": {access.Change{Call: access.UpdateCluster}, nil},
 	} {
 		t.Run(name, func(t *testing.T) {

@@ -2,7 +2,7 @@
 //
 //	attribute.go  Who caused the finding?
 //	write.go      When may the repair be written?
-//	tell.go       When must on-call be told of a finding whose repair waits?
+//	tell.go       When must on-call be told, of powerful access and of a repair that waits?
 //
 // docs/architecture.md has the same rules as tables.
 package timing
@@ -41,15 +41,21 @@ type Case struct {
 	Settings desired.Settings
 	// Since is when the finding was first read.
 	Since time.Time
-	// Ready is the Timing.Ready of the last run. It is zero for a new finding, and after another edit.
+	// Ready is the Timing.Ready of the last run. It is zero for a new finding.
 	Ready time.Time
+	// Settling is set until a run has found the finding settled, and EditedAgain when its live side has changed since the last run.
+	Settling, EditedAgain bool
+	// PageBy is the earliest WhenToPage of the powerful access that the finding is about. It is zero if there is none.
+	PageBy time.Time
+	// Deaf is the last time at which events were held up on their way.
+	Deaf time.Time
 	// EntryCreated is when the principal's live entry was made.
 	EntryCreated time.Time
 	// GoneFromIAM is set when IAM says that the principal does not exist.
 	GoneFromIAM bool
 	// StrangerEdited is set when someone untrusted has just changed any part of the principal's entry.
 	StrangerEdited bool
-	// HeldSince is when the hold began, for a finding of a TrustedWriter.
+	// HeldSince is when the finding was first held, if its author is a TrustedWriter.
 	HeldSince time.Time
 	// GraceEnds is when a new cluster may be written to.
 	GraceEnds time.Time
@@ -102,9 +108,12 @@ func Delay(c Case, t Timing) *guard.Delay {
 	case ForPush:
 		delay.BeforeGuards, delay.Guard = true, guard.Behind
 		delay.Reason = fmt.Sprintf("desired state is behind: %s made this change, and no push has followed in 30 minutes", c.Cause.Author())
-		if delay.Action != guard.Alert {
-			delay.Action, delay.Guard, delay.Until = guard.Hold, guard.Held, tell
+		if behind := c.HeldSince.Add(QuietHold); c.Run.Now.Before(behind) {
+			delay.Guard, delay.Until = guard.Held, behind
 			delay.Reason = c.Cause.Author() + " made this change, so it is held until desired state is pushed"
+		}
+		if delay.Action == guard.Wait {
+			delay.Action = guard.Hold
 		}
 	case ForNewCluster:
 		delay.BeforeGuards, delay.Guard = true, guard.NewCluster

@@ -5,6 +5,7 @@ import (
 	"time"
 
 	"eksdrift/internal/decide/guard"
+	"eksdrift/internal/model/clock"
 	"eksdrift/internal/model/drift"
 	"eksdrift/internal/model/journal"
 )
@@ -76,10 +77,17 @@ func (c Case) settles() time.Time {
 	case c.Author == Nobody && c.StrangerEdited && !hasPipeline && !c.Kind.FromIAM():
 		// The stranger's other events may be late, and there is no pipeline to wait for.
 		return now
-	case !c.Ready.IsZero():
-		return c.Ready
 	}
-	return now.Add(settle)
+	ready := c.Ready
+	// Another edit may be a pipeline's. Edits that keep coming put the repair off only for so long, and never that of powerful access.
+	if ready.IsZero() || (c.EditedAgain && (!c.Settling || now.Sub(c.Since) < QuietHold)) {
+		ready = clock.Earliest(now.Add(settle), c.PageBy)
+	}
+	if heard := c.Deaf.Add(settle); hasPipeline && c.Settling && ready.Before(heard) {
+		// The pipeline's event may be among those that were held up.
+		return heard
+	}
+	return ready
 }
 
 // stillWaits reports whether the outcome of an earlier write holds up the next one. A person who

@@ -26,7 +26,7 @@ func TestGrantOnARebuiltClusterExpires(t *testing.T) {
 	s.Pass(time.Minute)
 	s.Must(execute(s, oncall.Grant(grant(Stranger, Edit, time.Hour))))
 	s.Pass(70 * time.Minute)
-	s.Told("info noticed cluster-deleted", "warning grant", "info repaired undeclared-entry stranger")
+	s.Told("info noticed cluster-deleted", "critical grant", "info repaired undeclared-entry stranger")
 	s.Has(Stranger, "no entry")
 }
 

@@ -20,9 +20,18 @@ type Queue interface {
 	Send(ctx context.Context, request queue.Request, deduplicationID string) error
 }
 
+// Inbox keeps requests while the queue takes none.
+type Inbox interface {
+	Keep(ctx context.Context, request queue.Request) error
+}
+
+// queueTimeout leaves time for the inbox when SQS does not answer.
+const queueTimeout = 15 * time.Second
+
 // Intake handles the events of the stack's rule.
 type Intake struct {
 	Repairs Queue
+	Inbox   Inbox
 	// OwnRole is the reconcile function's role. The CLI's calls are recognised later, from the ledger.
 	OwnRole access.Principal
 	// Layout names the role in which the reconcile function writes to member accounts.
@@ -69,7 +78,22 @@ func (in *Intake) Handle(ctx context.Context, payload json.RawMessage) error {
 		return fmt.Errorf("event %s cannot be acted on: %w", change.ID, err)
 	}
 	log.InfoContext(ctx, "queueing", "principal", change.Principal)
-	return in.Repairs.Send(ctx, queue.Request{Cluster: cluster, Changes: []access.Change{change}}, string(change.ID))
+	return in.pass(ctx, queue.Request{Cluster: cluster, Changes: []access.Change{change}}, change.ID)
+}
+
+// pass queues a request, or else keeps it. Lambda retries for three minutes only, and without its event a pipeline's change is drift.
+func (in *Intake) pass(ctx context.Context, request queue.Request, id access.EventID) error {
+	sending, cancel := context.WithTimeout(ctx, queueTimeout)
+	defer cancel()
+	sendErr := in.Repairs.Send(sending, request, string(id))
+	if sendErr == nil {
+		return nil
+	}
+	if err := in.Inbox.Keep(ctx, request); err != nil {
+		return errors.Join(sendErr, err)
+	}
+	in.Log.WarnContext(ctx, "the event could not be queued, and is kept in the table", "eventId", id, "error", sendErr)
+	return nil
 }
 
 // parse returns the record in an event, completed from its envelope.

@@ -58,13 +58,19 @@ func (q *repairQueue) Send(_ context.Context, request queue.Request, deduplicati
 	return q.err
 }
 
+// Keep fails whenever Send does.
+func (q *repairQueue) Keep(context.Context, queue.Request) error { return q.err }
+
 func (q *repairQueue) handle(t *testing.T, payload []byte) error {
-	in := intake.Intake{Repairs: q, OwnRole: "arn:aws:iam::111122223333:role/eksdrift-ReconcileRole", Log: slog.New(slog.DiscardHandler)}
+	in := intake.Intake{
+		Repairs: q, Inbox: q, OwnRole: "arn:aws:iam::111122223333:role/eksdrift-ReconcileRole", Log: slog.New(slog.DiscardHandler),
+	}
 	return in.Handle(t.Context(), payload)
 }
 
 func TestEachSampleEventHasItsOutcome(t *testing.T) {
 	const edit = "arn:aws:eks::aws:cluster-access-policy/AmazonEKSEditPolicy"
+	cluster := access.ClusterScope()
 	console := access.Actor{
 		ARN: "arn:aws:sts::111122223333:assumed-role/developer/web-team", Principal: "arn:aws:iam::111122223333:role/teams/developer",
 		SourceIP: "203.0.113.10", UserAgent: "Mozilla/5.0", Console: true,
@@ -82,7 +88,7 @@ func TestEachSampleEventHasItsOutcome(t *testing.T) {
 		"create-access-entry":        {Call: access.CreateEntry, Actor: pipeline, Principal: webDev},
 		"delete-access-entry":        {Call: access.DeleteEntry, Actor: console, Principal: webDev},
 		"update-access-entry":        {Call: access.UpdateEntry, Actor: user, Principal: webDev},
-		"associate-access-policy":    {Call: access.AssociatePolicy, Actor: console, Principal: webDev, Policy: edit},
+		"associate-access-policy":    {Call: access.AssociatePolicy, Actor: console, Principal: webDev, Policy: edit, Scope: cluster},
 		"disassociate-access-policy": {Call: access.DisassociatePolicy, Actor: console, Principal: webDev, Policy: edit},
 		"update-cluster-config":      {Call: access.UpdateCluster, Actor: user, Update: "5d1f0c52-7a0e-4c36-9b57-2f4a8e6c1d90"},
 		"create-cluster":             {Call: access.CreateCluster, Actor: pipeline},
@@ -176,7 +182,7 @@ func TestWhatIsQueuedForAnUnusualEvent(t *testing.T) {
 	}
 }
 
-func TestAFailedSendFailsTheEvent(t *testing.T) {
+func TestAnEventThatCanBeNeitherQueuedNorKeptFails(t *testing.T) {
 	q := repairQueue{err: errors.New("throttled")}
 	if err := q.handle(t, samples(t)["delete-access-entry"]); !errors.Is(err, q.err) {
 		t.Errorf("got %v, want the queue's error", err)

@@ -37,8 +37,14 @@ type Record struct {
 		} `json:"sessionContext"`
 	} `json:"userIdentity"`
 	// Either of these may be null, or left out of a large record.
-	RequestParameters names `json:"requestParameters"`
-	ResponseElements  struct {
+	RequestParameters struct {
+		names
+		AccessScope struct {
+			Type       string   `json:"type"`
+			Namespaces []string `json:"namespaces"`
+		} `json:"accessScope"`
+	} `json:"requestParameters"`
+	ResponseElements struct {
 		names
 		AccessEntry names `json:"accessEntry"`
 		Cluster     names `json:"cluster"`
@@ -98,6 +104,10 @@ func (r Record) Change() access.Change {
 	change.Principal, _ = access.ParsePrincipal(principal)
 	if change.Principal != "" && request.PolicyARN != "" {
 		change.Policy, _ = access.ParsePolicy(unescape(request.PolicyARN), change.Principal.Partition())
+	}
+	change.Scope = access.Namespaces(request.AccessScope.Namespaces...)
+	if request.AccessScope.Type == "cluster" {
+		change.Scope = access.ClusterScope()
 	}
 	return change
 }

@@ -89,7 +89,7 @@ func (r *run) execute(ctx context.Context, o order.Order, shown order.Decision) 
 	if cluster := r.live.Cluster; cluster.Running() {
 		// A predecessor is retired first. If a later run did that, the order would go too, and a grant would never expire.
 		if r.replaced() {
-			if err := r.retire(ctx, cluster.Created); err != nil {
+			if err := r.retire(ctx); err != nil {
 				return err
 			}
 		}

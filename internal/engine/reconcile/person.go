@@ -7,6 +7,7 @@ import (
 	"slices"
 	"time"
 
+	"eksdrift/internal/aws/table"
 	"eksdrift/internal/decide/guard"
 	"eksdrift/internal/decide/plan"
 	"eksdrift/internal/model/access"
@@ -106,15 +107,19 @@ func (r *run) reconcileWhole(ctx context.Context, approved func(drift.Step) bool
 		return result, fmt.Errorf("nothing was written, since the cluster could not be read whole: %w", err)
 	case r.replaced():
 		err := errors.New("the cluster was deleted and created anew, so its sources are retired; push again")
-		return result, errors.Join(err, r.retire(ctx, r.live.Cluster.Created))
+		return result, errors.Join(err, r.retire(ctx))
 	}
 	// A person brings no events, but what the run finds is evidence of events that never came.
 	decision := r.decide(&plan.Events{InputVersion: r.in.Ledger.Cluster.InputVersion})
 	result, err = r.converge(ctx, decision.Plan, approved)
 	tx := r.begin()
 	if err == nil {
-		r.in.Ledger.ReadSucceeded(true)
 		tx.SaveAudit(result.Audit(r.loaded.Audit, r.Now), r.live)
 	}
+	if r.in.Ledger.Outage != nil {
+		// A person's credentials say nothing of the stack's. Whoever has mended those should not have to wait, though.
+		tx.Schedule(table.TaskAudit, r.Now)
+	}
+	r.in.Ledger.PageExposures(r.loaded.Cluster, r.Now)
 	return result, errors.Join(err, r.finish(ctx, tx))
 }

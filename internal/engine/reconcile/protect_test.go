@@ -59,10 +59,10 @@ func TestEntriesOfEKS(t *testing.T) {
 	t.Run("are reported, not deleted, when left behind", func(t *testing.T) {
 		s := withEKSOwn(t, ekssim.Quirks{})
 		s.Cluster.RemoveNodeGroup("linux")
-		s.Seed(Holding(Role("backup"), "AWSBackupFullAccessPolicyForBackup"))
+		s.Seed(Holding(Role("emr"), "AmazonEMRJobPolicy"))
 		s.Audit()
 		s.Pass(6 * time.Minute)
-		s.Told("warning open undeclared-entry node (protected)", "info open undeclared-entry backup (protected)")
+		s.Told("warning open undeclared-entry node (protected)", "info open undeclared-entry emr (protected)")
 		s.Quiet(plan.Drift)
 	})
 }
@@ -119,6 +119,8 @@ func TestBreakGlassOutlivesItsDeclaration(t *testing.T) {
 	s.Declare(desired.DefaultSource, Baseline()...)
 	s.Pass(time.Minute)
 	s.Told("info push", "warning open undeclared-entry break-glass (protected)")
+	s.Pass(settled)
+	s.Told("critical open undeclared-entry break-glass (protected)")
 	s.Quiet(plan.Drift)
 
 	glass.BreakGlass = false

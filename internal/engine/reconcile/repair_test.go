@@ -55,9 +55,9 @@ func TestConsoleEditInEachMode(t *testing.T) {
 		},
 		"scope widened to the cluster": {
 			edit:        func(s *Scene) error { return s.Console.Associate(s.Ctx, Dev, Edit) },
-			alert:       "warning open scope-changed web-dev (mode)",
-			repair:      outcome{nil, list("warning open scope-changed web-dev (mode)")},
-			enforce:     outcome{list("AssociateAccessPolicy web-dev"), list("warning repaired scope-changed web-dev")},
+			alert:       "critical open scope-changed web-dev (mode)",
+			repair:      outcome{nil, list("critical open scope-changed web-dev (mode)")},
+			enforce:     outcome{list("AssociateAccessPolicy web-dev"), list("critical repaired scope-changed web-dev")},
 			afterRepair: "username dev:{{SessionName}}; groups developers; AmazonEKSEditPolicy (cluster)",
 		},
 		"group removed": {

@@ -2,12 +2,10 @@ package reconcile
 
 import (
 	"context"
-	"time"
 
 	"eksdrift/internal/aws/table"
 	"eksdrift/internal/decide/plan"
 	"eksdrift/internal/model/control"
-	"eksdrift/internal/model/desired"
 	"eksdrift/internal/model/journal"
 )
 
@@ -16,22 +14,15 @@ func (r *run) replaced() bool {
 	return r.live.Described() && r.in.Ledger.Cluster.Replaced(r.live.Cluster)
 }
 
-// retire ends the sources, grants and findings of a cluster that was deleted at a time. Sources that were
-// pushed since then are meant for a successor, and revocations hold for a successor too.
-func (r *run) retire(ctx context.Context, deleted time.Time) error {
+// retire ends the sources, grants and findings of a cluster that was deleted. Revocations hold for a successor too.
+func (r *run) retire(ctx context.Context) error {
 	now, tx := r.Clock.Now(), r.begin()
-	push := desired.Push{Author: journal.Stack, Time: now}
-	for _, revision := range r.in.Stored.Pointer.Revisions() {
-		if revision.Pushed.Before(deleted) {
-			push.Forget = append(push.Forget, revision.Source)
-		}
-	}
-	change, err := r.in.Stored.Apply(push)
+	change, err := r.in.Stored.Retire(r.in.Ledger.Cluster.LastAlive(r.loaded.Audit.Succeeded), journal.Stack, now)
 	if err != nil {
 		return err
 	}
 	controls := control.Controls{Pauses: r.in.Controls.Pauses, Revocations: r.in.Controls.Revocations}
-	r.in.Ledger.Retire(r.loaded.Cluster, now)
+	r.in.Ledger.Retire(r.loaded.Cluster, change.Next.Pointer.Revisions(), now)
 	r.in, err = plan.NewInput(change.Next, controls, r.in.Stack, r.in.Ledger)
 	if err != nil {
 		return err

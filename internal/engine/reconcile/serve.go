@@ -54,13 +54,15 @@ func (r *run) serve(ctx context.Context, request queue.Request) error {
 	if logErr != nil && len(r.writes) == 0 {
 		return logErr
 	}
-	switch cluster, gone := r.in.Ledger.Cluster, errors.Is(readErr, eks.ErrNotFound); {
-	case gone && cluster.Existed():
-		return r.retire(ctx, cluster.DeletedAt(r.Now))
-	case (gone || (request.Departed && readErr != nil)) && !r.in.Stored.HasOwnSource():
+	switch cluster, missing := &r.in.Ledger.Cluster, errors.Is(readErr, eks.ErrNotFound); {
+	case missing && cluster.Existed():
+		if cluster.NotFound(r.Now) {
+			return r.retire(ctx)
+		}
+	case (missing || (request.Departed && readErr != nil)) && !r.in.Stored.HasOwnSource():
 		return r.forget(ctx)
 	case r.replaced():
-		return r.retire(ctx, r.live.Cluster.Created)
+		return r.retire(ctx)
 	}
 
 	// A refused role is refused for the whole account, and only an audit looks into the account.
@@ -68,6 +70,7 @@ func (r *run) serve(ctx context.Context, request queue.Request) error {
 	// A cluster that only a baseline covers may be known by nothing but this request.
 	unlisted := !r.in.Stored.HasOwnSource() && r.loaded.Audit.Started.IsZero()
 	r.recordRead(ctx, readErr)
+	r.in.Ledger.PageExposures(r.loaded.Cluster, r.Now)
 	tx := r.begin()
 	if r.live.Whole && writeErr == nil {
 		tx.SaveAudit(result.Audit(r.loaded.Audit, r.Now), r.live)
@@ -97,9 +100,9 @@ func (r *run) serveIdle(ctx context.Context, request queue.Request) error {
 	return r.checkpoint(tx).Commit(ctx)
 }
 
-// supersede ends the overrides that a trusted writer's events have overtaken.
+// supersede ends the overrides that events have overtaken.
 func (r *run) supersede(ctx context.Context, changes []access.Change) error {
-	if controls := r.in.Controls.Clone(); controls.Supersede(r.in.Ledger.NewEvents(changes), r.in.Desired.Settings.TrustedWriters) {
+	if controls := r.in.Controls.Clone(); controls.Supersede(r.in.Ledger.NewEvents(changes), r.in.Declared, r.in.Trusts) {
 		return r.setControls(ctx, controls)
 	}
 	return nil

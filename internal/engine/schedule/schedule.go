@@ -41,13 +41,14 @@ type Queue interface {
 
 // Scheduler starts what is due.
 type Scheduler struct {
-	Store    *table.Store
-	Repairs  Queue
-	Audits   Queue
-	Outbox   *outbox.Outbox
-	Clock    clock.Clock
-	Log      *slog.Logger
-	Settings plan.Settings
+	Store       *table.Store
+	Repairs     Queue
+	Audits      Queue
+	DeadLetters DeadLetters
+	Outbox      *outbox.Outbox
+	Clock       clock.Clock
+	Log         *slog.Logger
+	Settings    plan.Settings
 }
 
 // Tick starts all that is due. Work that fails stays due, and holds up no other cluster's.
@@ -55,6 +56,10 @@ func (s *Scheduler) Tick(ctx context.Context) error {
 	now := s.Clock.Now()
 	seedErr := errors.Join(s.Store.SeedDiscovery(ctx, s.Settings.Layout, now), s.Store.SeedHealth(ctx, now))
 	dues, dueErr := s.Store.Due(ctx, now)
+	if dueErr == nil || len(dues) > 0 {
+		// The table works, so runs can.
+		dueErr = errors.Join(dueErr, s.recoverEvents(ctx, dues, now))
+	}
 	sweeps, sweepErr := s.Store.Sweeps(ctx, now)
 	dues, dueErr = append(dues, sweeps...), errors.Join(dueErr, sweepErr)
 	byCluster := map[access.ClusterARN][]*table.Due{}

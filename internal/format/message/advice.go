@@ -22,7 +22,7 @@ func hints(cluster drift.Cluster, u alert.Update) []string {
 		return nil
 	}
 	var hints []string
-	if change := u.Cause.Change; change != nil && u.Principal != "" && u.Guard != guard.Behind && u.Trigger == "" {
+	if change := u.Cause.Change; change != nil && u.Principal != "" && u.Guard != guard.Behind && u.Guard != guard.Held && u.Trigger == "" {
 		if tool, ok := change.Actor.Tool(); ok && change.Actor.Principal != "" {
 			hints = append(hints, fmt.Sprintf("This looks like %s. If it is your pipeline, add %s to trustedWriters.", tool, change.Actor.Principal))
 		}
@@ -70,6 +70,10 @@ func nextCommands(cluster access.ClusterARN, u alert.Update, undoable bool) []Co
 		return []Command{eksdrift("If the change was meant, undo the repair", "undo", string(u.Run))}
 	case cluster == "" && u.Status != alert.Open:
 		return []Command{{Purpose: "See the clusters", Command: "eksdrift status"}}
+	case u.Kind == alert.KindTransient, u.Kind == alert.KindUnjudged:
+		return []Command{
+			eksdrift("See what happened", "history", "--principal", p), eksdrift("Keep the principal out", "revoke", p, "--reason", "undeclared access"),
+		}
 	case u.Status != alert.Open:
 		return []Command{eksdrift("See what happened", "history")}
 	case u.Kind == alert.KindUnreadable, u.Kind == alert.KindUnlisted, u.Kind == alert.KindNoEvents:
@@ -96,16 +100,16 @@ func nextCommands(cluster access.ClusterARN, u alert.Update, undoable bool) []Co
 			eksdrift("See the pauses", "status"), eksdrift("End the pauses on this cluster", "resume", "--all"),
 			{Purpose: "End the pauses on the whole stack", Command: "eksdrift resume --all"},
 		}
-	case guard.Behind, guard.Protected:
+	case guard.Behind, guard.Held, guard.Protected:
 		return append([]Command{look}, accept...)
-	case guard.Fight, guard.WriteFailed, guard.MasksAWSAuth:
+	case guard.Fight, guard.WriteFailed, guard.MasksAWSAuth, guard.NewCluster:
 		return []Command{eksdrift("Repair it now", "reconcile")}
 	case guard.Mode, guard.MaxMode:
 		if u.Trigger != "" {
 			return []Command{eksdrift("Remove it with your own credentials", "reconcile")}
 		}
 		return append(manualRepair(cluster, u), accept...)
-	case guard.Manual, guard.DeadIdentity, guard.Unverified, guard.LastAdmin, guard.Settling, guard.Held, guard.NewCluster:
+	case guard.Manual, guard.DeadIdentity, guard.Unverified, guard.LastAdmin, guard.Settling:
 	}
 	return []Command{look}
 }

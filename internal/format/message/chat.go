@@ -84,6 +84,9 @@ func (m Message) chatDescription() string {
 		if change := item.Cause.Change; change != nil && item.Status != alert.Resolved {
 			add("Who: ", change.Actor.String())
 		}
+		if item.Status != alert.Resolved {
+			add("Also: ", strings.Join(item.otherShares(), "; "))
+		}
 		add("Why: ", item.Reason)
 		for _, hint := range item.Hints {
 			add("Note: ", hint)

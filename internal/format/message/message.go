@@ -52,6 +52,8 @@ type Item struct {
 	Before  *access.Entry `json:"before"`
 	After   *access.Entry `json:"after"`
 	Cause   drift.Cause   `json:"cause"`
+	// Causes names everyone who had a part, if there are several parts.
+	Causes []drift.Share `json:"causes,omitempty"`
 	// Done describes the writes of Run. Reason says why writes were or were not made.
 	Done   []string      `json:"done,omitempty"`
 	Run    journal.RunID `json:"run,omitempty"`
@@ -84,8 +86,8 @@ func OfUpdates(cluster drift.Cluster, updates []alert.Update, now time.Time) Mes
 	for _, u := range updates {
 		item := Item{
 			ID: u.ID, Status: u.Status, Key: u.Key, Severity: u.Severity, Closes: u.Closes, Summary: u.Summary(), Since: u.Since,
-			Desired: u.Want, Before: u.Live, After: u.After, Cause: u.Cause, Run: u.Run, Guard: u.Guard, Reason: u.Reason,
-			Hints: hints(cluster, u), Next: nextCommands(cluster.ARN, u, undoable),
+			Desired: u.Want, Before: u.Live, After: u.After, Cause: u.Cause, Causes: u.Causes, Run: u.Run, Guard: u.Guard,
+			Reason: u.Reason, Hints: hints(cluster, u), Next: nextCommands(cluster.ARN, u, undoable),
 		}
 		for _, step := range u.Done {
 			item.Done = append(item.Done, done(step))

@@ -70,7 +70,8 @@ func Controls(c control.Controls) (all []Control) {
 		all = append(all, Control{Signature: c.Revocations[p], Kind: RevocationControl, Principal: p, What: "kept out, whatever is declared"})
 	}
 	for _, p := range slices.Sorted(maps.Keys(c.Overrides)) {
-		all = append(all, Control{Signature: c.Overrides[p].Signature, Kind: OverrideControl, Principal: p, What: c.Overrides[p].Entry.String()})
+		o := c.Overrides[p]
+		all = append(all, Control{Signature: o.Signature, Kind: OverrideControl, Principal: p, What: o.Entry.String(), Until: o.Until})
 	}
 	if mode := c.AuthMode; mode != nil {
 		all = append(all, Control{Signature: mode.Signature, Kind: OverrideControl, What: "authentication mode " + string(mode.Mode)})

@@ -1,12 +1,15 @@
 package message
 
 import (
+	"cmp"
 	"fmt"
+	"slices"
 	"strings"
 	"time"
 	"unicode"
 
 	"eksdrift/internal/decide/alert"
+	"eksdrift/internal/model/access"
 	"eksdrift/internal/model/drift"
 	"eksdrift/internal/model/plain"
 )
@@ -87,6 +90,9 @@ func (p *page) item(item Item) {
 	p.field("Principal", string(item.Principal))
 	switch {
 	case item.Principal == "", item.Kind == alert.KindFight:
+	case item.Status == alert.Noticed && item.After == nil:
+	case item.Status == alert.Noticed:
+		p.field("Live", item.After.String())
 	case item.Before.Equal(item.After) && item.Status == alert.Resolved:
 		// Desired dates from when the finding was open. A push may have changed it since, so it is not shown.
 		p.field("Live", item.After.String()+" (unchanged)")
@@ -102,6 +108,9 @@ func (p *page) item(item Item) {
 	}
 	if item.Status != alert.Resolved {
 		p.cause(item)
+		for _, share := range item.otherShares() {
+			p.field("Also", share)
+		}
 	}
 	if len(item.Done) == 0 && item.Status == alert.Open && item.Guard != "" && item.Kind != alert.KindFight {
 		p.field("Done", "nothing")
@@ -141,4 +150,25 @@ func (p *page) cause(item Item) {
 	case item.Principal != "" && !item.Kind.FromIAM():
 		p.field("Who", "unknown: no event explains this")
 	}
+}
+
+// otherShares words each party's part in a finding, unless the main cause says it all.
+func (i Item) otherShares() []string {
+	if !slices.ContainsFunc(i.Causes, func(s drift.Share) bool { return s.Change != nil && s.Author() != i.Cause.Author() }) {
+		return nil
+	}
+	var lines []string
+	for _, share := range i.Causes {
+		did := "gave " + string(share.Part)
+		switch {
+		case share.IsRequest():
+			did = "stopped allowing " + string(share.Part)
+		case share.Part == access.EntryPart:
+			did = "made the entry"
+		case share.Part == access.IdentityPart:
+			did = "set the username and groups"
+		}
+		lines = append(lines, cmp.Or(share.Author(), "someone unknown")+" "+did)
+	}
+	return lines
 }

@@ -53,8 +53,11 @@ func (i Item) about() string {
 // page.
 func (i Item) problem() string {
 	switch name := i.Principal.Name(); {
+	case i.Status == alert.Noticed:
 	case adminOnlyIn(i.Key, i.Before, i.Desired):
 		return name + " has admin access that is not declared"
+	case i.isPowerful():
+		return name + " has powerful access that is not declared"
 	case adminOnlyIn(i.Key, i.Desired, i.Before):
 		return name + " lacks its declared admin access"
 	case i.Kind == drift.MissingEntry && i.Desired.IsNode():
@@ -94,6 +97,13 @@ func (i Item) repair() string {
 	case drift.TypeChanged, drift.AuthenticationMode, drift.PrincipalGone, drift.PrincipalRecreated, drift.NoAdmin:
 	}
 	return "repaired: " + i.about()
+}
+
+// isPowerful reports whether a finding is about powerful access that is not wanted.
+func (i Item) isPowerful() bool {
+	return slices.ContainsFunc(i.Before.PolicyList(), func(p access.Policy) bool {
+		return i.Concerns(p) && p.Powerful(i.Before.Scope(p).Without(i.Desired.Scope(p)))
+	})
 }
 
 // adminOnlyIn reports whether a finding is about cluster-wide admin access that one entry has

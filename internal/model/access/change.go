@@ -2,6 +2,7 @@ package access
 
 import (
 	"cmp"
+	"slices"
 	"strings"
 	"time"
 )
@@ -48,7 +49,31 @@ type Change struct {
 	Request   RequestID `json:"requestId,omitempty"`
 	Principal Principal `json:"principal,omitempty"`
 	Policy    Policy    `json:"policy,omitempty"`
-	Update    UpdateID  `json:"updateId,omitempty"`
+	// Scope is where a policy was associated. It is zero if the record does not say.
+	Scope  Scope    `json:"scope,omitzero"`
+	Update UpdateID `json:"updateId,omitempty"`
+}
+
+// Part is a part of an entry that one call can change by itself: EntryPart, IdentityPart or a policy's name.
+type Part string
+
+// The parts besides policies.
+const (
+	// EntryPart is that the entry exists at all.
+	EntryPart Part = "entry"
+	// IdentityPart is the username and groups.
+	IdentityPart Part = "identity"
+)
+
+// Part returns the part of an entry that the call changed. It is empty if the record does not say.
+func (c Change) Part() Part {
+	if c.Call == CreateEntry || c.Call == DeleteEntry {
+		return EntryPart
+	}
+	if c.Call == UpdateEntry {
+		return IdentityPart
+	}
+	return Part(c.Policy.Name())
 }
 
 // Actor is who made a call, and from where.
@@ -84,7 +109,15 @@ func (a Actor) viaCloudFormation() bool {
 	return strings.HasPrefix(a.Service, "cloudformation.") || strings.HasPrefix(a.SourceIP, "cloudformation.")
 }
 
+// entryMakers are the services that make access entries for their own use, by how their names begin.
+var entryMakers = []string{"eks", "backup", "emr-containers", "sagemaker", "arc-region-switch", "aiops", "batch"}
+
 // IsAWS reports whether an AWS service acted for its own ends, as EKS does for a node group.
+// Any other service, such as Systems Manager or CloudFormation, makes the calls that a person asks it to make.
 func (a Actor) IsAWS() bool {
-	return a.Principal.IsServiceLinked() || (strings.Contains(a.Service, ".amazonaws.") && !a.viaCloudFormation())
+	if a.Principal.IsServiceLinked() {
+		return true
+	}
+	ownEnds := a.Principal == "" || slices.ContainsFunc(entryMakers, func(name string) bool { return strings.HasPrefix(a.Service, name) })
+	return ownEnds && strings.Contains(a.Service, ".amazonaws.") && !a.viaCloudFormation()
 }

@@ -63,6 +63,12 @@ func (p Policy) PowerfulFrom(giver Actor, scope Scope) bool {
 	return p.powerful(scope, !p.IsServices() || !giver.IsAWS())
 }
 
+// HasKnownRules reports whether AWS has published the policy's rules.
+func (p Policy) HasKnownRules() bool {
+	_, known := hasPower()[p.Name()]
+	return known
+}
+
 func (p Policy) powerful(scope Scope, assumeWorst bool) bool {
 	if power, known := hasPower()[p.Name()]; known {
 		return power && scope.Reaches(systemNamespace)

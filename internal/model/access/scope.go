@@ -55,6 +55,17 @@ func (s Scope) Intersect(other Scope) Scope {
 	return Namespaces(shared...)
 }
 
+// Without returns what is left of the scope when another is taken from it. Of the whole cluster, only the whole cluster takes anything.
+func (s Scope) Without(other Scope) Scope {
+	switch {
+	case other.Cluster:
+		return Scope{}
+	case s.Cluster:
+		return s
+	}
+	return Namespaces(Filter(s.Namespaces, func(namespace string) bool { return !slices.Contains(other.Namespaces, namespace) })...)
+}
+
 func (s Scope) String() string {
 	switch {
 	case s.Cluster:

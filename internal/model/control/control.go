@@ -9,6 +9,7 @@ import (
 
 	"eksdrift/internal/model/access"
 	"eksdrift/internal/model/desired"
+	"eksdrift/internal/model/drift"
 )
 
 // Signature says who gave an order, when and why.
@@ -17,6 +18,9 @@ type Signature struct {
 	Reason string    `json:"reason,omitempty"`
 	At     time.Time `json:"at"`
 }
+
+// Cause returns the order as the cause of a finding.
+func (s Signature) Cause() *drift.Cause { return &drift.Cause{Kind: drift.OrderCause, By: s.By} }
 
 // Controls are the orders in force on a cluster or, pauses only, on the whole stack.
 type Controls struct {
@@ -60,9 +64,15 @@ func (c Controls) Revocation(p access.Principal) (latest Signature, found bool) 
 	return latest, found
 }
 
+// Revokes reports whether a principal is kept out.
+func (c Controls) Revokes(p access.Principal) bool {
+	_, revoked := c.Revocation(p)
+	return revoked
+}
+
 // Lift ends a revocation, and reports whether there was one.
 func (c *Controls) Lift(p access.Principal) bool {
-	_, revoked := c.Revocation(p)
+	revoked := c.Revokes(p)
 	maps.DeleteFunc(c.Revocations, func(other access.Principal, _ Signature) bool { return other.SameName(p) })
 	return revoked
 }
@@ -85,8 +95,7 @@ func (c Controls) ApplyTo(state desired.State) desired.State {
 		entries[p] = override.Entry
 	}
 	maps.DeleteFunc(entries, func(p access.Principal, e *access.Entry) bool {
-		_, revoked := c.Revocation(p)
-		return revoked || e == nil
+		return e == nil || c.Revokes(p)
 	})
 	state.Entries = entries
 	if c.AuthMode != nil {

@@ -1,19 +1,42 @@
 package control
 
 import (
+	"cmp"
 	"maps"
+	"slices"
+	"time"
 
 	"eksdrift/internal/model/access"
 	"eksdrift/internal/model/desired"
+	"eksdrift/internal/model/drift"
 )
 
-// Override is an accepted live state, which counts as declared until the sources agree with it.
+// Override is an accepted live state, which counts as declared until the sources agree with it or it lapses.
 type Override struct {
 	Signature
 	// Entry is nil where the absence of an entry was accepted.
 	Entry *access.Entry `json:"entry"`
 	// Declared is set if a source has declared the principal, then or since.
 	Declared bool `json:"declared,omitempty"`
+	// Until is zero if no time was set.
+	Until time.Time `json:"until,omitzero"`
+}
+
+// Expired reports whether the override has a time, and that time is up.
+func (o Override) Expired(now time.Time) bool { return !o.Until.IsZero() && !o.Until.After(now) }
+
+// Lost reports whether a live entry lacks any access that was accepted beyond a declaration.
+func (o Override) Lost(declared, live *access.Entry) bool {
+	switch {
+	case o.Entry == nil || declared.Covers(o.Entry):
+		return false
+	case live == nil || live.Type != o.Entry.Type:
+		return true
+	}
+	lostPolicy := func(p access.Policy) bool { return !live.Scope(p).Union(declared.Scope(p)).Covers(o.Entry.Scope(p)) }
+	base := cmp.Or(declared, live)
+	lostName := o.Entry.Username != live.Username && o.Entry.Username != base.Username
+	return lostName || !access.Subset(o.Entry.Groups, slices.Concat(live.Groups, base.Groups)) || slices.ContainsFunc(o.Entry.PolicyList(), lostPolicy)
 }
 
 // ModeOverride is an accepted authentication mode.
@@ -23,11 +46,11 @@ type ModeOverride struct {
 }
 
 // Accept lets an entry, or its absence, override the sources.
-func (c *Controls) Accept(p access.Principal, entry *access.Entry, declared bool, signature Signature) {
+func (c *Controls) Accept(p access.Principal, override Override) {
 	if c.Overrides == nil {
 		c.Overrides = map[access.Principal]Override{}
 	}
-	c.Overrides[p] = Override{Signature: signature, Entry: entry, Declared: declared}
+	c.Overrides[p] = override
 }
 
 // DropAgreed ends the overrides that the sources have come to agree with, and reports whether
@@ -60,12 +83,20 @@ func (c *Controls) DropUndeclared(state desired.State) bool {
 	return len(c.Overrides) < before
 }
 
-// Supersede ends the overrides whose principals a trusted writer has written to since, and
-// reports whether there were any. To restore what was accepted before would be to fight the pipeline.
-func (c *Controls) Supersede(changes []access.Change, trusted access.Patterns) bool {
+// Supersede ends the overrides that later calls have overtaken, and reports whether there were any. To restore what was accepted
+// after a trusted writer's call would be to fight the pipeline. Anyone's call ends an override if it takes accepted access away.
+func (c *Controls) Supersede(changes []access.Change, declared desired.State, trusted func(access.Principal) bool) bool {
 	before := len(c.Overrides)
 	for _, change := range changes {
-		if trusted.Match(change.Actor.Principal) && change.Time.After(c.Overrides[change.Principal].At) {
+		o, accepted := c.Overrides[change.Principal]
+		if !accepted || !change.Time.After(o.At) {
+			continue
+		}
+		left := o.Entry
+		if change.Call == access.DeleteEntry || change.Call == access.DisassociatePolicy {
+			left = drift.Step{Call: change.Call, Policy: change.Policy}.Apply(left)
+		}
+		if trusted(change.Actor.Principal) || o.Lost(declared.Entries[change.Principal], left) {
 			delete(c.Overrides, change.Principal)
 		}
 	}

@@ -37,7 +37,7 @@ func TestDropAgreed(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			var controls control.Controls
-			controls.Accept(webDev, c.accepted, c.wasDeclared, control.Signature{})
+			controls.Accept(webDev, control.Override{Signature: control.Signature{}, Entry: c.accepted, Declared: c.wasDeclared})
 			unit.Equal(t, "changed", controls.DropAgreed(c.state), c.changed)
 			want := map[access.Principal]control.Override{}
 			if c.want != nil {
@@ -85,9 +85,9 @@ func TestSupersede(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			var controls control.Controls
-			controls.Accept(webDev, entry(webDev), true, control.Signature{At: noon})
+			controls.Accept(webDev, control.Override{Signature: control.Signature{At: noon}, Entry: entry(webDev), Declared: true})
 			change := access.Change{Time: noon.Add(c.afterAccepting), Actor: access.Actor{Principal: c.writer}, Principal: c.written}
-			unit.Equal(t, "changed", controls.Supersede([]access.Change{change}, access.Patterns{access.Pattern(pipeline)}), c.ends)
+			unit.Equal(t, "changed", controls.Supersede([]access.Change{change}, desired.State{}, access.Patterns{access.Pattern(pipeline)}.Match), c.ends)
 			unit.Equal(t, "ended", len(controls.Overrides) == 0, c.ends)
 		})
 	}

@@ -37,3 +37,12 @@ func (c Cause) Author() string {
 	}
 	return c.By
 }
+
+// IsRequest reports whether a person asked eksdrift for the change, with a push or an order.
+func (c Cause) IsRequest() bool { return c.Kind == PushCause || c.Kind == OrderCause }
+
+// Share is one party's part in a finding.
+type Share struct {
+	Part access.Part `json:"part"`
+	Cause
+}

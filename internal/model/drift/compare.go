@@ -18,8 +18,6 @@ type Want struct {
 func Compare(want Want, live Live, p access.Principal) []Finding {
 	entry, record := want.Entry, live.Records[p]
 	switch {
-	case p.IsServiceLinked():
-		return nil
 	case live.OwnedByAWS(p):
 		return compareOwned(entry, record.Entry)
 	case entry == nil && live.Owners[p].InFlux && record.Entry == nil:
@@ -46,15 +44,15 @@ func Compare(want Want, live Live, p access.Principal) []Finding {
 	return append(Differences(compared, record.Entry), compareIdentity(entry, live, p, want.Binding)...)
 }
 
-// compareOwned compares an entry of AWS's only on what was declared for it, and on admin
-// policies that were not.
+// compareOwned compares an entry of AWS's only on what was declared for it, and on admin or powerful
+// policies that were not. A policy whose rules are unknown is taken for one that EKS has given to its own role.
 func compareOwned(declared, live *access.Entry) []Finding {
 	if live == nil {
 		return Differences(declared, nil)
 	}
 	want := live
 	for _, policy := range live.PolicyList() {
-		if policy.IsAdmin() {
+		if policy.IsAdmin() || (policy.HasKnownRules() && policy.Powerful(live.Scope(policy))) {
 			want = want.WithScope(policy, access.Scope{})
 		}
 	}
@@ -99,17 +97,14 @@ func Differences(want, live *access.Entry) []Finding {
 	return findings
 }
 
-// severity is critical for new admin access, and for lost node or admin access.
+// severity is critical for powerful access that is not wanted, and for lost node or admin access.
 func severity(f Finding) Severity {
-	policies := []access.Policy{f.Policy}
-	if f.Policy == "" && f.Kind != IdentityChanged {
-		policies = slices.Concat(f.Want.PolicyList(), f.Live.PolicyList())
+	critical := func(p access.Policy) bool {
+		want, live := f.Want.Scope(p), f.Live.Scope(p)
+		return f.Concerns(p) && (p.Powerful(live.Without(want)) || (p.IsAdmin() && want.Cluster && !live.Cluster))
 	}
-	adminMoved := slices.ContainsFunc(policies, func(p access.Policy) bool {
-		return p.IsAdmin() && f.Want.Scope(p).Cluster != f.Live.Scope(p).Cluster
-	})
 	switch {
-	case adminMoved, f.Want.IsNode() && f.Kind != ExtraAssociation:
+	case slices.ContainsFunc(slices.Concat(f.Want.PolicyList(), f.Live.PolicyList()), critical), f.Want.IsNode() && f.Kind != ExtraAssociation:
 		return Critical
 	case f.Kind == UndeclaredEntry && OnlyServicePolicies(f.Live):
 		return Info

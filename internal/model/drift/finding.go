@@ -66,6 +66,11 @@ func (k Key) Compare(other Key) int {
 	return cmp.Or(cmp.Compare(k.Principal, other.Principal), cmp.Compare(k.Kind, other.Kind), cmp.Compare(k.Policy, other.Policy))
 }
 
+// Concerns reports whether a finding is about a policy, or about a whole entry with whatever policies it holds.
+func (k Key) Concerns(p access.Policy) bool {
+	return k.Policy == p || k.Kind == MissingEntry || k.Kind == UndeclaredEntry || k.Kind == TypeChanged
+}
+
 // Finding is one way in which a cluster differs from what is wanted.
 type Finding struct {
 	Key

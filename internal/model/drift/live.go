@@ -121,7 +121,7 @@ func (l Live) Declarable() []access.Entry {
 	var entries []access.Entry
 	for _, p := range l.Principals() {
 		entry := l.Entry(p)
-		if entry == nil || len(Compare(Want{}, l, p)) == 0 || l.superseded(p) {
+		if entry == nil || p.IsServiceLinked() || len(Compare(Want{}, l, p)) == 0 || l.superseded(p) {
 			continue
 		}
 		for _, policy := range entry.PolicyList() {

@@ -1,7 +1,9 @@
 package sqssim
 
 import (
+	"cmp"
 	"path"
+	"slices"
 	"strconv"
 	"strings"
 	"time"
@@ -30,6 +32,9 @@ type request struct {
 
 	QueueURL string `json:"QueueUrl"`
 	Entries  []entry
+
+	MaxNumberOfMessages, VisibilityTimeout int
+	ReceiptHandle                          string
 }
 
 type receipt struct {
@@ -46,7 +51,7 @@ type failure struct {
 
 // Serve implements gateway.Service.
 func (s *Service) Serve(c *gateway.Call) (gateway.Response, error) {
-	if c.Action != "SendMessage" && c.Action != "SendMessageBatch" && c.Action != "GetQueueAttributes" {
+	if !slices.Contains([]string{"SendMessage", "SendMessageBatch", "GetQueueAttributes", "ReceiveMessage", "DeleteMessage"}, c.Action) {
 		return gateway.Response{}, gateway.Unsupported(c)
 	}
 	in, err := gateway.Decode[request](c)
@@ -62,11 +67,28 @@ func (s *Service) Serve(c *gateway.Call) (gateway.Response, error) {
 		return gateway.JSON(struct{ Attributes map[string]string }{q.attributes(c.Time)})
 	case c.Action == "SendMessageBatch":
 		return q.sendBatch(in.Entries)
+	case c.Action == "ReceiveMessage":
+		return q.hand(in)
+	case c.Action == "DeleteMessage":
+		q.Delete(in.ReceiptHandle)
+		return gateway.JSON(struct{}{})
 	}
 	if problem := q.check(in.entry); problem != "" {
 		return gateway.Response{}, gateway.BadRequest("InvalidParameterValue", "%s", problem)
 	}
 	return gateway.JSON(q.accept(in.entry))
+}
+
+func (q *Queue) hand(in request) (gateway.Response, error) {
+	type handed struct {
+		MessageID                      string `json:"MessageId"`
+		ReceiptHandle, Body, MD5OfBody string
+	}
+	var messages []handed
+	for _, m := range q.receive(max(in.MaxNumberOfMessages, 1), cmp.Or(time.Duration(in.VisibilityTimeout)*time.Second, q.Visibility)) {
+		messages = append(messages, handed{MessageID: m.ID, ReceiptHandle: m.ID, Body: m.Body, MD5OfBody: m.MD5()})
+	}
+	return gateway.JSON(struct{ Messages []handed }{messages})
 }
 
 func (q *Queue) sendBatch(entries []entry) (gateway.Response, error) {

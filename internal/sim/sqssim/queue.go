@@ -1,4 +1,4 @@
-// Package sqssim stands in for SQS. Messages are sent over HTTP, and received from Go as Lambda's poller would.
+// Package sqssim stands in for SQS. Functions call it over HTTP, and the sandbox receives from Go as Lambda's poller would.
 package sqssim
 
 import (
@@ -100,7 +100,9 @@ func (q *Queue) send(m Message, delay time.Duration) string {
 
 // Receive returns up to limit messages and hides them for the visibility timeout. In a FIFO queue, a hidden
 // message holds back the rest of its group.
-func (q *Queue) Receive(limit int) []Message {
+func (q *Queue) Receive(limit int) []Message { return q.receive(limit, q.Visibility) }
+
+func (q *Queue) receive(limit int, hidden time.Duration) []Message {
 	q.service.mu.Lock()
 	defer q.service.mu.Unlock()
 	now := q.service.clock.Now()
@@ -113,7 +115,7 @@ func (q *Queue) Receive(limit int) []Message {
 			blocked[m.Group] = q.FIFO
 		} else if !blocked[m.Group] {
 			m.Receives++
-			m.visibleAt = now.Add(q.Visibility)
+			m.visibleAt = now.Add(hidden)
 			batch = append(batch, *m)
 		}
 	}

@@ -1,0 +1,246 @@
+package ledger
+
+import (
+	"cmp"
+	"slices"
+	"time"
+
+	"eksdrift/internal/decide/guard"
+	"eksdrift/internal/decide/timing"
+	"eksdrift/internal/model/access"
+	"eksdrift/internal/model/drift"
+)
+
+// Exposure is powerful access that a principal has or had, and may not have. It begins with the first event or read
+// that shows the access, and lives apart from findings, holds and fights, so that none of those can keep it quiet.
+// Each exposure ends in a page by its Due time, unless the access is allowed before that. page.go sends those pages.
+type Exposure struct {
+	Policy access.Policy `json:"policy"`
+	Scope  access.Scope  `json:"scope"`
+	Cause  drift.Cause   `json:"cause"`
+	// Trusted is set if a trusted writer, an undo or a migration gave the access.
+	Trusted bool `json:"trusted,omitempty"`
+	// Since is when eksdrift learnt of the access, and Due is timing.WhenToPage.
+	Since time.Time `json:"since"`
+	Due   time.Time `json:"due"`
+	Paged bool      `json:"paged,omitempty"`
+	// Shown is set if the last read showed the access. Ended is when a read first did not.
+	Shown bool      `json:"shown,omitempty"`
+	Ended time.Time `json:"ended,omitzero"`
+	// Unsure is set while every read that showed the access may have trailed its removal.
+	Unsure bool `json:"unsure,omitempty"`
+	// Tolerated is set on what a cluster with only baselines had when it was first read. That counts as paged.
+	Tolerated bool `json:"tolerated,omitempty"`
+}
+
+// Allowance is the powerful access that a principal may have.
+type Allowance struct {
+	// Exempt is set for a principal that is ignored, and on an unmanaged cluster.
+	Exempt bool
+	// Allowed is what is desired or granted.
+	Allowed *access.Entry
+}
+
+// author returns the kind of party that gave the access.
+func (e Exposure) author() timing.Author {
+	switch {
+	case e.Trusted:
+		return timing.TrustedWriter
+	case e.Cause.IsRequest():
+		return timing.Operator
+	case e.Cause.Change == nil:
+		return timing.Nobody
+	case e.Cause.Change.Actor.IsAWS():
+		return timing.Service
+	}
+	return timing.Stranger
+}
+
+// call returns the call that gave the access, or nil if that call's event has not come.
+func (e Exposure) call() *access.Change {
+	if c := e.Cause.Change; c != nil && c.Call == access.AssociatePolicy {
+		return c
+	}
+	return nil
+}
+
+// exceeds reports whether the exposure's policy, at a scope, is powerful access beyond an allowance.
+func (e Exposure) exceeds(scope access.Scope, a Allowance) bool {
+	excess := scope.Without(a.Allowed.Scope(e.Policy))
+	if call := e.call(); call != nil {
+		return !a.Exempt && e.Policy.PowerfulFrom(call.Actor, excess)
+	}
+	return !a.Exempt && e.Policy.Powerful(excess)
+}
+
+// matters reports whether an exposure has to be remembered. One that is over is kept while reads may
+// trail its end, or while the event that explains it may yet come.
+func (e Exposure) matters(now time.Time) bool {
+	over := now.Sub(e.Ended)
+	return !e.Paged || e.Ended.IsZero() || over <= timing.Lag || (e.call() == nil && over <= retention)
+}
+
+// RecordGift remembers an event if it gives powerful access beyond an allowance. An event that
+// does not say where the policy applies is taken to mean the whole cluster.
+func (l *Ledger) RecordGift(change access.Change, a Allowance, trusted bool, settle time.Duration, now time.Time) {
+	gift := Exposure{Policy: change.Policy, Scope: change.Scope, Cause: drift.CausedBy(&change), Trusted: trusted, Since: now}
+	if gift.Scope.IsZero() {
+		gift.Scope = access.ClusterScope()
+	}
+	if gift.call() == nil || gift.Policy == "" || !gift.exceeds(gift.Scope, a) {
+		return
+	}
+	gift.Due = timing.WhenToPage(gift.author(), change.Time, now, settle)
+	m := l.edit(change.Principal)
+	for i, known := range slices.Backward(m.Exposures) {
+		sameActor := known.Cause.Author() == gift.Cause.Author()
+		switch {
+		case known.Policy != gift.Policy:
+		case known.call() == nil && !known.Cause.IsRequest() && !known.Since.Before(change.Time) && gift.Scope.Covers(known.Scope):
+			// A read was quicker than the event. On-call is paged again only to learn a stranger's name.
+			gift.Since, gift.Shown, gift.Ended = known.Since, known.Shown, known.Ended
+			gift.Paged = known.Paged && !known.Tolerated && (sameActor || gift.author() != timing.Stranger)
+			m.Exposures[i] = gift
+			return
+		case sameActor && known.Scope.Covers(gift.Scope) && (!known.Paged || known.Ended.IsZero()):
+			// Giving the same access again is no news, and restarts no time.
+			return
+		}
+	}
+	m.Exposures = append(m.Exposures, gift)
+}
+
+// Vouch remembers the powerful access in an entry that a person's undo or migration leaves, as if a trusted writer had given it.
+func (l *Ledger) Vouch(entry *access.Entry, by string, now time.Time) {
+	for _, policy := range entry.PolicyList() {
+		e := Exposure{Policy: policy, Scope: entry.Scope(policy), Cause: drift.Cause{Kind: drift.OrderCause, By: by}, Trusted: true, Since: now}
+		e.Due = timing.WhenToPage(e.author(), now, now, 0)
+		if m := l.edit(entry.Principal); policy.Powerful(e.Scope) {
+			m.Exposures = append(m.Exposures, e)
+		}
+	}
+}
+
+// Reconsider ends the exposures that are allowed by now, whether or not their principals are read.
+// What a writer gave who has been revoked since is due at once.
+func (l *Ledger) Reconsider(allowance func(access.Principal) Allowance, revoked func(access.Principal) bool, now time.Time) {
+	for p, m := range l.Principals {
+		if len(m.Exposures) == 0 {
+			continue
+		}
+		a := allowance(p)
+		m.Exposures = access.Filter(m.Exposures, func(e Exposure) bool { return e.exceeds(e.Scope, a) })
+		for i, e := range m.Exposures {
+			if e.Trusted && e.call() != nil && revoked(e.call().Actor.Principal) {
+				m.Exposures[i].Trusted, m.Exposures[i].Due = false, now
+			}
+		}
+	}
+}
+
+// observeExposures brings a principal's exposures up to date with a read.
+func (m *Memory) observeExposures(r Reading, s Subject) {
+	live := r.Live.Entry(s.Principal)
+	// Reads can trail a removal, whether eksdrift made it or a read has shown it already.
+	trailing := r.Now.Sub(m.Recent.Written) < timing.Lag ||
+		slices.ContainsFunc(m.Exposures, func(e Exposure) bool { return r.Now.Sub(e.Ended) < timing.Lag })
+	var kept []Exposure
+	for _, e := range m.Exposures {
+		held := live.Scope(e.Policy)
+		e.Shown = e.exceeds(held.Intersect(e.Scope), s.Allowance) && (!e.Paged || e.Ended.IsZero())
+		switch {
+		case e.givenByEKS(r.Live, s.Principal), e.Tolerated && s.Compared:
+			continue
+		case e.Shown:
+			e.Scope, e.Ended, e.Unsure = held.Intersect(e.Scope), time.Time{}, e.Unsure && trailing
+		case e.Unsure, e.author() == timing.Operator && !e.Paged:
+			// The access was never there again, or went as a push or an order had asked.
+			continue
+		case e.call() != nil && e.call().Scope.IsZero() && !held.IsZero():
+			// The read tells the scope that the event left out.
+			continue
+		case e.Ended.IsZero():
+			e.Ended = r.Now
+		}
+		kept = append(kept, e)
+	}
+	m.Exposures = kept
+	for _, policy := range live.PolicyList() {
+		e := Exposure{Policy: policy, Scope: live.Scope(policy), Since: r.Now, Shown: true}
+		unexplained := e.Scope
+		for _, known := range m.Exposures {
+			if known.Shown && known.Policy == policy {
+				unexplained = unexplained.Without(known.Scope)
+			}
+		}
+		if e.exceeds(unexplained, s.Allowance) && !e.givenByEKS(r.Live, s.Principal) {
+			e = m.attribute(e, r, s)
+			e.Unsure = trailing && e.author() == timing.Nobody
+			m.Exposures = append(m.Exposures, e)
+		}
+	}
+}
+
+// givenByEKS reports whether the access is what EKS itself gives to one of its own roles.
+func (e Exposure) givenByEKS(live drift.Live, p access.Principal) bool {
+	if call := e.call(); call != nil {
+		return live.Implied(p).Scope(e.Policy).Cluster || (live.OwnedByAWS(p) && call.Actor.IsAWS())
+	}
+	return live.OwnedByAWS(p) && !e.Policy.HasKnownRules()
+}
+
+// attribute completes an exposure that a read has found without its event. The first row that applies wins.
+func (m *Memory) attribute(e Exposure, r Reading, s Subject) Exposure {
+	p, given := s.Principal, r.Now
+	created := slices.IndexFunc(m.Recent.Changes, func(c access.Change) bool {
+		return c.Call == access.CreateEntry && !c.Time.Add(timing.EventPrecision).Before(r.Live.Records[p].Created)
+	})
+	ordered := slices.ContainsFunc(s.Ordered, func(c guard.Case) bool { return c.Concerns(e.Policy) })
+	switch known := m.findingOf(e); {
+	case known != nil:
+		// The finding is older than the exposure, as after an upgrade.
+		e.Cause, e.Trusted, given = known.Cause, known.State() == Held, cmp.Or(known.HeldSince, known.Since)
+		e.Paged = known.Told != nil && known.Told.Severity == drift.Critical
+	case !s.Compared && !ordered && !r.Surveyed:
+		e.Cause, e.Paged, e.Tolerated = drift.CausedBy(nil), true, true
+	case s.Editor != nil && (ordered || m.allowed(e.Policy, r.Live.Entry(p))):
+		e.Cause = *s.Editor
+	case created >= 0:
+		// Policies are associated just after an entry is made, and those events come later.
+		e.Cause = drift.CausedBy(new(m.Recent.Changes[created]))
+	default:
+		e.Cause = drift.CausedBy(nil)
+	}
+	e.Due = timing.WhenToPage(e.author(), given, r.Now, r.Settings.SettleOrDefault())
+	return e
+}
+
+// findingOf returns the open finding that shows an exposure's access, or nil. A finding
+// about the policy comes before one about the whole entry.
+func (m *Memory) findingOf(e Exposure) *OpenFinding {
+	var whole *OpenFinding
+	for _, f := range m.Findings {
+		switch {
+		case !f.Concerns(e.Policy) || !f.Live.Scope(e.Policy).Covers(e.Scope):
+		case f.Policy == e.Policy:
+			return f
+		default:
+			whole = f
+		}
+	}
+	return whole
+}
+
+// unvouched returns the policies that give powerful access which no trusted writer is known to have given. No hold covers those.
+func (m *Memory) unvouched() []access.Policy {
+	var policies []access.Policy
+	for _, e := range m.Exposures {
+		vouches := func(other Exposure) bool {
+			return other.Trusted && other.Shown && other.Policy == e.Policy && other.Scope.Covers(e.Scope)
+		}
+		if e.Shown && e.author() != timing.Operator && !slices.ContainsFunc(m.Exposures, vouches) {
+			policies = append(policies, e.Policy)
+		}
+	}
+	return policies
+}
