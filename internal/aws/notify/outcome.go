@@ -29,6 +29,9 @@ const (
 )
 
 func (s *Sender) putOutcomes(ctx context.Context, d *Delivery) error {
+	if d.Message.IsSummary() {
+		return nil // The bus gets each of the findings that a summary stands for.
+	}
 	events := d.Message.Outcomes()
 	var unput []int
 	for i := range events {

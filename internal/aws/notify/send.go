@@ -14,6 +14,7 @@ import (
 	snstypes "github.com/aws/aws-sdk-go-v2/service/sns/types"
 
 	"eksdrift/internal/aws/awserr"
+	"eksdrift/internal/decide/alert"
 	"eksdrift/internal/format/message"
 	"eksdrift/internal/model/access"
 	"eksdrift/internal/model/drift"
@@ -21,6 +22,9 @@ import (
 
 // bodyLimit leaves room under SNS's 256 KiB for the subject and attributes.
 const bodyLimit = 250 << 10
+
+// filteredClusters is how many of a summary's clusters fit in that room.
+const filteredClusters = 25
 
 // Channel is one of the stack's topics.
 type Channel string
@@ -43,10 +47,15 @@ type Topics map[Channel]string
 
 // Delivery is a message, and how far it has got. What was confirmed is never sent again.
 type Delivery struct {
-	Message   message.Message `json:"message"`
-	Published bool            `json:"published,omitempty"`
-	Paged     bool            `json:"paged,omitempty"`
-	Chatted   bool            `json:"chatted,omitempty"`
+	Message message.Message `json:"message"`
+	// First holds the open findings that no earlier message has reported.
+	First []alert.ID `json:"first,omitempty"`
+	// Routed is set once Folded is decided. That holds the positions of the findings for which the topics get a summary instead.
+	Routed    bool  `json:"routed,omitempty"`
+	Folded    []int `json:"folded,omitempty"`
+	Published bool  `json:"published,omitempty"`
+	Paged     bool  `json:"paged,omitempty"`
+	Chatted   bool  `json:"chatted,omitempty"`
 	// Put holds the positions of the outcome events that EventBridge has taken.
 	Put []int `json:"put,omitempty"`
 	// Behind holds the channels that have yet to get an older message. Refused holds the channels that have just
@@ -93,14 +102,15 @@ func (s *Sender) Send(ctx context.Context, d *Delivery) error {
 // Publish is Send without the event bus.
 func (s *Sender) Publish(ctx context.Context, d *Delivery) error {
 	var failed []error
+	m, left := d.Message.Without(d.Folded)
 	for _, c := range Channels() {
 		var err error
 		switch {
-		case *d.confirmed(c), s.topics[c] == "":
+		case *d.confirmed(c), s.topics[c] == "", !left:
 		case slices.Contains(d.Behind, c):
 			continue
 		default:
-			err = s.publish(ctx, c, d.Message)
+			err = s.publish(ctx, c, m)
 		}
 		if awserr.Is(err, "InvalidParameter", "InvalidParameterValue", "ParameterValueInvalid") {
 			d.Refused = append(d.Refused, c)
@@ -137,6 +147,10 @@ func attributes(m message.Message) map[string]snstypes.MessageAttributeValue {
 			attributes[name] = snstypes.MessageAttributeValue{DataType: &dataType, StringValue: &value}
 		}
 	}
+	setAll := func(name string, values []string) {
+		list, _ := json.Marshal(access.Set(values)) // Strings can always be encoded.
+		set(name, "String.Array", string(list))
+	}
 	kinds, closes := []string{string(m.Type)}, drift.Severity("")
 	if len(m.Findings) > 0 {
 		kinds = nil
@@ -150,7 +164,14 @@ func attributes(m message.Message) map[string]snstypes.MessageAttributeValue {
 	set("type", "String", string(m.Type))
 	set("account", "String", string(m.Account))
 	set("cluster", "String", string(m.Cluster))
-	list, _ := json.Marshal(access.Set(kinds)) // Strings can always be encoded.
-	set("kind", "String.Array", string(list))
+	setAll("kind", kinds)
+	if m.IsSummary() {
+		clusters, accounts := m.Details[:min(len(m.Details), filteredClusters)], []string{}
+		for _, cluster := range clusters {
+			accounts = append(accounts, string(access.ClusterARN(cluster).Account()))
+		}
+		setAll("account", accounts)
+		setAll("cluster", clusters)
+	}
 	return attributes
 }

@@ -7,7 +7,9 @@ import (
 
 	"github.com/aws/aws-sdk-go-v2/feature/dynamodb/expression"
 
+	"eksdrift/internal/aws/notify"
 	"eksdrift/internal/decide/alert"
+	"eksdrift/internal/decide/storm"
 	"eksdrift/internal/format/message"
 	"eksdrift/internal/model/access"
 	"eksdrift/internal/model/drift"
@@ -30,7 +32,9 @@ func (t *Tx) Announce(kind alert.Type, severity drift.Severity, record journal.R
 // Report stores an alert about some updates, and the alert's record in history.
 func (t *Tx) Report(m message.Message, updates ...alert.Update) {
 	t.Log(message.Record(t.state.Cluster, m.Title, updates, m.Time))
-	t.Alert(m)
+	delivery := &notify.Delivery{Message: m, First: storm.Unreported(t.state.Ledger, updates)}
+	it := dueItem(t.state.Cluster, string(TaskAlert)+"#"+string(m.ID), m.Time)
+	putValue(t, it, Due{Task: TaskAlert, Cluster: t.state.Cluster, Delivery: delivery})
 }
 
 // Log adds a record to history, or replaces the one with its ID.

@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"math/rand/v2"
 	"time"
 
 	"github.com/aws/aws-sdk-go-v2/aws"
@@ -18,8 +17,11 @@ import (
 // ErrStale means that something a transaction depended on has changed. Nothing was written.
 var ErrStale = errors.New("desired state, a pause or another order changed meanwhile")
 
+// ErrClaimLost means that someone else has taken over claimed work. Nothing was written.
+var ErrClaimLost = errors.New("another process has taken this work over")
+
 // conflictTries bounds the retries of a transaction that collides with another. The SDK does not retry those.
-const conflictTries = 6
+const conflictTries = 12
 
 // Tx is a set of writes that happen together or not at all. Its methods only collect them.
 type Tx struct {
@@ -155,7 +157,7 @@ func (t *Tx) transact(ctx context.Context) error {
 		if !transient || try == conflictTries {
 			return err
 		}
-		if err := t.store.clock.Sleep(ctx, rand.N(25*time.Millisecond<<try)); err != nil {
+		if err := t.store.pause(ctx, try); err != nil {
 			return err
 		}
 	}

@@ -30,8 +30,16 @@ type Outbox struct {
 }
 
 // Flush sends a cluster's stored alerts, oldest first. No topic gets an alert before an older one, or
-// on-call would be told of a problem's end and then be left with its start.
+// on-call would be told of a problem's end and then be left with its start. If cluster is empty it sends the
+// stack's own alerts, which include the summaries of storms.
 func (o *Outbox) Flush(ctx context.Context, cluster access.ClusterARN) error {
+	if cluster == "" {
+		return errors.Join(o.review(ctx), o.send(ctx, cluster))
+	}
+	return o.send(ctx, cluster)
+}
+
+func (o *Outbox) send(ctx context.Context, cluster access.ClusterARN) error {
 	alerts, err := o.Store.Alerts(ctx, cluster)
 	slices.SortStableFunc(alerts, func(a, b *table.Due) int { return a.Delivery.Message.Time.Compare(b.Delivery.Message.Time) })
 	var behind []notify.Channel
@@ -52,8 +60,24 @@ func (o *Outbox) Flush(ctx context.Context, cluster access.ClusterARN) error {
 	return err
 }
 
-// Deliver sends one stored alert. An alert that is not confirmed everywhere stays due, with its progress.
+// Deliver sends one stored alert, and then any summary that the alert has called for.
 func (o *Outbox) Deliver(ctx context.Context, due *table.Due) error {
+	summarized, err := o.route(ctx, due)
+	switch {
+	case errors.Is(err, table.ErrClaimLost):
+		return nil
+	case err != nil:
+		// The claim is given back, so that the next sender need not wait for it to run out.
+		_, kept := o.Store.Postpone(ctx, due, o.Clock.Now())
+		return errors.Join(err, kept)
+	case summarized:
+		return errors.Join(o.deliverRouted(ctx, due), o.send(ctx, ""))
+	}
+	return o.deliverRouted(ctx, due)
+}
+
+// deliverRouted leaves an alert that is not confirmed everywhere due, with its progress.
+func (o *Outbox) deliverRouted(ctx context.Context, due *table.Due) error {
 	sendErr := o.Sender.Send(ctx, due.Delivery)
 	if sendErr == nil && !due.Delivery.Waits() {
 		return o.Store.Finish(ctx, due)

@@ -23,6 +23,8 @@ const Latency = 20 * time.Millisecond
 // Size describes a fleet.
 type Size struct {
 	Clusters, Entries int
+	// MaxRemovals is the stack's hourly limit, if not the default.
+	MaxRemovals int
 	// Listening lets other processes reach the simulator.
 	Listening bool
 }
@@ -48,9 +50,13 @@ func New(t testing.TB, size Size) *Fleet {
 		// Other processes go by the machine's clock.
 		f.clock.Add(time.Since(f.clock.Now()))
 	}
+	parameters := map[string]string{"MaxMode": string(desired.Enforce)}
+	if size.MaxRemovals > 0 {
+		parameters["MaxRemovalsPerHour"] = fmt.Sprint(size.MaxRemovals)
+	}
 	var err error
 	f.Rig, err = rig.New(t.Context(), sandbox.Options{
-		Factory: f.meter.factory, Clock: f.clock, InMemory: !size.Listening, Parameters: map[string]string{"MaxMode": string(desired.Enforce)},
+		Factory: f.meter.factory, Clock: f.clock, InMemory: !size.Listening, Parameters: parameters,
 	})
 	f.must(err)
 	t.Cleanup(func() {

@@ -22,8 +22,7 @@ var clusterPartition = regexp.MustCompile(`"S":"\d{12}#[^"]+"`)
 // all of a table for a query and copies it for a transaction, which DynamoDB does not, so a
 // fleet in a single one would measure minidyn.
 //
-// The price is that a cluster's transaction sees none of the stack's items. That holds good
-// while the workloads have no baselines, removals or pauses.
+// The stack's and the baselines' items share one more.
 type table struct {
 	definition []byte
 	meter      *meter
@@ -60,6 +59,8 @@ func (t *table) Serve(c *gateway.Call) (gateway.Response, error) {
 	serve := t.serveShard
 	if asked.IndexName != "" {
 		serve = t.serveIndex
+	} else if len(asked.TransactItems) > 0 {
+		serve = t.serveTransaction
 	}
 	answer, err := serve(c)
 	if err != nil {
