@@ -41,6 +41,13 @@ func (r *scorecard) sweepAndBurst(t *testing.T) {
 		"1, 1, at most 500", got.Repairs == 1 && got.Alerts == 1 && got.Calls <= 500)
 }
 
+func (r *scorecard) wave(t *testing.T) {
+	const clusters = 100
+	got := bench.New(t, bench.Size{Clusters: clusters, Entries: 10, MaxRemovals: clusters}).Onboard().Wave()
+	r.add("100 clusters edited at once: first repairs, alerts", fmt.Sprintf("%d, %d", got.Repaired, got.Messages),
+		"100, at most 5", got.Repaired == clusters && got.Messages <= 5)
+}
+
 // fleet takes each cluster through its push, its first run, its first audit and a sweep.
 func (r *scorecard) fleet(t *testing.T) {
 	var (

@@ -43,6 +43,7 @@ func TestTargets(t *testing.T) {
 	t.Run("plan", r.plan)
 	t.Run("terraform", r.terraform)
 	t.Run("events", r.sweepAndBurst)
+	t.Run("wave", r.wave)
 	t.Run("fleet", r.fleet)
 	t.Run("memory", r.memory)
 	t.Run("start", r.coldStart)

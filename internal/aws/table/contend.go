@@ -22,9 +22,9 @@ func (s *Store) pause(ctx context.Context, try int) error {
 
 // Contend repeats an attempt for as long as it ends in lost, which says that another writer came first. Each attempt
 // has to read again what it depends on.
-func (s *Store) Contend(ctx context.Context, lost error, attempt func() error) error {
+func (s *Store) Contend(ctx context.Context, lost error, attempt func(again bool) error) error {
 	for try := 1; ; try++ {
-		err := attempt()
+		err := attempt(try > 1)
 		if !errors.Is(err, lost) || try == contendTries {
 			return err
 		}

@@ -10,7 +10,6 @@ import (
 	"github.com/aws/aws-sdk-go-v2/feature/dynamodb/expression"
 
 	"eksdrift/internal/aws/awserr"
-	"eksdrift/internal/decide/guard"
 	"eksdrift/internal/decide/ledger"
 	"eksdrift/internal/model/access"
 	"eksdrift/internal/model/journal"
@@ -72,11 +71,6 @@ func (t *Tx) Journal(record journal.Record) {
 	t.check(keyOf("", skControls), t.state.Stack.tokens)
 	t.check(keyOf("", skBaselines), t.state.Stack.tokens)
 	t.Log(record)
-}
-
-// SetRemovals replaces the stack's tally of removals, unless another run has since the tally was loaded.
-func (t *Tx) SetRemovals(removals guard.Removals) {
-	replace(t, keyOf("", skRemovals), t.state.Stack.tokens, removals)
 }
 
 type checksum [sha256.Size]byte

@@ -9,7 +9,6 @@ import (
 	"github.com/aws/aws-sdk-go-v2/feature/dynamodb/expression"
 	"golang.org/x/sync/errgroup"
 
-	"eksdrift/internal/decide/guard"
 	"eksdrift/internal/decide/ledger"
 	"eksdrift/internal/decide/plan"
 	"eksdrift/internal/model/access"
@@ -83,8 +82,8 @@ func (s *Store) LoadStack(ctx context.Context) (Stack, error) {
 				stack.Baselines, err = unpack[[]access.ClusterARN](ctx, s, it)
 			case skDeaf:
 				stack.Deaf, err = unpack[time.Time](ctx, s, it)
-			case skRemovals:
-				stack.Removals, err = unpack[guard.Removals](ctx, s, it)
+			case skRemovals, skReversals:
+				err = stack.setTally(ctx, s, it.SK == skReversals, it)
 			}
 		}
 		if err != nil {

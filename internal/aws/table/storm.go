@@ -80,14 +80,6 @@ func (s *Store) LoadAllStorms(ctx context.Context) (*Storms, error) {
 	return storms, nil
 }
 
-// succeed stores a value in a new item, unless the old one has changed since it was read.
-func succeed[T any](t *Tx, old, next item, value T, failure error) item {
-	next = fill(t, next, value)
-	t.put(next, unchanged(old.Token).Or(unchanged(next.Token)), failure)
-	t.after = append(t.after, func(ctx context.Context) { t.store.discardParts(ctx, old) })
-	return next
-}
-
 // SaveSpreads replaces an origin's spreads, unless someone else has since they were loaded. Without a storm they expire.
 func (t *Tx) SaveSpreads(loaded *Storms, origin storm.Origin, spreads storm.Spreads) {
 	it := newItem(keyOf("", skSpreads+string(origin)))

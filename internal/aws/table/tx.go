@@ -80,11 +80,18 @@ func fill[T any](t *Tx, it item, value T) item {
 
 func putValue[T any](t *Tx, it item, value T) { t.put(fill(t, it, value), always, nil) }
 
-// replace stores a value unless its item has changed since it was loaded. The item's own new
+// succeed stores a value in a new item, unless the old one has changed since it was read. The new item's
 // token passes too, so that the SDK's retry of a transaction that took effect succeeds.
+func succeed[T any](t *Tx, old, next item, value T, failure error) item {
+	next = fill(t, next, value)
+	t.put(next, unchanged(old.Token).Or(unchanged(next.Token)), failure)
+	t.after = append(t.after, func(ctx context.Context) { t.store.discardParts(ctx, old) })
+	return next
+}
+
+// replace is succeed for an item of which only the token is kept.
 func replace[T any](t *Tx, k key, tokens map[string]string, value T) {
-	it := fill(t, newItem(k), value)
-	t.put(it, unchanged(tokens[k.SK]).Or(unchanged(it.Token)), ErrStale)
+	it := succeed(t, item{Token: tokens[k.SK]}, newItem(k), value, ErrStale)
 	t.after = append(t.after, func(context.Context) { tokens[k.SK] = it.Token })
 }
 

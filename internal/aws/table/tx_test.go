@@ -49,7 +49,7 @@ func TestJournalIsWrittenOnlyIfItsInputIsUnchanged(t *testing.T) {
 			tc.meanwhile(f)
 			wantError(t, f.try(state, func(tx *table.Tx) {
 				tx.Under(lease).Journal(record)
-				tx.SetRemovals(guard.Removals{{Cluster: prod, At: record.Time}})
+				tx.Count(guard.Removal{Cluster: prod, At: record.Time})
 			}), tc.want)
 
 			var want []journal.Record
@@ -85,16 +85,28 @@ func TestControls(t *testing.T) {
 func TestRemovals(t *testing.T) {
 	spend := func(f *fixture, state *table.State) error {
 		removal := guard.Removal{Cluster: state.Cluster, At: f.clock.Now()}
-		return f.try(state, func(tx *table.Tx) { tx.SetRemovals(state.Stack.Removals.With(removal)) })
+		return f.try(state, func(tx *table.Tx) { tx.Count(removal) })
 	}
 
 	t.Run("two clusters cannot spend from the same count", func(t *testing.T) {
 		f := newFixture(t)
 		late := f.load(staging)
 		check(t, spend(f, f.load(prod)))
-		wantError(t, spend(f, late), table.ErrStale)
-		check(t, spend(f, f.load(staging)))
+		wantError(t, spend(f, late), table.ErrTallyChanged)
+		check(t, f.ReloadTally(t.Context(), late, guard.Removal{}))
+		check(t, spend(f, late))
 		equal(t, "removals", len(f.load(prod).Stack.Removals), 2)
+	})
+
+	t.Run("reversals are counted apart, and neither kind holds up the other", func(t *testing.T) {
+		f := newFixture(t)
+		late, reversal := f.load(staging), guard.Removal{Cluster: staging, At: f.clock.Now(), Reversal: true}
+		check(t, spend(f, f.load(prod)))
+		check(t, f.try(late, func(tx *table.Tx) { tx.Count(reversal) }))
+		check(t, spend(f, f.load(prod)))
+		removals := f.load(prod).Stack.Removals
+		equal(t, "reversals", removals.Allowance(true), guard.Removals{reversal})
+		equal(t, "other removals", len(removals.Allowance(false)), 2)
 	})
 
 	t.Run("the tally forgets after an hour", func(t *testing.T) {

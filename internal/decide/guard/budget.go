@@ -21,6 +21,8 @@ type Removal struct {
 	Cluster access.ClusterARN `json:"cluster"`
 	Of      Occurrence        `json:"of,omitempty"`
 	At      time.Time         `json:"at"`
+	// Reversal says which allowance the removal counts against. The table keeps each allowance's removals apart.
+	Reversal bool `json:"-"`
 }
 
 // Removals is the stack's tally.
@@ -29,6 +31,12 @@ type Removals []Removal
 // Recent returns the removals of the last hour.
 func (rs Removals) Recent(now time.Time) Removals {
 	return access.Filter(rs, func(r Removal) bool { return now.Sub(r.At) < time.Hour })
+}
+
+// Allowance returns the reversals, or all other removals. Each kind has the whole of both limits to itself, so that
+// whoever gives powerful access cannot keep it by using the limits up on harmless entries first.
+func (rs Removals) Allowance(reversal bool) Removals {
+	return access.Filter(rs, func(r Removal) bool { return r.Reversal == reversal })
 }
 
 // With returns the tally with one more removal, and without those that no longer count.
@@ -51,33 +59,50 @@ type Budget struct {
 // Limited reports whether the verdict's steps count against the removal limits.
 func (v Verdict) Limited() bool { return v.Trigger == Drift && v.Removes() }
 
-// limitRemovals stops every removal if there are too many. A flood of removals more likely means
-// wrong desired state than an attack, and nobody could say which few to let through.
+// limitRemovals stops every removal of an allowance if there are too many. A flood of removals more likely
+// means wrong desired state than an attack, and nobody could say which few to let through.
 func limitRemovals(s Situation, cases []Case) []Case {
-	due, spent := len(s.Budget.Stopped), s.Budget.Spent.Recent(s.Now)
-	for _, c := range cases {
-		if c.Limited() && !spent.Counted(c.Occurrence) {
-			due++
+	spent := s.Budget.Spent.Recent(s.Now)
+	for _, reversal := range []bool{false, true} {
+		limited := func(c Case) bool { return c.Limited() && c.Reversal == reversal }
+		due := len(access.Filter(s.Budget.Stopped, func(v Verdict) bool { return v.Reversal == reversal }))
+		for _, c := range cases {
+			if limited(c) && !spent.Counted(c.Occurrence) {
+				due++
+			}
 		}
-	}
-	spentHere := len(access.Filter(spent, func(r Removal) bool { return r.Cluster == s.Live.Cluster.ARN }))
-	var reason string
-	switch limit := s.Desired.Settings.MaxRemovalsOrDefault(); {
-	case s.Actor.OverLimit:
-		return cases
-	case due+spentHere > limit:
-		reason = fmt.Sprintf("removals would pass this cluster's maxRemovals of %d an hour (%d due, %d made or tried)", limit, due, spentHere)
-	case due+len(spent) > s.Budget.StackLimit:
-		reason = fmt.Sprintf("removals would pass the stack's limit of %d an hour (%d due, %d made or tried)",
-			s.Budget.StackLimit, due, len(spent))
-	default:
-		return cases
-	}
-	for i, c := range cases {
-		if c.Limited() {
-			cases[i].Verdict = c.withoutRemovals(RemovalLimit, reason)
-			cases[i].Severity = drift.Critical
+		reason := s.overLimit(reversal, due)
+		for i, c := range cases {
+			if reason != "" && limited(c) {
+				cases[i].Verdict = c.withoutRemovals(RemovalLimit, reason)
+				cases[i].Severity = drift.Critical
+			}
 		}
 	}
 	return cases
+}
+
+// overLimit says which limit some more removals of an allowance would pass, or returns "".
+func (s Situation) overLimit(reversal bool, due int) string {
+	what, spent := "removals", s.Budget.Spent.Recent(s.Now).Allowance(reversal)
+	if reversal {
+		what = "reversals of powerful grants"
+	}
+	spentHere := len(access.Filter(spent, func(r Removal) bool { return r.Cluster == s.Live.Cluster.ARN }))
+	switch limit := s.Desired.Settings.MaxRemovalsOrDefault(); {
+	case s.Actor.OverLimit:
+	case due+spentHere > limit:
+		return fmt.Sprintf("%s would pass this cluster's maxRemovals of %d an hour (%d due, %d made or tried)", what, limit, due, spentHere)
+	case due+len(spent) > s.Budget.StackLimit:
+		return fmt.Sprintf("%s would pass the stack's limit of %d an hour (%d due, %d made or tried)", what, s.Budget.StackLimit, due, len(spent))
+	}
+	return ""
+}
+
+// CheckRemoval refuses a removal that the guards allowed, if other clusters' runs have used up the stack's limit since.
+func (s Situation) CheckRemoval(removal Removal) error {
+	if reason := s.overLimit(removal.Reversal, 1); reason != "" {
+		return &RefusedError{Guard: RemovalLimit, Reason: reason}
+	}
+	return nil
 }

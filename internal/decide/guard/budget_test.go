@@ -1,6 +1,7 @@
 package guard_test
 
 import (
+	"fmt"
 	"slices"
 	"testing"
 	"time"
@@ -71,4 +72,62 @@ func TestTheTallyDropsRemovalsThatNoLongerCount(t *testing.T) {
 	unit.Equal(t, "the recent one is counted", tally.Counted("recent"), true)
 	unit.Equal(t, "the old one is counted", tally.Counted("old"), false)
 	unit.Equal(t, "one without a name is counted", tally.Counted(""), false)
+}
+
+func TestReversalsHaveAnAllowanceOfTheirOwn(t *testing.T) {
+	const staging access.ClusterARN = "arn:aws:eks:eu-west-1:111122223333:cluster/staging"
+	spent := func(n int, cluster access.ClusterARN, reversal bool) guard.Removals {
+		return slices.Repeat(guard.Removals{{Cluster: cluster, At: noon, Reversal: reversal}}, n)
+	}
+	type outcome struct{ Removed, Reversed int }
+	for name, c := range map[string]struct {
+		removals, reversals int
+		budget              guard.Budget
+		want                outcome
+		reason              string
+	}{
+		"three of each go ahead":             {removals: 3, reversals: 3, want: outcome{3, 3}},
+		"too many decoys stop no reversal":   {removals: 4, reversals: 1, want: outcome{0, 1}, reason: "removals would pass"},
+		"too many reversals stop no removal": {removals: 1, reversals: 4, want: outcome{1, 0}, reason: "reversals of powerful grants would"},
+		"removed decoys stop no reversal":    {1, 1, guard.Budget{Spent: spent(3, prod, false)}, outcome{0, 1}, "this cluster's"},
+		"the cluster's reversals run out":    {1, 1, guard.Budget{Spent: spent(3, prod, true)}, outcome{1, 0}, "this cluster's"},
+		"the stack's removals stop none":     {1, 1, guard.Budget{Spent: spent(10, staging, false)}, outcome{0, 1}, "the stack's"},
+		"the stack's reversals run out":      {1, 1, guard.Budget{Spent: spent(10, staging, true)}, outcome{1, 0}, "the stack's"},
+		"stopped decoys stop no reversal":    {1, 1, guard.Budget{Stopped: make([]guard.Verdict, 3)}, outcome{0, 1}, "4 due"},
+		"stopped reversals count as reversals": {
+			1, 1, guard.Budget{Stopped: slices.Repeat([]guard.Verdict{{Reversal: true}}, 3)}, outcome{1, 0}, "4 due",
+		},
+	} {
+		t.Run(name, func(t *testing.T) {
+			s, got := situation(nil, nil, nil), outcome{}
+			s.Budget.Spent, s.Budget.Stopped = c.budget.Spent, c.budget.Stopped
+			var cases []guard.Case
+			for i := range c.removals + c.reversals {
+				p := access.Principal(fmt.Sprint(webDev, i))
+				found := guard.NewCase(drift.Differences(nil, entry(p))[0], guard.Drift)
+				found.Reversal = i < c.reversals
+				cases = append(cases, found)
+			}
+			for _, v := range guard.Decide(s, cases) {
+				switch {
+				case !v.Removes():
+					unit.Contains(t, v.Reason, c.reason)
+				case v.Reversal:
+					got.Reversed++
+				default:
+					got.Removed++
+				}
+			}
+			unit.Equal(t, "outcome", got, c.want)
+		})
+	}
+}
+
+func TestARemovalIsCheckedAgainAgainstItsOwnAllowance(t *testing.T) {
+	s := situation(nil, nil, nil)
+	s.Budget.Spent = slices.Repeat(guard.Removals{{At: noon}}, 9)
+	refuses(t, s.CheckRemoval(guard.Removal{}), "")
+	s.Budget.Spent = s.Budget.Spent.With(guard.Removal{At: noon})
+	refuses(t, s.CheckRemoval(guard.Removal{}), "the stack's limit of 10")
+	refuses(t, s.CheckRemoval(guard.Removal{Reversal: true}), "")
 }

@@ -27,7 +27,9 @@ func TestNamesakesAreEachRepairedInTheirPlaceWhileAnAccountDeniesAccess(t *testi
 
 	for i, c := range clusters {
 		// No time passes, so only the event can have caused the repair.
-		f.lockOut(f.Console(c), c)
+		// Each edit is another person's, since one person's would be summarized.
+		person := gateway.Caller{ARN: "arn:aws:iam::" + string(c.Account()) + ":role/developer", Session: string(c.Account()) + string(c.Region())}
+		f.lockOut(f.Editor(c, person), c)
 		f.told("repaired missing-association " + string(c.Account()) + " " + string(c.Region()))
 		if writes := len(f.EKS.Writes()); !f.asDeclared(c) || writes != 2*(i+1) {
 			t.Fatalf("%s: as declared: %t, after %d writes in all", c, f.asDeclared(c), writes)

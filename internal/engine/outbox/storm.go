@@ -20,7 +20,7 @@ func (o *Outbox) route(ctx context.Context, due *table.Due) (summarized bool, er
 	}
 	findings := d.Message.ForStorms(d.First)
 	origins := storm.Origins(findings)
-	err = o.Store.Contend(ctx, table.ErrStale, func() error {
+	err = o.Store.Contend(ctx, table.ErrStale, func(bool) error {
 		loaded, err := o.Store.LoadStorms(ctx, due.Cluster, origins)
 		if err != nil {
 			return err

@@ -70,11 +70,12 @@ func (r *run) repair(ctx context.Context, verdicts []guard.Verdict) (touched []a
 		if err != nil {
 			r.in.Ledger.SkipWrite(r.ID, step)
 		}
-		if _, refused := errors.AsType[*guard.RefusedError](err); refused {
+		// A refusal halts nothing: the next plan meets the same guard, and so tells on-call.
+		if refusal, refused := errors.AsType[*guard.RefusedError](err); !refused {
+			halted = err
+		} else if refusal.Guard == guard.LastAdmin {
 			// The admins are not as they were read, and the next plan must see that.
 			touched = append(touched, r.in.Desired.Admins()...)
-		} else {
-			halted = err
 		}
 		// Without the entry, or with an entry that is not as it was read, the principal's other steps would be guesswork.
 		abandoned[p] = outcome.Effect == journal.Overtaken || (step.Call == access.CreateEntry && outcome.Effect != journal.Applied)
@@ -82,17 +83,17 @@ func (r *run) repair(ctx context.Context, verdicts []guard.Verdict) (touched []a
 	return access.Set(touched), halted
 }
 
-// limited returns the finding under which a step counts against the removal limits, if the step counts.
-func (r *run) limited(step drift.Step, verdicts []guard.Verdict) guard.Occurrence {
+// limited returns the removal as which a step counts against the removal limits, or nil if the step does not count.
+func (r *run) limited(step drift.Step, verdicts []guard.Verdict) *guard.Removal {
 	if !step.Removes || r.Actor.OverLimit {
-		return ""
+		return nil
 	}
 	for _, v := range verdicts {
 		if v.Limited() && slices.ContainsFunc(v.Steps, step.Equal) {
-			return v.Occurrence
+			return &guard.Removal{Cluster: r.loaded.Cluster, Of: v.Occurrence, Reversal: v.Reversal}
 		}
 	}
-	return ""
+	return nil
 }
 
 // tidyControls forgets the grants that are over and the overrides that the sources have caught

@@ -19,6 +19,8 @@ const (
 	// iamCatchUp is how long a person's run keeps trying to create an entry for a principal that
 	// EKS does not see yet. The stack comes back later instead.
 	iamCatchUp = time.Minute
+	// adminFresh is how long a write may wait for the stack's tally before it reads the other admin once more.
+	adminFresh = 5 * time.Second
 )
 
 // intent is a write that the guards have allowed.
@@ -26,7 +28,7 @@ type intent struct {
 	step   drift.Step
 	reason string
 	// limited, if set, counts the write against the removal limits.
-	limited guard.Occurrence
+	limited *guard.Removal
 	// needsAdmin has another working admin read afresh first.
 	needsAdmin bool
 	// checkpoint stores the ledger with the journal record, so that a later run knows of the repairs that were begun.
@@ -73,6 +75,43 @@ func (r *run) confirmOtherAdmin(ctx context.Context, losing access.Principal) er
 // atNow returns the run at the present time, for what happens after the run's reads.
 func (r *run) atNow() control.Run { return control.Run{ID: r.ID, Actor: r.Actor, Now: r.Clock.Now()} }
 
+// journal stores a write's record, and counts a removal in the same transaction. Runs on other clusters
+// count theirs in the same tally, so one that was not first reads the tally again, and asks the limits anew.
+func (r *run) journal(ctx context.Context, in intent, record journal.Record) error {
+	confirmed := record.Time
+	return r.Store.Contend(ctx, table.ErrTallyChanged, func(again bool) error {
+		if again {
+			if err := r.Store.ReloadTally(ctx, r.loaded, *in.limited); err != nil {
+				return err
+			}
+			r.in.Stack.Removals = r.loaded.Stack.Removals
+		}
+		now := r.atNow()
+		if again && in.needsAdmin && now.Now.Sub(confirmed) > adminFresh {
+			if err := r.confirmOtherAdmin(ctx, in.step.Principal); err != nil {
+				return err
+			}
+			confirmed = now.Now
+		}
+		tx := r.begin()
+		tx.Journal(record)
+		if in.limited != nil && !r.in.Stack.Removals.Recent(now.Now).Counted(in.limited.Of) {
+			removal := *in.limited
+			removal.At = now.Now
+			if err := r.in.Situation(r.live, now).CheckRemoval(removal); err != nil {
+				return err
+			}
+			tx.Count(removal)
+		}
+		if in.checkpoint {
+			r.checkpoint(tx)
+		}
+		err := tx.Commit(ctx)
+		r.in.Stack.Removals = r.loaded.Stack.Removals
+		return err
+	})
+}
+
 // journalled stores the state before a write, and only then makes it.
 func (r *run) journalled(ctx context.Context, in intent) (journal.Outcome, error) {
 	p, now := in.step.Principal, r.Clock.Now()
@@ -82,19 +121,9 @@ func (r *run) journalled(ctx context.Context, in intent) (journal.Outcome, error
 		ID: journal.ID(fmt.Sprintf("%s.%05d", r.ID, len(r.writes)+1)), Kind: journal.Write, Time: now, Cluster: cluster,
 		By: r.Actor.Name, Summary: in.step.String(), Reason: in.reason, Principals: []access.Principal{p}, Write: &written,
 	}
-	tx, removals := r.begin(), r.in.Stack.Removals
-	tx.Journal(record)
-	if in.limited != "" && !removals.Recent(now).Counted(in.limited) {
-		removals = removals.With(guard.Removal{Cluster: cluster, Of: in.limited, At: now})
-		tx.SetRemovals(removals)
-	}
-	if in.checkpoint {
-		r.checkpoint(tx)
-	}
-	if err := tx.Commit(ctx); err != nil {
+	if err := r.journal(ctx, in, record); err != nil {
 		return journal.Outcome{}, fmt.Errorf("journal the write to %s: %w", p, err)
 	}
-	r.in.Stack.Removals = removals
 	if r.lease.Until().Sub(r.Clock.Now()) <= writeTimeout {
 		return journal.Outcome{}, table.ErrLeaseLost
 	}

@@ -56,6 +56,18 @@ func TestABurstIsOneRepairAndOneAlert(t *testing.T) {
 	}
 }
 
+func TestRunsAtOnceUseExactlyTheStacksLimitAndAllTell(t *testing.T) {
+	const clusters = 20
+	for _, limit := range []int{clusters, clusters - 1, 1} {
+		t.Run(fmt.Sprint("a limit of ", limit), func(t *testing.T) {
+			f := bench.New(t, bench.Size{Clusters: clusters, Entries: 2, MaxRemovals: limit}).Onboard()
+			if got := f.Wave(); got.Repaired != limit || got.Told != clusters || got.Messages > 5 {
+				t.Errorf("got %+v, want %d repaired, all told, and at most 5 messages", got, limit)
+			}
+		})
+	}
+}
+
 func TestCallsGrowWithTheFleetAndATickReadsOnlyWhatIsDue(t *testing.T) {
 	calls := func(clusters int) int {
 		f := bench.New(t, bench.Size{Clusters: clusters, Entries: 5})

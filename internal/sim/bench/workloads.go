@@ -4,10 +4,14 @@ import (
 	"encoding/json"
 	"fmt"
 	"strings"
+	"sync/atomic"
 	"time"
 
 	"github.com/aws/aws-lambda-go/events"
+	"golang.org/x/sync/errgroup"
 
+	"eksdrift/internal/aws/notify"
+	"eksdrift/internal/model/access"
 	"eksdrift/internal/sim/gateway"
 	"eksdrift/internal/sim/scene"
 )
@@ -107,6 +111,63 @@ func (f *Fleet) Burst(count int) Reaction {
 	return Reaction{
 		Repairs: len(f.EKS.Writes()) - writes, Alerts: len(f.SNS.MessagesTo(f.Stack.Outputs["AlertTopicArn"])) - alerts, Calls: calls,
 	}
+}
+
+// Wave is what the stack's first runs did about one edit on every cluster.
+type Wave struct {
+	// Repaired counts the clusters that were repaired, and Told those of which EventBridge got a finding.
+	Repaired, Told int
+	// Messages counts what the alert topic got.
+	Messages int
+}
+
+// Wave gives a developer of every cluster a policy that is not declared, and makes all clusters' runs at the same
+// time. No run writes before all have loaded the stack's tally of removals, and schedule does not fire.
+func (f *Fleet) Wave() Wave {
+	f.t.Helper()
+	ctx, developer, topic := f.t.Context(), f.Entries[1].Principal, f.Stack.Outputs["AlertTopicArn"]
+	for i := range f.Clusters {
+		f.must(f.Console(f.ARN(i)).Associate(ctx, developer, scene.View))
+	}
+	f.must(f.Deliver(ctx, f.TakeEvents()...))
+	events, messages := len(f.Bus.Events(notify.EventSource)), len(f.SNS.MessagesTo(topic))
+	var arrived atomic.Int32
+	all := make(chan struct{})
+	f.Gateway.SetHook(func(c *gateway.Call, _ func() error) error {
+		if c.Action != "TransactWriteItems" {
+			return nil
+		}
+		if int(arrived.Add(1)) == len(f.Clusters) {
+			close(all)
+		}
+		select {
+		case <-all:
+			return nil
+		case <-c.Request.Context().Done():
+			return c.Request.Context().Err()
+		}
+	})
+	var pollers errgroup.Group
+	for range f.Clusters {
+		pollers.Go(func() error {
+			_, err := f.Poll(ctx, "reconcile")
+			return err
+		})
+	}
+	f.must(pollers.Wait())
+	f.Gateway.SetHook(nil)
+
+	var told []string
+	for _, event := range f.Bus.Events(notify.EventSource)[events:] {
+		told = append(told, event.Resources...)
+	}
+	wave := Wave{Told: len(access.Set(told)), Messages: len(f.SNS.MessagesTo(topic)) - messages}
+	for _, cluster := range f.Clusters {
+		if entry, _ := cluster.Entry(string(developer)); len(entry.Policies) == 1 {
+			wave.Repaired++
+		}
+	}
+	return wave
 }
 
 // Tick is what one run of schedule read from the table, and how many requests it queued.
