@@ -50,12 +50,24 @@ func (d *demo) scenes() []scene {
 		act:   func(ctx context.Context) error { return oncall.Delete(ctx, contractor) },
 		told:  "resolved undeclared-entry", check: d.expectRightAccess,
 	}, {
-		title: "4. The authentication mode changes",
+		title: "4. An admin comes and goes",
+		story: "The role contractor is a cluster admin for 20 seconds, and is gone before any event arrives.",
+		act: func(ctx context.Context) error {
+			return errors.Join(
+				console.Create(ctx, access.Entry{Principal: contractor}),
+				console.Associate(ctx, contractor, access.ClusterAdminPolicy),
+				d.Clock.Sleep(ctx, 20*time.Second),
+				console.Delete(ctx, contractor),
+			)
+		},
+		told: "noticed transient-access", check: d.expectRightAccess,
+	}, {
+		title: "5. The authentication mode changes",
 		story: "A developer switches the cluster to API, which turns aws-auth off and cannot be undone.",
 		act:   func(ctx context.Context) error { return console.SetAuthMode(ctx, access.AuthAPI) },
 		told:  "noticed authentication-mode", check: d.expectRightAccess,
 	}, {
-		title: "5. An event is lost",
+		title: "6. An event is lost",
 		story: "The role oncall loses its policy, and CloudTrail's event never arrives. The hourly audit finds it.",
 		act: func(ctx context.Context) error {
 			defer d.TakeEvents()

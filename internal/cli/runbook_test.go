@@ -21,6 +21,7 @@ func TestTheRunbookHasASectionForEveryKindAndGuard(t *testing.T) {
 		}
 	}
 	kinds := append(drift.Kinds(), alert.KindFight, alert.KindUnreadable, alert.KindUnlisted, alert.KindDeleted, alert.KindNoEvents)
+	kinds = append(kinds, alert.KindTransient, alert.KindUnjudged)
 	for _, kind := range kinds {
 		require(string(kind))
 	}

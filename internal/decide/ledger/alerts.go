@@ -128,7 +128,9 @@ func (l *Ledger) close(f *OpenFinding, after *access.Entry, reason string) {
 	if f.Told != nil {
 		u.Closes = f.Told.Severity
 	}
-	pagedBefore := slices.ContainsFunc(m.Exposures, func(e Exposure) bool { return e.Paged && !e.Ended.Before(f.Since) && m.findingOf(e) == f })
+	pagedBefore := slices.ContainsFunc(m.Exposures, func(e Exposure) bool {
+		return e.Paged && !e.Ended.Before(f.Since) && m.findingOf(e) == f
+	})
 	switch {
 	case u.Status == alert.Repaired && m.pagedWith(f):
 		u.Severity = drift.Critical

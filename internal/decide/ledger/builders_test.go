@@ -33,7 +33,8 @@ const (
 var (
 	noon    = time.Date(2026, 3, 2, 12, 0, 0, 0, time.UTC)
 	never   time.Time
-	trusted = access.Patterns{access.Pattern(pipeline)}.Match
+	writers = access.Patterns{access.Pattern(pipeline)}
+	trusted = writers.Match
 )
 
 // minute returns the time so many minutes after noon.

@@ -80,7 +80,8 @@ func (m *Memory) recordTrusted(change access.Change, now time.Time) {
 		return
 	}
 	m.Recent.Trusted = change.Time
-	if m.Recent.Newest.After(change.Time) && !slices.ContainsFunc(m.Recent.Changes, func(c access.Change) bool { return c.Time.After(change.Time) }) {
+	later := func(c access.Change) bool { return c.Time.After(change.Time) }
+	if m.Recent.Newest.After(change.Time) && !slices.ContainsFunc(m.Recent.Changes, later) {
 		// A stranger's later edit has been dealt with and forgotten. A hold begun now could keep that edit.
 		return
 	}

@@ -100,12 +100,12 @@ func TestTheRestOfAnInterruptedCreation(t *testing.T) {
 		live    *access.Entry
 		want    []string
 	}{
-		"the missing policy does not wait": {access.Patterns{access.Pattern(pipeline)}, entry(), []string{"missing-association repair: associate AmazonEKSViewPolicy (cluster)"}},
+		"the missing policy does not wait": {writers, entry(), []string{"missing-association repair: associate AmazonEKSViewPolicy (cluster)"}},
 		"without trusted writers no difference waits": {
 			nil, inGroups(entry(view), "auditors"), []string{"identity-changed repair: set the username and groups"},
 		},
 		"beside trusted writers any other difference may be theirs": {
-			access.Patterns{access.Pattern(pipeline)}, inGroups(entry(view), "auditors"), []string{"identity-changed wait (settle)"},
+			writers, inGroups(entry(view), "auditors"), []string{"identity-changed wait (settle)"},
 		},
 	} {
 		t.Run(name, func(t *testing.T) {

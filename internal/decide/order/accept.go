@@ -31,7 +31,8 @@ func (a Author) AcceptFor(p access.Principal, lasts time.Duration) Order {
 		}
 		f.Controls.Accept(p, override)
 		f.Controls.DropAgreed(f.Declared)
-		if slices.ContainsFunc(drift.Differences(f.Desired.Entries[p], live), func(f drift.Finding) bool { return f.Severity == drift.Critical }) {
+		critical := func(found drift.Finding) bool { return found.Severity == drift.Critical }
+		if slices.ContainsFunc(drift.Differences(f.Desired.Entries[p], live), critical) {
 			d.Severity = drift.Warning
 		}
 		return d, nil

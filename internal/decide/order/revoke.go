@@ -36,7 +36,7 @@ func (a Author) Revoke(p access.Principal, force bool) Order {
 		d.warnIf(cluster.Running() && cluster.AuthMode != access.AuthAPI,
 			"aws-auth may still admit the principal: check `kubectl -n kube-system get configmap aws-auth`")
 		for _, declared := range access.Filter(f.Declared.Principals(), p.SameName) {
-			d.Warnings = append(d.Warnings, fmt.Sprintf("source %s still declares it: remove it there, or lifting the revocation brings its access back",
+			d.Warnings = append(d.Warnings, fmt.Sprintf("source %s still declares it: remove it there, or --lift brings its access back",
 				access.List(f.Declared.Sources[declared])))
 		}
 		d.warnIf(f.Desired.Settings.TrustedWriters.Match(p), "it is in trustedWriters, and is not trusted on this cluster while it is revoked")

@@ -43,8 +43,8 @@ func Decide(in Input, events *Events, live drift.Live, run control.Run) Decision
 
 	// What differs, who caused it, and when may it be written?
 	reading := ledger.Reading{
-		Run: run, Live: live, Settings: in.Desired.Settings, Managed: in.Stored.Managed(),
-		Pushed: desired.Latest(in.Stored.Pointer.Revisions()).Pushed, Surveyed: before.Cluster.Surveyed, Controls: in.Controls, Deaf: in.Stack.Deaf,
+		Run: run, Live: live, Settings: in.Desired.Settings, Managed: in.Stored.Managed(), Controls: in.Controls,
+		Pushed: desired.Latest(in.Stored.Pointer.Revisions()).Pushed, Surveyed: before.Cluster.Surveyed, Deaf: in.Stack.Deaf,
 	}
 	next.Learnt = in.Declared.Learnt
 	next.Cluster.Surveyed = in.baselineOnly() && (before.Cluster.Surveyed || live.Whole || events.completeAudit(live))

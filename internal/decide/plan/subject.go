@@ -17,7 +17,8 @@ import (
 func (in Input) subject(p access.Principal, live drift.Live, run control.Run, lastPush *drift.Cause) ledger.Subject {
 	declared, entry := in.Desired.Entries[p], live.Entry(p)
 	s := ledger.Subject{
-		Principal: p, Declared: declared, Pushed: in.Stored.PushedAt(in.Declared.Sources[p]), Editor: lastPush, Allowance: in.allowance(p, run.Now),
+		Principal: p, Declared: declared, Pushed: in.Stored.PushedAt(in.Declared.Sources[p]),
+		Editor: lastPush, Allowance: in.allowance(p, run.Now),
 	}
 	if revocation, revoked := in.Controls.Revocation(p); revoked {
 		s.Ordered, s.Editor = toCases(guard.Revocation, nil, entry), nil

@@ -126,3 +126,36 @@ func TestCanCause(t *testing.T) {
 		})
 	}
 }
+
+func TestShares(t *testing.T) {
+	call := func(by string, call access.Call, policy access.Policy, at time.Duration) access.Change {
+		return access.Change{Actor: access.Actor{ARN: by}, Call: call, Policy: policy, Time: minute(at)}
+	}
+	maker, giver := call("maker", access.CreateEntry, "", 1), call("giver", access.AssociatePolicy, view, 2)
+	undeclared := drift.Differences(nil, unit.Entry("arn:aws:iam::111122223333:role/web-dev", view))[0]
+	for name, c := range map[string]struct {
+		earlier  []drift.Share
+		evidence timing.Evidence
+		want     []string
+	}{
+		"each part has its own cause, the entry's first": {
+			nil, timing.Evidence{Calls: []access.Change{giver}, TrustedCalls: []access.Change{maker}}, []string{"maker", "giver"},
+		},
+		"an earlier run's knowledge stays": {
+			[]drift.Share{{Part: access.EntryPart, Cause: drift.CausedBy(&maker)}}, timing.Evidence{Calls: []access.Change{giver}},
+			[]string{"maker", "giver"},
+		},
+		"a responder has no share": {
+			nil, timing.Evidence{Calls: []access.Change{maker, call("responder", access.DisassociatePolicy, edit, 3)}}, []string{"maker"},
+		},
+		"nor has a call on an earlier entry": {nil, timing.Evidence{Calls: []access.Change{giver}, NotBefore: minute(3)}, nil},
+	} {
+		t.Run(name, func(t *testing.T) {
+			var got []string
+			for _, share := range timing.Shares(undeclared, c.earlier, c.evidence) {
+				got = append(got, share.Author())
+			}
+			unit.Equal(t, "authors", got, c.want)
+		})
+	}
+}

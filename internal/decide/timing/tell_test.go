@@ -8,7 +8,21 @@ import (
 	"eksdrift/internal/sim/unit"
 )
 
-// Every case is about a missing view policy, which is no powerful access.
+func TestWhenToPage(t *testing.T) {
+	for author, want := range map[timing.Author]time.Time{
+		timing.Stranger: noon, timing.TrustedWriter: minute(20), timing.Nobody: minute(5), timing.Service: minute(5), timing.Operator: minute(5),
+	} {
+		unit.Equal(t, "page by", timing.WhenToPage(author, minute(-10), noon, 5*time.Minute), want)
+	}
+}
+
+func TestNoWaitPutsOffAPage(t *testing.T) {
+	facts := atNoon(timing.Case{PageBy: minute(1), HeldSince: noon, Failure: &timing.Failure{Since: noon}, FoughtOver: true})
+	for wait := timing.ForPush; wait <= timing.ForFight; wait++ {
+		unit.Equal(t, "tell from", timing.WhenToTell(facts, wait), minute(1))
+	}
+}
+
 func TestWhenToTell(t *testing.T) {
 	for name, c := range map[string]struct {
 		facts timing.Case

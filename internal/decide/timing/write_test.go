@@ -149,6 +149,19 @@ func TestWhenAFindingSettles(t *testing.T) {
 		},
 		"such an edit does not settle a service's change": {timing.Case{StrangerEdited: true, Attribution: by(timing.Service)}, minute(5)},
 
+		"another edit restarts the time": {timing.Case{Since: minute(-3), Ready: minute(2), Settling: true, EditedAgain: true}, minute(5)},
+		"edits restart the time for 30 minutes only": {
+			timing.Case{Since: minute(-30), Ready: minute(2), Settling: true, EditedAgain: true}, minute(2),
+		},
+		"an edit restarts it once it has settled": {timing.Case{Since: minute(-90), Ready: minute(-85), EditedAgain: true}, minute(5)},
+		"no edit restarts the time of powerful access": {
+			timing.Case{Since: minute(-3), Ready: minute(2), Settling: true, EditedAgain: true, PageBy: minute(2)}, minute(2),
+		},
+		"time in which events were held up does not count": {
+			timing.Case{Settings: withPipeline, Ready: minute(-6), Settling: true, Deaf: minute(-1)}, minute(4),
+		},
+		"without a pipeline there is no event to wait for": {timing.Case{Ready: minute(-6), Settling: true, Deaf: minute(-1)}, minute(-6)},
+
 		"a later run does not restart the time":             {timing.Case{Ready: minute(2)}, minute(2)},
 		"a change of unknown cause settles in five minutes": {timing.Case{}, minute(5)},
 		"a service's change settles in five minutes":        {timing.Case{Attribution: by(timing.Service)}, minute(5)},

@@ -200,7 +200,8 @@ func TestPowerfulAccessIsMoreThanAdmin(t *testing.T) {
 			s := New(t, In(desired.Alert))
 			s.Must(s.Console.Create(s.Ctx, access.Entry{Principal: Stranger}), s.Console.Associate(s.Ctx, Stranger, c.policy, c.namespaces...))
 			s.React()
-			if told, status := s.Alerts(), s.Status().Findings; len(told) != 1 || told[0].Severity != drift.Critical || status[0].Severity != drift.Critical {
+			told, status := s.Alerts(), s.Status().Findings
+			if len(told) != 1 || told[0].Severity != drift.Critical || status[0].Severity != drift.Critical {
 				t.Errorf("on-call was told %+v, and status has %+v; want both critical", told, status)
 			}
 		})
@@ -240,7 +241,8 @@ func TestATrustedWritersAdminPagesAfterThirtyMinutes(t *testing.T) {
 			s.Pass(9 * time.Minute)
 			s.Told()
 			s.Pass(2 * time.Minute)
-			if got := s.Told(want + " open extra-association web-dev (desired-state-behind)")[0].Findings[0].Cause.Change; got.Policy.Name() != policy {
+			told := s.Told(want + " open extra-association web-dev (desired-state-behind)")
+			if got := told[0].Findings[0].Cause.Change; got.Policy.Name() != policy {
 				t.Errorf("the alert names the call about %s", got.Policy)
 			}
 		})

@@ -72,7 +72,8 @@ func nextCommands(cluster access.ClusterARN, u alert.Update, undoable bool) []Co
 		return []Command{{Purpose: "See the clusters", Command: "eksdrift status"}}
 	case u.Kind == alert.KindTransient, u.Kind == alert.KindUnjudged:
 		return []Command{
-			eksdrift("See what happened", "history", "--principal", p), eksdrift("Keep the principal out", "revoke", p, "--reason", "undeclared access"),
+			eksdrift("See what happened", "history", "--principal", p),
+			eksdrift("Keep the principal out", "revoke", p, "--reason", "undeclared access"),
 		}
 	case u.Status != alert.Open:
 		return []Command{eksdrift("See what happened", "history")}

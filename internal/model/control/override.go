@@ -36,7 +36,8 @@ func (o Override) Lost(declared, live *access.Entry) bool {
 	lostPolicy := func(p access.Policy) bool { return !live.Scope(p).Union(declared.Scope(p)).Covers(o.Entry.Scope(p)) }
 	base := cmp.Or(declared, live)
 	lostName := o.Entry.Username != live.Username && o.Entry.Username != base.Username
-	return lostName || !access.Subset(o.Entry.Groups, slices.Concat(live.Groups, base.Groups)) || slices.ContainsFunc(o.Entry.PolicyList(), lostPolicy)
+	lostGroup := !access.Subset(o.Entry.Groups, slices.Concat(live.Groups, base.Groups))
+	return lostName || lostGroup || slices.ContainsFunc(o.Entry.PolicyList(), lostPolicy)
 }
 
 // ModeOverride is an accepted authentication mode.

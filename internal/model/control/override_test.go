@@ -73,6 +73,7 @@ func TestDropUndeclaredKeepsOnlyTheOverridesOfDeclaredPrincipals(t *testing.T) {
 }
 
 func TestSupersede(t *testing.T) {
+	trusted := access.Patterns{access.Pattern(pipeline)}.Match
 	for name, c := range map[string]struct {
 		writer, written access.Principal
 		afterAccepting  time.Duration
@@ -87,8 +88,32 @@ func TestSupersede(t *testing.T) {
 			var controls control.Controls
 			controls.Accept(webDev, control.Override{Signature: control.Signature{At: noon}, Entry: entry(webDev), Declared: true})
 			change := access.Change{Time: noon.Add(c.afterAccepting), Actor: access.Actor{Principal: c.writer}, Principal: c.written}
-			unit.Equal(t, "changed", controls.Supersede([]access.Change{change}, desired.State{}, access.Patterns{access.Pattern(pipeline)}.Match), c.ends)
+			unit.Equal(t, "changed", controls.Supersede([]access.Change{change}, desired.State{}, trusted), c.ends)
 			unit.Equal(t, "ended", len(controls.Overrides) == 0, c.ends)
+		})
+	}
+}
+
+func TestAcceptedAccessIsLost(t *testing.T) {
+	declared := entry(webDev).WithScope(edit, access.Namespaces("web"))
+	wider := declared.WithScope(edit, access.Namespaces("web", "api"))
+	grouped, renamed := declared.WithIdentity(declared.Username, []string{"ops"}), declared.WithIdentity("root", nil)
+	for name, c := range map[string]struct {
+		accepted, live *access.Entry
+		want           bool
+	}{
+		"not while it is all there":            {wider, wider, false},
+		"not if more is added":                 {wider, entry(webDev, edit), false},
+		"not if only declared access is taken": {wider, declared.WithScope(edit, access.Namespaces("api")), false},
+		"not if an absence was accepted":       {nil, declared, false},
+		"not if less access was accepted":      {entry(webDev), nil, false},
+		"with a namespace":                     {wider, declared, true},
+		"with a group":                         {grouped, declared, true},
+		"with a username":                      {renamed, declared, true},
+		"with the entry":                       {wider, nil, true},
+	} {
+		t.Run(name, func(t *testing.T) {
+			unit.Equal(t, "lost", control.Override{Entry: c.accepted}.Lost(declared, c.live), c.want)
 		})
 	}
 }

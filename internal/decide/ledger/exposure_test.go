@@ -1,0 +1,165 @@
+package ledger_test
+
+import (
+	"testing"
+	"time"
+
+	"eksdrift/internal/decide/alert"
+	"eksdrift/internal/model/access"
+	"eksdrift/internal/model/control"
+	"eksdrift/internal/model/desired"
+	"eksdrift/internal/model/journal"
+	"eksdrift/internal/sim/unit"
+)
+
+// unread ends a run that could not read web-dev.
+func (w *world) unread() []alert.Update {
+	w.PageExposures(prod, w.Now)
+	return w.TakeAlerts()
+}
+
+// In each case web-dev is declared without policies, and the mode is alert. The first alerts are those of a run
+// right after the case, and the later ones come that many minutes after noon, and not a minute sooner.
+func TestWhenPowerfulAccessPages(t *testing.T) {
+	const open, transient = "extra-association open critical", "transient-access noticed critical"
+	gives := func(w *world, by access.Principal) { w.change(by, access.AssociatePolicy, admin, entry(admin)) }
+	takes := func(w *world, by access.Principal) { w.change(by, access.DisassociatePolicy, admin, entry()) }
+	appears := func(w *world) {
+		w.live = entry(admin)
+		w.read()
+	}
+	for name, c := range map[string]struct {
+		happens func(*world)
+		first   []string
+		after   time.Duration
+		later   []string
+	}{
+		"a stranger's at once":       {func(w *world) { gives(w, stranger) }, []string{open}, 60, nil},
+		"a stranger's that has gone": {func(w *world) { gives(w, stranger); takes(w, stranger) }, []string{transient}, 60, nil},
+		"one given twice": {
+			func(w *world) { gives(w, stranger); w.wait(time.Second); gives(w, stranger) }, []string{open}, 60, nil,
+		},
+		"nobody's after settle":            {appears, nil, 5, []string{open}},
+		"nobody's that has gone":           {func(w *world) { appears(w); w.live = entry() }, nil, 5, []string{transient}},
+		"a writer's after 30 minutes":      {func(w *world) { gives(w, pipeline) }, nil, 30, []string{open}},
+		"a writer's that has gone":         {func(w *world) { gives(w, pipeline); takes(w, pipeline) }, nil, 30, []string{transient}},
+		"a writer's whose event is late":   {func(w *world) { appears(w); gives(w, pipeline) }, nil, 30, []string{open}},
+		"a stranger's whose event is late": {func(w *world) { appears(w); gives(w, stranger) }, []string{open}, 60, nil},
+		"a revoked writer's at once": {func(w *world) {
+			gives(w, pipeline)
+			w.Controls.Revoke(pipeline, control.Signature{})
+			w.Settings.Settle = new(time.Duration(0))
+		}, []string{open}, 60, nil},
+		"an undo's after 30 minutes": {func(w *world) {
+			w.live = entry(admin)
+			w.Hold(webDev, "oncall", w.Now)
+			w.Vouch(w.live, "oncall", w.Now)
+		}, nil, 30, []string{open}},
+		"what a push drops after settle": {func(w *world) {
+			w.declared, w.live = entry(admin), entry(admin)
+			w.read()
+			w.declared = entry()
+		}, []string{"extra-association open warning"}, 5, []string{open}},
+		"what a push drops never, if it goes": {func(w *world) {
+			w.declared, w.live = entry(admin), entry(admin)
+			w.read()
+			w.declared = entry()
+			w.read()
+			w.live = entry()
+		}, nil, 60, nil},
+		"never if a push declares it":    {func(w *world) { gives(w, pipeline); w.read(); w.declared = entry(admin) }, nil, 60, nil},
+		"never for an ignored principal": {func(w *world) { w.ignored = true; gives(w, stranger) }, nil, 60, nil},
+		"not for an event without a scope, if the read shows a harmless one": {func(w *world) {
+			w.live = editor("web")
+			w.deliver(event(stranger, access.AssociatePolicy, edit, w.Now))
+		}, []string{"extra-association open warning"}, 60, nil},
+	} {
+		t.Run(name, func(t *testing.T) {
+			w := newWorld(entry())
+			w.Settings.Mode = desired.Alert
+			c.happens(w)
+			alerts(t, w.tell(), c.first...)
+			w.wait(minute(c.after - 1).Sub(w.Now))
+			alerts(t, w.tell())
+			w.wait(time.Minute)
+			alerts(t, w.tell(), c.later...)
+			w.wait(time.Hour)
+			alerts(t, w.tell())
+		})
+	}
+}
+
+func TestAnExposureWakesARun(t *testing.T) {
+	w := newWorld(entry())
+	w.change(pipeline, access.AssociatePolicy, admin, entry(admin))
+	w.live = entry()
+	w.wait(time.Minute)
+	w.read()
+	unit.Equal(t, "next run", w.NextRun(), minute(30))
+}
+
+func TestAnEventPagesWithoutARead(t *testing.T) {
+	w := newWorld(entry())
+	w.change(stranger, access.AssociatePolicy, admin, entry(admin))
+	alerts(t, w.unread(), "undeclared-access noticed critical")
+	alerts(t, w.unread())
+}
+
+func TestALateEventPagesOnlyToNameAStranger(t *testing.T) {
+	for by, want := range map[access.Principal][]string{stranger: {"extra-association open critical"}, pipeline: nil} {
+		t.Run(by.Name(), func(t *testing.T) {
+			w := newWorld(entry())
+			w.Settings.Mode, w.live = desired.Alert, entry(admin)
+			w.read()
+			w.wait(5 * time.Minute)
+			alerts(t, w.tell(), "extra-association open critical")
+			late := event(by, access.AssociatePolicy, admin, minute(-1))
+			late.Scope = access.ClusterScope()
+			w.deliver(late)
+			alerts(t, w.tell(), want...)
+			unit.Equal(t, "cause", w.finding().Cause.Author(), string(by))
+		})
+	}
+}
+
+func TestAReadThatTrailsARemovalPagesNobody(t *testing.T) {
+	w := newWorld(entry())
+	w.change(stranger, access.AssociatePolicy, admin, entry(admin))
+	w.Settings.Mode = desired.Alert
+	alerts(t, w.tell(), "extra-association open critical")
+	w.wait(time.Minute)
+	w.live = entry()
+	alerts(t, w.tell(), "extra-association resolved info, closes critical")
+	w.wait(time.Second)
+	w.live = entry(admin)
+	alerts(t, w.tell())
+	w.wait(time.Minute)
+	w.live = entry()
+	alerts(t, w.tell())
+	w.wait(time.Hour)
+	alerts(t, w.tell())
+	w.Prune(w.Now.Add(25 * time.Hour))
+	unit.Equal(t, "exposures a day later", len(w.Of(webDev).Exposures), 0)
+}
+
+func TestAFindingThatHasPagedDoesNotAgainWhenAnOlderBinaryDropsItsExposure(t *testing.T) {
+	w := newWorld(entry())
+	w.Settings.Mode = desired.Alert
+	w.change(stranger, access.AssociatePolicy, admin, entry(admin))
+	alerts(t, w.tell(), "extra-association open critical")
+	w.Principals[webDev].Exposures = nil
+	for range 2 {
+		w.wait(time.Hour)
+		alerts(t, w.tell())
+	}
+	unit.Equal(t, "cause", w.finding().Cause.Author(), string(stranger))
+}
+
+func TestOnlyAStrangersGiftIsAReversal(t *testing.T) {
+	for policy, want := range map[access.Policy]bool{admin: true, view: false} {
+		w := newWorld(entry())
+		w.change(stranger, access.AssociatePolicy, policy, entry(policy))
+		w.repair(journal.Applied)
+		unit.Equal(t, "a reversal of "+string(policy.Name()), w.verdicts[0].Reversal, want)
+	}
+}
