@@ -102,7 +102,7 @@ func (b tab) press(keys ...string) {
 // drawn is a promise that the page has drawn a frame of the view that its address names.
 const drawn = `(async () => {
 	do await new Promise((frame) => requestAnimationFrame(() => setTimeout(frame)));
-	while (document.querySelector('nav a[href="' + location.hash + '"]:not([aria-current=page])'));
+	while (document.querySelector('nav a[href="' + location.hash.split("?")[0] + '"]:not([aria-current=page])'));
 })()`
 
 // eval returns an expression's value as text, once the page has drawn what came before.

@@ -19,6 +19,8 @@ import (
 
 const listed = "document.querySelectorAll('#list tbody tr').length"
 
+var views = []string{"overview", "findings", "orders", "access", "matrix", "timeline"}
+
 func (b tab) visit(view string) {
 	b.t.Helper()
 	b.eval("location.hash = '" + view + "'")
@@ -78,6 +80,7 @@ func TestReportInChromium(t *testing.T) {
 		fleet, hostile := madeFleet(t, 1, 5), review.Text(markup+"\u202e\x1b")
 		c := &fleet.Clusters[0]
 		c.Reason, c.Findings[0].Live, c.Orders[0].Reason, c.Entries[0].Username = hostile, hostile, hostile, hostile
+		c.Entries[0].Name, c.Entries[0].Origin.By, c.Findings[0].Principal = hostile, hostile, hostile
 		fleet.History[0].By = string(hostile)
 		page := openTab(browser, t, writePage(t, fleet))
 		for _, view := range []string{"overview", "findings", "orders", "access", "timeline"} {
@@ -117,7 +120,7 @@ func TestReportInChromium(t *testing.T) {
 		text, err := chromedp.Run(page.ctx, chromedp.Evaluate[string]("document.body.innerText"))
 		check(t, err)
 		for _, want := range []string{
-			"access entry is not declared", "checkout is down", "only cluster admins are listed", "role/platform-admin",
+			"access entry is not declared", "checkout is down", "only entries with powerful access are listed", "role/platform-admin",
 		} {
 			if !strings.Contains(text, want) {
 				t.Errorf("the page lacks %q:\n%s", want, text)
@@ -126,24 +129,28 @@ func TestReportInChromium(t *testing.T) {
 	})
 
 	if dir := os.Getenv("EKSDRIFT_SCREENSHOTS"); dir != "" {
-		for name, path := range map[string]string{"3": small, "200": large} {
+		for name, path := range map[string]string{"3": small, "200": large, "audited": writePage(t, auditedFleet(t))} {
 			t.Run("screenshots at "+name, func(t *testing.T) { openTab(browser, t, path).screenshots(filepath.Join(dir, name)) })
 		}
 	}
 }
 
 func (b tab) screenshots(prefix string) {
-	for _, scheme := range []string{"light", "dark"} {
+	for _, screen := range []struct {
+		name, scheme  string
+		width, height int64
+	}{{"light", "light", 1280, 800}, {"dark", "dark", 1280, 800}, {"phone", "light", 390, 1400}} {
+		b.do(chromedp.EmulateViewport(screen.width, screen.height))
 		_, err := chromedp.Call(b.ctx, emulation.SetEmulatedMedia, emulation.SetEmulatedMediaParams{
-			Features: []*emulation.MediaFeature{{Name: "prefers-color-scheme", Value: scheme}},
+			Features: []*emulation.MediaFeature{{Name: "prefers-color-scheme", Value: screen.scheme}},
 		})
 		check(b.t, err)
-		for _, view := range []string{"overview", "findings", "orders", "access", "matrix", "timeline"} {
+		for _, view := range views {
 			b.visit(view)
 			b.eval("document.querySelector('#grid td')?.focus()")
 			image, err := chromedp.Run(b.ctx, chromedp.CaptureScreenshot())
 			check(b.t, err)
-			check(b.t, os.WriteFile(fmt.Sprintf("%s-%s-%s.png", prefix, scheme, view), image, 0o600))
+			check(b.t, os.WriteFile(fmt.Sprintf("%s-%s-%s.png", prefix, screen.name, view), image, 0o600))
 		}
 	}
 }

@@ -14,9 +14,11 @@ import (
 
 	"eksdrift/internal/advise/report"
 	"eksdrift/internal/aws/table"
+	"eksdrift/internal/decide/health"
 	"eksdrift/internal/decide/plan"
 	"eksdrift/internal/engine/reconcile"
 	"eksdrift/internal/model/access"
+	"eksdrift/internal/model/plain"
 )
 
 type reportOptions struct {
@@ -40,8 +42,8 @@ self-contained file, and adds coverage, open findings, orders in force and a tim
 It reads only the table. With -f it reads the clusters themselves, the files alone are the
 desired state, and no table or stack is needed.
 
-Exit codes: 0 written whole, findings or not; 1 if part could not be loaded or read, in
-which case the report is still written and says so.`,
+Exit codes: 0 written whole, findings or not; 1 if part could not be loaded or read, or an
+account's clusters could not be listed, in which case the report is still written and says so.`,
 		Example: `  eksdrift report --html access.html --csv access.csv --since 90d
   eksdrift report --html access.html -f clusters/*.yaml
   eksdrift report --cluster prod --csv -`,
@@ -101,7 +103,14 @@ func (in *invocation) report(ctx context.Context, options reportOptions) error {
 		for line := range strings.SplitSeq(gaps.Error(), "\n") {
 			fleet.Gaps = append(fleet.Gaps, report.Text(line))
 		}
+	}
+	for _, unlisted := range fleet.Unlisted {
+		gaps = errors.Join(gaps, errors.New(unlisted.String()))
+	}
+	if gaps != nil {
 		gaps = fmt.Errorf("the report is incomplete: %w", gaps)
+	} else if n := fleet.Unread(); n > 0 {
+		in.warn("%s no recent, whole read, as the report says", plain.Count(n, "cluster has", "clusters have"))
 	}
 	return errors.Join(in.writeReport(options.html, fleet.HTML), in.writeReport(options.csv, fleet.CSV), gaps)
 }
@@ -128,12 +137,16 @@ func (in *invocation) reportStored(ctx context.Context, options reportOptions, f
 			return report.Cluster{}, err
 		}
 		seen, err := c.table.Seen(ctx, state.Cluster)
-		reading := report.Reading{
-			Input: input, Plan: input.LastKnownStatus(state.Audit, fleet.Made), Seen: seen.Live, At: seen.At, Audit: state.Audit,
-		}
-		return report.OfReading(reading, fleet.Made), err
+		return report.OfStored(input, state.Audit, seen.Live, seen.At, fleet.Made), err
 	}
 	fleet.Clusters, gaps = table.LoadEach(ctx, c.table, stack, c.clusters, describe, report.OfFailure)
+	if options.cluster == "" {
+		if listings, err := c.table.Listings(ctx); err != nil {
+			gaps = errors.Join(gaps, fmt.Errorf("it is not known whether every account was listed: %w", err))
+		} else {
+			fleet.Unlisted = health.Gaps(stack.Settings.Layout, listings)
+		}
+	}
 	if options.html == "" {
 		return gaps, nil
 	}
@@ -170,14 +183,10 @@ func (in *invocation) reportLive(ctx context.Context, options reportOptions, fle
 			return report.OfFailure(cluster, err), err
 		}
 		tried := reconcile.Try(ctx, session.Fleet.Reader(cluster), input, anonymousPerson, now)
-		reading := report.Reading{Input: tried.Input, Plan: tried.Plan, Seen: tried.Live}
 		if tried.Plan.State == plan.Unknown {
 			err = fmt.Errorf("%s could not be read: %s", cluster, tried.Plan.Reason)
 		}
-		if err == nil || len(tried.Live.Records) > 0 {
-			reading.At = now
-		}
-		return report.OfReading(reading, now), err
+		return report.OfLive(tried.Input, tried.Plan, tried.Live, now), err
 	})
 	return gaps, nil
 }

@@ -19,10 +19,12 @@ func (in *invocation) statusCommand() *cobra.Command {
 fight in force. It reads only the table; "eksdrift plan" reads the clusters themselves.
 
 A cluster with no open finding is clean only if an audit has read it since its last push, and
-within two audit intervals and 15 minutes. Otherwise it is unknown.
+within two audit intervals and 15 minutes. Otherwise it is unknown. One that has no source but
+baselines is "baseline only" in place of clean, and an unmanaged one without a recent read is
+"unknown and unmanaged"; neither changes the exit code.
 
 Exit codes: 0 clean, or no cluster is managed yet; 2 findings or a CONFIG_MAP cluster; 1 if
-a cluster is unknown, --cluster is unmanaged, or an account's clusters could not be listed.`,
+a managed cluster is unknown, --cluster is unmanaged, or an account could not be listed.`,
 		Example: `  eksdrift status
   eksdrift status -o json | jq -r '.clusters[] | select(.state != "clean") | .cluster'`,
 		Args: cobra.NoArgs,
@@ -60,7 +62,8 @@ func (in *invocation) status(ctx context.Context, name clusterName) error {
 		return view.OfCluster(input, state.Audit, now), nil
 	}
 	// A cluster that cannot be loaded is shown as unknown, which sets the exit code.
-	status.Clusters, _ = table.LoadEach(ctx, c.table, stack, c.clusters, summarise, view.OfFailure)
+	clusters, _ := table.LoadEach(ctx, c.table, stack, c.clusters, summarise, view.OfFailure)
+	status = status.WithClusters(clusters)
 	if err := in.printResult(status, func(p view.Printer) { p.Status(status) }); err != nil {
 		return err
 	}

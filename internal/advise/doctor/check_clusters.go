@@ -3,6 +3,7 @@ package doctor
 import (
 	"cmp"
 	"fmt"
+	"time"
 
 	"eksdrift/internal/decide/plan"
 	"eksdrift/internal/model/access"
@@ -58,10 +59,13 @@ func (f Facts) location(cluster access.ClusterARN) Check {
 func (f Facts) readable(cluster access.ClusterARN, state ClusterState) Check {
 	switch {
 	case state.Unreadable != "":
-		return CheckReadable.is(Fault, "the stack's last read failed: %s", state.Unreadable).
+		check := CheckReadable.is(Fault, "the stack's last read failed: %s", state.Unreadable).
 			fix("Read it with your own credentials. If that works, look for a policy, such as an SCP, that denies the stack's roles",
-				f.onCluster("plan", cluster)).
-			fix("If the cluster is gone for good", f.onCluster("forget", cluster))
+				f.onCluster("plan", cluster))
+		if state.hasOnlyBaselines() {
+			return check // It has no source to forget.
+		}
+		return check.fix("If the cluster is gone for good", f.onCluster("forget", cluster))
 	case state.Audit.Started.IsZero():
 		return CheckReadable.is(Skipped, "needs an audit")
 	}
@@ -72,9 +76,18 @@ func (f Facts) readable(cluster access.ClusterARN, state ClusterState) Check {
 // fault.
 func (f Facts) audited(state ClusterState) Check {
 	interval, last := f.Settings.Value.AuditInterval, state.Audit.Succeeded
-	age := f.Now.Sub(last)
-	summary := fmt.Sprintf("it was last read whole %s ago", plain.Span(age))
-	if last.IsZero() {
+	var (
+		age     time.Duration
+		summary string
+	)
+	switch {
+	case !last.IsZero():
+		age = f.Now.Sub(last)
+		summary = fmt.Sprintf("it was last read whole %s ago", plain.Span(age))
+	case state.hasOnlyBaselines():
+		// A baseline may be far older than the cluster, so its age does not say how long the cluster has waited.
+		summary = "it has only baselines, and has never been read whole"
+	default:
 		age = f.Now.Sub(state.Pushed)
 		summary = fmt.Sprintf("it was pushed %s ago, and has never been read whole", plain.Span(age))
 	}

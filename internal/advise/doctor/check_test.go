@@ -46,6 +46,10 @@ func TestEvaluate(t *testing.T) {
 			doctor.CheckAudit, doctor.Fault,
 		},
 		{
+			"a cluster with only baselines has no push to be late after", func(f *doctor.Facts) { state(f).Pushed = time.Time{} },
+			doctor.CheckAudit, doctor.Unchecked,
+		},
+		{
 			"an unknown account is not the cluster's", func(f *doctor.Facts) { f.Account.Err = errors.New("timeout") },
 			doctor.CheckLocation, doctor.Unchecked,
 		},

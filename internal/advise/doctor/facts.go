@@ -104,9 +104,11 @@ type Cluster struct {
 type ClusterState struct {
 	// Mode is the mode in the cluster's settings, before MaxMode caps it.
 	Mode desired.Mode
-	// Pushed is when the oldest of the cluster's current sources was pushed.
+	// Pushed is when the oldest of the cluster's own sources was pushed. It is zero if the cluster has only baselines.
 	Pushed time.Time
 	Audit  plan.Audit
 	// Unreadable says why the stack's last read failed, if it did.
 	Unreadable string
 }
+
+func (s ClusterState) hasOnlyBaselines() bool { return s.Pushed.IsZero() }

@@ -5,17 +5,21 @@ import (
 	"encoding/csv"
 	"io"
 	"regexp"
+	"strconv"
 	"time"
 
+	"eksdrift/internal/decide/health"
+	"eksdrift/internal/decide/plan"
 	"eksdrift/internal/model/access"
 )
 
-// CSV writes a row for each principal and policy, admins first. An entry without a policy has one
-// row, and so has a cluster without entries: leaving it out would pass for "nobody has access".
+// CSV writes a row for each principal and policy, admins first. An entry without a policy has one row, and so
+// have a cluster without entries and an unlisted account: leaving either out would pass for "nobody has access".
 func (r Report) CSV(w io.Writer) error {
 	records := [][]string{{
 		"cluster", "cluster_arn", "cluster_state", "principal", "level", "policy", "scope", "origin", "origin_detail", "expires",
 		"type", "username", "groups", "entry_origin", "read_at", "note",
+		"powerful", "policy_level", "dead_principal", "permission_set", "cluster_standing",
 	}}
 	for _, row := range r.rows() {
 		associations := row.Policies
@@ -31,6 +35,10 @@ func (r Report) CSV(w io.Writer) error {
 			records = append(records, record(c, Entry{Read: c.Read}, Association{}))
 		}
 	}
+	for _, gap := range r.Unlisted {
+		unlisted := Cluster{State: plan.Unknown, Standing: health.Unknown, Evidence: Absent, Reason: Text(gap.String())}
+		records = append(records, record(unlisted, Entry{}, Association{}))
+	}
 	return csv.NewWriter(w).WriteAll(records)
 }
 
@@ -42,6 +50,13 @@ func record(c Cluster, e Entry, a Association) []string {
 	if e.PoliciesHidden {
 		note = cmp.Or(note, "EKS does not list this entry's policies")
 	}
+	if c.OnlyBaselines && cmp.Or(a.Origin.Kind, e.Origin.Kind) == Unmanaged {
+		note = cmp.Or(note, "not judged: the cluster has only baselines, and none names this principal")
+	}
+	var powerful, policyLevel Text
+	if a.Policy != "" {
+		powerful, policyLevel = Text(strconv.FormatBool(a.Powerful)), Text(a.Level.String())
+	}
 	if c.Reason != "" && note != "" {
 		note += " (" + c.Reason + ")"
 	}
@@ -49,6 +64,7 @@ func record(c Cluster, e Entry, a Association) []string {
 		Text(c.ARN.Name()), Text(c.ARN), Text(c.State), Text(e.Principal), level, a.Policy, a.Scope,
 		Text(a.Origin.Kind), a.Origin.Detail, stamp(a.Origin.Until),
 		e.Type, e.Username, Text(access.Join(e.Groups)), Text(e.Origin.Kind), stamp(e.Read), note,
+		powerful, policyLevel, Text(e.Dead), permissionSetOf(e.Principal), Text(c.Standing),
 	)
 }
 

@@ -6,28 +6,37 @@ import (
 	"strings"
 	"time"
 
-	"eksdrift/internal/decide/plan"
+	"eksdrift/internal/decide/health"
 	"eksdrift/internal/model/journal"
 )
 
 // data is what the page's script draws from; assets/data.js declares the same types. Values that
 // a fleet repeats are stored once, which keeps a large one's page small.
 type data struct {
-	Levels     []string      `json:"levels"`
-	Clusters   []clusterData `json:"clusters"`
-	Principals []Text        `json:"principals"`
-	Accesses   []Access      `json:"accesses"`
+	Levels []string `json:"levels"`
+	// Standings holds the words for each standing.
+	Standings  map[health.Standing]string `json:"standings"`
+	Clusters   []clusterData              `json:"clusters"`
+	Principals []principalData            `json:"principals"`
+	Accesses   []Access                   `json:"accesses"`
 	// Rows holds places in Clusters, Principals and Accesses, and the Unix time of the read.
 	Rows   [][4]int64 `json:"rows"`
 	Events []event    `json:"events"`
 }
 
 type clusterData struct {
-	ARN    Text       `json:"arn"`
-	Name   Text       `json:"name"`
-	Place  Text       `json:"place"`
-	State  plan.State `json:"state"`
-	Caveat Text       `json:"caveat"`
+	ARN      Text            `json:"arn"`
+	Name     Text            `json:"name"`
+	Place    Text            `json:"place"`
+	Standing health.Standing `json:"standing"`
+	Evidence Evidence        `json:"evidence"`
+	Caveat   Text            `json:"caveat"`
+}
+
+type principalData struct {
+	ARN           Text `json:"arn"`
+	Name          Text `json:"name"`
+	PermissionSet Text `json:"permissionSet,omitempty"`
 }
 
 // event is a record of history, in words.
@@ -36,6 +45,7 @@ type event struct {
 	Kind       journal.Kind `json:"kind"`
 	Cluster    Text         `json:"cluster"`
 	By         Text         `json:"by"`
+	ByName     Text         `json:"byName"`
 	Summary    Text         `json:"summary"`
 	Principals []Text       `json:"principals,omitempty"`
 	Before     Text         `json:"before,omitempty"`
@@ -45,16 +55,20 @@ type event struct {
 
 func (r Report) data() data {
 	d := data{
-		Levels: levelNames, Clusters: []clusterData{}, Principals: []Text{}, Accesses: []Access{}, Rows: [][4]int64{}, Events: []event{},
+		Levels: levelNames, Standings: map[health.Standing]string{},
+		Clusters: []clusterData{}, Principals: []principalData{}, Accesses: []Access{}, Rows: [][4]int64{}, Events: []event{},
+	}
+	for _, standing := range health.Standings() {
+		d.Standings[standing] = standing.Words()
 	}
 	for _, c := range r.Clusters {
-		d.Clusters = append(d.Clusters, clusterData{Text(c.ARN), Text(c.ARN.Name()), place(c.ARN), c.State, c.Caveat()})
+		d.Clusters = append(d.Clusters, clusterData{Text(c.ARN), Text(c.ARN.Name()), place(c.ARN), c.Standing, c.Evidence, c.Caveat()})
 	}
 	principals, accesses := map[string]int64{}, map[string]int64{}
 	for _, row := range r.rows() {
 		d.Rows = append(d.Rows, [4]int64{
 			int64(row.cluster),
-			intern(&d.Principals, principals, string(row.Principal), Text(row.Principal)),
+			intern(&d.Principals, principals, string(row.Principal), principalData{Text(row.Principal), row.Name, permissionSetOf(row.Principal)}),
 			intern(&d.Accesses, accesses, fmt.Sprintf("%#v", row.Access), row.Access),
 			row.Read.Unix(),
 		})
@@ -77,7 +91,10 @@ func intern[T any](list *[]T, places map[string]int64, key string, value T) int6
 }
 
 func eventOf(r journal.Record) event {
-	e := event{Time: r.Time.UTC(), Kind: r.Kind, Cluster: Text(r.Cluster), By: Text(r.By), Summary: Text(r.Summary), Details: texts(r.Details)}
+	e := event{
+		Time: r.Time.UTC(), Kind: r.Kind, Cluster: Text(r.Cluster), By: Text(r.By), ByName: nameOf(r.By),
+		Summary: Text(r.Summary), Details: texts(r.Details),
+	}
 	details := strings.Join(r.Details, "\n")
 	for _, p := range r.Principals {
 		if !strings.Contains(details, string(p)) {

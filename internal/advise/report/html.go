@@ -12,11 +12,11 @@ import (
 	"strings"
 	"time"
 
-	"eksdrift/internal/decide/plan"
-	"eksdrift/internal/format/message"
+	"eksdrift/internal/decide/health"
 	"eksdrift/internal/model/access"
 	"eksdrift/internal/model/control"
 	"eksdrift/internal/model/drift"
+	"eksdrift/internal/model/plain"
 )
 
 //go:embed assets
@@ -32,20 +32,16 @@ type page struct {
 	Data   data
 
 	// Ranked holds the clusters, those that need attention first.
-	Ranked   []Cluster
-	Coverage []share
-	Findings []Finding
-	Orders   []Order
-	Totals   totals
-}
-
-type share struct {
-	State plan.State
-	Count int
+	Ranked []Cluster
+	// Incomplete holds every reason why the report is not whole.
+	Incomplete []Text
+	Findings   []Finding
+	Orders     []Order
+	Totals     totals
 }
 
 type totals struct {
-	Critical, Admins int
+	Critical, Admins, Powerful int
 	// Unexplained counts the entries with any access that is undeclared, expired or revoked.
 	Unexplained int
 	// AWSAuth counts the clusters that are known to honour the aws-auth ConfigMap.
@@ -58,15 +54,16 @@ func (r Report) HTML(w io.Writer) error {
 	if err != nil {
 		return err
 	}
-	script, err := concatenate("data.js", "dom.js", "list.js", "matrix.js", "timeline.js", "main.js")
+	script, err := concatenate(
+		"data.js", "search.js", "dom.js", "address.js", "list.js", "matrix.js", "findings.js", "timeline.js", "main.js",
+	)
 	if err != nil {
 		return err
 	}
 	layout, err := template.New("page.html").Funcs(template.FuncMap{
-		"place": place, "stamp": stamp, "number": number,
-		"text":  func(v any) Text { return Text(fmt.Sprint(v)) },
-		"when":  func(t time.Time) string { return t.UTC().Format("2006-01-02 15:04") },
-		"words": message.StateName,
+		"place": place, "stamp": stamp, "number": number, "name": nameOf[Text],
+		"text": func(v any) Text { return Text(fmt.Sprint(v)) },
+		"when": func(t time.Time) string { return t.UTC().Format("2006-01-02 15:04") },
 	}).ParseFS(assets, "assets/*.html")
 	if err != nil {
 		return err
@@ -77,15 +74,27 @@ func (r Report) HTML(w io.Writer) error {
 	return layout.Execute(w, p)
 }
 
+// byUrgency holds every standing, those that need attention first.
+var byUrgency = []health.Standing{
+	health.Drift, health.Unknown, health.UnknownUnmanaged, health.NotCovered, health.Unmanaged, health.BaselineOnly, health.Clean,
+}
+
 func (r Report) page() page {
 	p := page{Report: r, Data: r.data(), Orders: ordersOf("", control.Controls{Pauses: r.Pauses}, r.Made)}
-	for _, state := range []plan.State{plan.Drift, plan.Unknown, plan.NotCovered, plan.Unmanaged, plan.Clean} {
-		clusters := access.Filter(r.Clusters, func(c Cluster) bool { return c.State == state })
-		p.Ranked, p.Coverage = append(p.Ranked, clusters...), append(p.Coverage, share{state, len(clusters)})
+	for _, standing := range byUrgency {
+		p.Ranked = append(p.Ranked, access.Filter(r.Clusters, func(c Cluster) bool { return c.Standing == standing })...)
+	}
+	for _, gap := range r.Unlisted {
+		p.Incomplete = append(p.Incomplete, Text(gap.String()))
+	}
+	p.Incomplete = append(p.Incomplete, r.Gaps...)
+	if n := r.Unread(); n > 0 {
+		p.Incomplete = append(p.Incomplete, Text(plain.Count(n, "cluster has", "clusters have")+" no recent, whole read. The overview says why."))
 	}
 	for _, c := range r.Clusters {
 		p.Findings, p.Orders = append(p.Findings, c.Findings...), append(p.Orders, c.Orders...)
 		p.Totals.Admins += len(c.Admins())
+		p.Totals.Powerful += len(c.Powerful())
 		p.Totals.Critical += len(access.Filter(c.Findings, func(f Finding) bool { return f.Severity == drift.Critical }))
 		p.Totals.Unexplained += len(access.Filter(c.Entries, Entry.unexplained))
 	}

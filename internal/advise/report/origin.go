@@ -33,7 +33,9 @@ type Origin struct {
 	Kind OriginKind `json:"kind"`
 	// Detail names the sources, the owner, or who gave the order.
 	Detail Text `json:"detail,omitempty"`
-	// Until is a grant's expiry.
+	// By is the short name of who gave the order.
+	By Text `json:"by,omitempty"`
+	// Until is when a grant or an acceptance ends. An acceptance may have no such time.
 	Until time.Time `json:"until,omitzero"`
 }
 
@@ -94,18 +96,14 @@ func (r Reading) origin(p access.Principal, part accessPart, now time.Time) Orig
 	owner, owned := r.Seen.Owners[p]
 	switch {
 	case revoked:
-		return Origin{Kind: Revoked, Detail: Text("by " + revocation.By)}
+		return ordered(Revoked, revocation)
 	case part.within(input.Desired.Entries[p]) && part.within(input.Declared.Entries[p]):
 		return Origin{Kind: Declared, Detail: Text(access.Join(input.Declared.Sources[p]))}
 	case overridden && part.within(override.Entry):
-		return Origin{Kind: Accepted, Detail: Text("by " + override.By)}
+		return ordered(Accepted, override.Signature).endingAt(override.Until, now)
 	case len(part.grants) > 0:
 		last := slices.MaxFunc(part.grants, func(a, b control.Grant) int { return a.Until.Compare(b.Until) })
-		origin := Origin{Kind: Granted, Detail: Text("by " + last.By), Until: last.Until.UTC()}
-		if last.Expired(now) {
-			origin.Kind = Expired
-		}
-		return origin
+		return ordered(Granted, last.Signature).endingAt(last.Until, now)
 	case part.automatic && r.Seen.OwnedByAWS(p):
 		return Origin{Kind: AWS, Detail: Text(owner.Name)}
 	case part.automatic && owned:
@@ -116,4 +114,17 @@ func (r Reading) origin(p access.Principal, part accessPart, now time.Time) Orig
 		return Origin{Kind: Unmanaged}
 	}
 	return Origin{Kind: Undeclared, Detail: part.excess}
+}
+
+func ordered(kind OriginKind, order control.Signature) Origin {
+	return Origin{Kind: kind, Detail: Text("by " + order.By), By: nameOf(order.By)}
+}
+
+// endingAt returns the origin with the end of its order. An order whose time is up accounts for nothing.
+func (o Origin) endingAt(until, now time.Time) Origin {
+	o.Until = until.UTC()
+	if !until.IsZero() && !until.After(now) {
+		o.Kind = Expired
+	}
+	return o
 }

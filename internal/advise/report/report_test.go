@@ -78,6 +78,26 @@ func TestAnOriginAccountsForAllOfAPolicysScope(t *testing.T) {
 	}
 }
 
+func TestAnAcceptanceAccountsForAccessUntilItEnds(t *testing.T) {
+	for name, c := range map[string]struct {
+		until time.Time
+		want  report.OriginKind
+	}{
+		"without a time": {time.Time{}, report.Accepted},
+		"before its end": {now().Add(time.Hour), report.Accepted},
+		"at its end":     {now(), report.Expired},
+	} {
+		t.Run(name, func(t *testing.T) {
+			live := holding(edit, "a", "b")
+			r := reading(t, live)
+			r.Input = r.Input.WithControls(control.Controls{Overrides: map[access.Principal]control.Override{web: {Entry: live, Until: c.until}}})
+			if got := report.OfReading(r, now()).Entries[0].Policies[0].Origin; got.Kind != c.want || !got.Until.Equal(c.until) {
+				t.Errorf("got %+v, want %s until %s", got, c.want, c.until)
+			}
+		})
+	}
+}
+
 func TestAnExtraGroupDoesNotHideBehindADeclaredPolicy(t *testing.T) {
 	live := holding(edit, "a")
 	entry := report.OfReading(reading(t, live.WithIdentity(live.Username, []string{"admins"})), now()).Entries[0]
@@ -99,16 +119,6 @@ func TestALevelIsConfinedUnlessItsOwnPolicyIsClusterWide(t *testing.T) {
 	} {
 		if got := report.OfReading(reading(t, c.live), now()).Entries[0].Confined; got != c.want {
 			t.Errorf("%s: confined is %t", name, got)
-		}
-	}
-}
-
-func TestAFailedAuditMarksTheLastGoodRead(t *testing.T) {
-	for _, state := range []plan.State{plan.Unknown, plan.Unmanaged} {
-		r := reading(t, holding(edit, "a"))
-		r.Plan.State, r.Audit.State = state, plan.Unknown
-		if c := report.OfReading(r, now()); len(c.Entries) != 1 || !strings.Contains(string(c.Caveat()), "last good read") {
-			t.Errorf("%s: got %d entries and the caveat %q", state, len(c.Entries), c.Caveat())
 		}
 	}
 }

@@ -19,6 +19,7 @@ import (
 // Status is what the table knows of the stack and its clusters.
 type Status struct {
 	Stack    StackStatus     `json:"stack"`
+	Coverage health.Coverage `json:"coverage"`
 	Clusters []ClusterStatus `json:"clusters"`
 	// Unlisted names the accounts and regions that could not be listed, and may hold more clusters.
 	Unlisted []health.Gap `json:"unlisted,omitempty"`
@@ -35,6 +36,8 @@ type StackStatus struct {
 // ClusterStatus is a cluster's last known state, with the controls, holds and fights in force on it.
 type ClusterStatus struct {
 	plan.Plan
+	// Standing is what the cluster is counted as in coverage.
+	Standing health.Standing `json:"standing"`
 	// Audited is when the cluster was last read whole.
 	Audited time.Time `json:"audited,omitzero"`
 	// Controls is not embedded, since its authenticationMode is not the plan's.
@@ -59,7 +62,7 @@ type Fight struct {
 func OfCluster(input plan.Input, audit plan.Audit, now time.Time) ClusterStatus {
 	c := health.Of(input, audit, now)
 	s := ClusterStatus{
-		Plan: c.Plan, Audited: audit.Succeeded, Controls: c.Controls,
+		Plan: c.Plan, Standing: c.Standing(), Audited: audit.Succeeded, Controls: c.Controls,
 		Holds: map[access.Principal]Hold{}, Fights: map[access.Principal]Fight{},
 	}
 	s.Controls.Pauses = s.Controls.Pauses.Active(now)
@@ -74,7 +77,13 @@ func OfCluster(input plan.Input, audit plan.Audit, now time.Time) ClusterStatus 
 
 // OfFailure is the status of a cluster that could not be loaded.
 func OfFailure(cluster access.ClusterARN, err error) ClusterStatus {
-	return ClusterStatus{Plan: plan.Without(cluster, plan.Unknown, err.Error())}
+	return ClusterStatus{Plan: plan.Without(cluster, plan.Unknown, err.Error()), Standing: health.Unknown}
+}
+
+// WithClusters returns the status with its clusters, and their coverage.
+func (s Status) WithClusters(clusters []ClusterStatus) Status {
+	s.Clusters, s.Coverage = clusters, health.Count(clusters, func(c ClusterStatus) health.Standing { return c.Standing })
+	return s
 }
 
 // Plans returns each cluster's last known state.
@@ -86,15 +95,17 @@ func (s Status) Plans() []plan.Plan {
 	return plans
 }
 
+var needNoMoreThanARow = []health.Standing{health.Clean, health.BaselineOnly, health.Unmanaged}
+
 // Status writes coverage, a row for each cluster, and then whatever needs more than a row.
 func (p Printer) Status(s Status) {
 	switch {
 	case len(s.Clusters) == 0:
 		p.Line(Plain, "No cluster is managed. `eksdrift push FILE` adds one.")
 	case len(s.Unlisted) > 0:
-		p.Line(Bold, "%s; there may be more", message.Coverage(s.Plans()))
+		p.Line(Bold, "%s; there may be more", s.Coverage)
 	default:
-		p.Line(Bold, "%s", message.Coverage(s.Plans()))
+		p.Line(Bold, "%s", s.Coverage)
 	}
 	for _, gap := range s.Unlisted {
 		p.Line(Red, "  %s", gap)
@@ -103,19 +114,28 @@ func (p Printer) Status(s Status) {
 		p.Gap()
 		p.table(p.rows(s.Clusters))
 	}
+	if s.Coverage[health.BaselineOnly] > 0 {
+		p.Gap()
+		p.Line(Faint, "On a cluster that is baseline only, the principals that no baseline names are not judged.")
+	}
 	p.Pauses(PausesOn("", s.Stack.Pauses))
 	for _, c := range s.Clusters {
 		inForce := len(message.Controls(c.Controls))+len(c.Holds)+len(c.Fights) > 0
-		if !inForce && len(c.Findings) == 0 && (c.State == plan.Clean || c.State == plan.Unmanaged) {
+		if !inForce && len(c.Findings) == 0 && slices.Contains(needNoMoreThanARow, c.Standing) {
 			continue
 		}
 		p.Gap()
 		p.heading(c.Cluster)
 		switch {
+		case c.Standing == health.UnknownUnmanaged:
+			p.Line(Yellow, "  %s: %s", c.Standing.Words(), c.Reason)
 		case c.State == plan.Unknown, c.State == plan.NotCovered:
 			p.state(c.Plan)
 		case c.State == plan.Drift && len(c.Findings) == 0:
 			p.Line(Yellow, "  The last audit saw differences that are yet to be confirmed; `eksdrift plan` shows them.")
+		}
+		if c.State == plan.Drift && health.HasOnlyBaselines(c.Plan) {
+			p.Line(Faint, "  It has only baselines, so the principals that they do not name are not judged.")
 		}
 		p.controls(c.Controls)
 		p.holdsAndFights(c)
@@ -130,9 +150,13 @@ func (p Printer) rows(clusters []ClusterStatus) [][]cell {
 		if mode == "" || c.State == plan.Unmanaged {
 			mode = "-"
 		}
+		colour := stateColours[c.State]
+		if c.Standing != health.Standing(c.State) {
+			colour = Yellow
+		}
 		rows = append(rows, slices.Concat(
 			cells(Plain, c.Cluster.Name(), string(c.Cluster.Account()), string(c.Cluster.Region())),
-			cells(stateColours[c.State], message.StateName(c.State)),
+			cells(colour, c.Standing.Words()),
 			cells(Plain, mode, strconv.Itoa(len(c.Findings)), p.relative(c.Audited)),
 		))
 	}
@@ -157,9 +181,20 @@ func (p Printer) controls(controls control.Controls) {
 		case message.RevocationControl:
 			p.inForce("revoked", string(c.Principal), by)
 		case message.OverrideControl:
-			p.inForce("accepted", strings.TrimPrefix(fmt.Sprintf("%s: %s", c.Principal, c.What), ": "), by)
+			p.inForce("accepted", strings.TrimPrefix(fmt.Sprintf("%s: %s", c.Principal, c.What), ": ")+p.ending(c.Until), by)
 		}
 	}
+}
+
+// ending is empty for an acceptance that has no time, and otherwise a clause that begins with a semicolon.
+func (p Printer) ending(until time.Time) string {
+	switch {
+	case until.IsZero():
+		return ""
+	case until.After(p.Now):
+		return fmt.Sprintf("; the acceptance ends at %s (%s)", Time(until), p.relative(until))
+	}
+	return fmt.Sprintf("; the acceptance ended at %s (%s)", Time(until), p.relative(until))
 }
 
 func (p Printer) holdsAndFights(c ClusterStatus) {

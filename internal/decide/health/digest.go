@@ -6,11 +6,9 @@ import (
 	"maps"
 	"slices"
 	"strconv"
-	"strings"
 	"time"
 
 	"eksdrift/internal/decide/guard"
-	"eksdrift/internal/decide/plan"
 	"eksdrift/internal/model/access"
 	"eksdrift/internal/model/control"
 	"eksdrift/internal/model/drift"
@@ -59,8 +57,7 @@ type Digest struct {
 
 // Digest words coverage, what is still open, and what is in force.
 func (f Fleet) Digest(broken []BrokenPath) Digest {
-	states := map[plan.State]int{}
-	var unwatched, fights, holds, grants, revocations, overrides []string
+	var unwatched, unread, baselineOnly, fights, holds, grants, revocations, overrides []string
 	for _, gap := range f.Unlisted {
 		unwatched = append(unwatched, gap.String())
 	}
@@ -70,13 +67,17 @@ func (f Fleet) Digest(broken []BrokenPath) Digest {
 	pauses := pauseLines("every cluster", f.Pauses.Active(f.Now))
 	for _, c := range f.Clusters {
 		name := label(c.Cluster)
-		states[c.State]++
-		switch c.State {
-		case plan.Unknown:
+		switch c.Standing() {
+		case Unknown:
 			unwatched = append(unwatched, fmt.Sprintf("%s is unknown: %s", name, c.Reason))
-		case plan.NotCovered:
+		case UnknownUnmanaged:
+			unread = append(unread, fmt.Sprintf("%s is %s: %s", name, UnknownUnmanaged.Words(), c.Doubt))
+		case NotCovered:
 			unwatched = append(unwatched, name+" uses only aws-auth")
-		case plan.Clean, plan.Drift, plan.Unmanaged:
+		case Clean, BaselineOnly, Drift, Unmanaged:
+		}
+		if HasOnlyBaselines(c.Plan) {
+			baselineOnly = append(baselineOnly, name)
 		}
 		pauses = append(pauses, pauseLines(name, c.Controls.Pauses.Active(f.Now))...)
 		for _, p := range slices.Sorted(maps.Keys(c.Fights)) {
@@ -97,22 +98,25 @@ func (f Fleet) Digest(broken []BrokenPath) Digest {
 			revocations = append(revocations, fmt.Sprintf("%s: %s, %s", name, p.Name(), by(c.Controls.Revocations[p])))
 		}
 		for _, p := range slices.Sorted(maps.Keys(c.Controls.Overrides)) {
-			overrides = append(overrides, fmt.Sprintf("%s: %s, %s", name, p.Name(), by(c.Controls.Overrides[p].Signature)))
+			o := c.Controls.Overrides[p]
+			overrides = append(overrides, fmt.Sprintf("%s: %s, %s%s", name, p.Name(), ending(o, f.Now), by(o.Signature)))
 		}
 		if mode := c.Controls.AuthMode; mode != nil {
 			overrides = append(overrides, fmt.Sprintf("%s: authentication mode %s, %s", name, mode.Mode, by(mode.Signature)))
 		}
 	}
-	open := f.openLines()
-	managed := len(f.Clusters) - states[plan.Unmanaged]
+	open, coverage := f.openLines(), f.Coverage()
 	d := Digest{
-		Title: fmt.Sprintf("daily digest: %d open, %d of %d managed clusters clean", len(open)+len(fights), states[plan.Clean], managed),
-		Lines: []string{coverage(states)},
+		Title: fmt.Sprintf("daily digest: %d open, %d of %d managed clusters clean", len(open)+len(fights), coverage[Clean], coverage.Managed()),
+		Lines: []string{"Clusters: " + cmp.Or(coverage.String(), "none")},
+	}
+	if n := coverage[BaselineOnly]; n > 0 {
+		d.Title += fmt.Sprintf(", %d %s", n, BaselineOnly.Words())
 	}
 	if len(f.Unlisted) > 0 {
 		d.Title += ", and there may be more"
 	}
-	d.section("Not fully watched", unwatched)
+	d.section("Not fully watched", slices.Concat(unwatched, unread))
 	d.section("Open findings", open)
 	d.section("Fights with another writer", fights)
 	d.section("Pauses", pauses)
@@ -120,6 +124,7 @@ func (f Fleet) Digest(broken []BrokenPath) Digest {
 	d.section("Revocations", revocations)
 	d.section("Held until desired state is pushed", holds)
 	d.section("Accepted until desired state agrees", overrides)
+	d.section("Judged only on the principals of baselines", baselineOnly)
 	return d
 }
 
@@ -158,22 +163,23 @@ func gist(v guard.Verdict) string {
 	return text
 }
 
-func coverage(states map[plan.State]int) string {
-	var counts []string
-	for _, state := range plan.States() {
-		if n := states[state]; n > 0 {
-			counts = append(counts, fmt.Sprintf("%d %s", n, state))
-		}
-	}
-	return "Clusters: " + cmp.Or(strings.Join(counts, ", "), "none")
-}
-
 func pauseLines(name string, pauses control.Pauses) []string {
 	var lines []string
 	for _, pause := range pauses {
 		lines = append(lines, fmt.Sprintf("%s: until %s, %s", name, stamp(pause.Until), by(pause.Signature)))
 	}
 	return lines
+}
+
+// ending is empty for an accepted change that has no time, and otherwise a clause that ends in a comma.
+func ending(o control.Override, now time.Time) string {
+	switch {
+	case o.Until.IsZero():
+		return ""
+	case o.Expired(now):
+		return "ended " + stamp(o.Until) + ", "
+	}
+	return "ends " + stamp(o.Until) + ", "
 }
 
 func by(o control.Signature) string {

@@ -86,8 +86,10 @@ func TestTheDigestListsAllThatIsOpenOrInForce(t *testing.T) {
 			{Signature: by, Principal: webDev, Policy: view, Scope: access.ClusterScope(), Until: noon()},
 		},
 		Revocations: map[access.Principal]control.Signature{webDev: {By: "oncall", Reason: "leaked credentials"}},
-		Overrides:   map[access.Principal]control.Override{webDev: {Signature: by}},
-		AuthMode:    &control.ModeOverride{Signature: by, Mode: access.AuthAPI},
+		Overrides: map[access.Principal]control.Override{
+			webDev: {Signature: by}, webDev + "-2": {Signature: by, Until: minute(90)}, webDev + "-3": {Signature: by, Until: noon()},
+		},
+		AuthMode: &control.ModeOverride{Signature: by, Mode: access.AuthAPI},
 	}
 	fleet := health.Fleet{
 		Now: noon(), Pauses: control.Pauses{{Signature: by, Until: minute(30)}},
@@ -99,7 +101,7 @@ func TestTheDigestListsAllThatIsOpenOrInForce(t *testing.T) {
 	}
 	digest := fleet.Digest([]health.BrokenPath{{Since: minute(-60)}})
 	unit.Equal(t, "title", digest.Title, "daily digest: 3 open, 1 of 4 managed clusters clean, and there may be more")
-	unit.Equal(t, "text", strings.Join(digest.Lines, "\n"), `Clusters: 1 clean, 1 drift, 1 unknown, 1 not-covered, 1 unmanaged
+	unit.Equal(t, "text", strings.Join(digest.Lines, "\n"), `Clusters: 1 clean, 1 drift, 1 unknown, 1 not covered, 1 unmanaged
 
 Not fully watched (4)
 - account 444455556666 is not listed: denied
@@ -128,7 +130,9 @@ Revocations (1)
 Held until desired state is pushed (1)
 - prod (111122223333, eu-west-1): web-dev, as terraform-ci left it at 2026-03-02 11:50Z
 
-Accepted until desired state agrees (2)
+Accepted until desired state agrees (4)
 - prod (111122223333, eu-west-1): web-dev, by ops
+- prod (111122223333, eu-west-1): web-dev-2, ends 2026-03-02 13:30Z, by ops
+- prod (111122223333, eu-west-1): web-dev-3, ended 2026-03-02 12:00Z, by ops
 - prod (111122223333, eu-west-1): authentication mode API, by ops`)
 }

@@ -4,30 +4,20 @@ import (
 	"fmt"
 	"maps"
 	"slices"
-	"strings"
 	"time"
 
+	"eksdrift/internal/decide/health"
 	"eksdrift/internal/decide/plan"
 	"eksdrift/internal/model/access"
 	"eksdrift/internal/model/control"
 )
 
 // StateName returns a cluster's state as words, such as "not covered".
-func StateName(s plan.State) string { return strings.ReplaceAll(string(s), "-", " ") }
+func StateName(s plan.State) string { return health.Standing(s).Words() }
 
-// Coverage counts clusters by state, as in "58 clean, 1 drift".
+// Coverage counts the plans of fresh reads, as in "58 clean, 1 drift".
 func Coverage(plans []plan.Plan) string {
-	n := map[plan.State]int{}
-	for _, one := range plans {
-		n[one.State]++
-	}
-	var parts []string
-	for _, state := range plan.States() {
-		if n[state] > 0 {
-			parts = append(parts, fmt.Sprintf("%d %s", n[state], StateName(state)))
-		}
-	}
-	return strings.Join(parts, ", ")
+	return health.Count(plans, func(p plan.Plan) health.Standing { return health.StandingOf(p, "") }).String()
 }
 
 // ControlKind is a kind of control.

@@ -2,16 +2,24 @@
 // The page's data, as data.go writes it. The scripts are joined into one, so they share a scope.
 
 /**
- * @typedef {{kind: string, detail?: string, until?: string}} Provenance
- * @typedef {{policy: string, scope: string, origin: Provenance}} Holding
- * @typedef {{level: number, confined?: boolean, type: string, username?: string, groups?: string[],
- *   origin: Provenance, policies?: Holding[], policiesHidden?: boolean}} Access
- * @typedef {{arn: string, name: string, place: string, state: string, caveat: string}} Cluster
- * @typedef {{time: string, kind: string, cluster: string, by: string, summary: string,
+ * @typedef {{kind: string, detail?: string, by?: string, until?: string}} Provenance
+ * @typedef {{policy: string, scope: string, origin: Provenance, level: number, powerful?: boolean}} Holding
+ * @typedef {"deleted" | "recreated"} Death
+ * @typedef {{level: number, confined?: boolean, powerful?: boolean, dead?: Death, type: string, username?: string,
+ *   groups?: string[], origin: Provenance, policies?: Holding[], policiesHidden?: boolean}} Access
+ * @typedef {{arn: string, name: string, place: string, standing: string, evidence: string, caveat: string}} Cluster
+ * @typedef {{arn: string, name: string, permissionSet?: string}} Principal
+ * @typedef {{time: string, kind: string, cluster: string, by: string, byName: string, summary: string,
  *   principals?: string[], before?: string, after?: string, details?: string[]}} Happening
- * @typedef {{levels: string[], clusters: Cluster[], principals: string[], accesses: Access[],
- *   rows: [number, number, number, number][], events: Happening[]}} Data
- * @typedef {{cluster: Cluster, principal: string, access: Access, read: number, origins: string[], text: string}} Row
+ * @typedef {{levels: string[], standings: Record<string, string>, clusters: Cluster[], principals: Principal[],
+ *   accesses: Access[], rows: [number, number, number, number][], events: Happening[]}} Data
+ */
+
+/**
+ * @typedef {{holding?: Holding, level?: string, powerful: boolean, origins: string[], text: string}} Part
+ *   One of an entry's policies or, without a holding, the entry itself.
+ * @typedef {{cluster: Cluster, principal: Principal, access: Access, read: number, parts: Part[], subject: Searchable}} Row
+ * @typedef {{row: Row, parts: Part[]}} Match A row, with those of its parts that fit the filters.
  */
 
 /** @type {Data} */
@@ -31,40 +39,51 @@ const ORIGIN_NAMES = {
 /** @param {string} kind */
 const originName = (kind) => ORIGIN_NAMES[kind] ?? kind;
 
-/** @param {string} arn */
-const nameOf = (arn) => arn.slice(arn.lastIndexOf("/") + 1);
+/**
+ * Reports whether all of a cluster's entries were compared with desired state.
+ * @param {Cluster} cluster
+ */
+const isJudged = ({ standing }) => standing === "clean" || standing === "drift";
 
 /** @param {string | number} time An RFC 3339 time, or Unix milliseconds. */
 const when = (time) => new Date(time).toISOString().slice(0, 16).replace("T", " ");
 
-const facets = data.accesses.map((access) => {
-  const policies = access.policies ?? [];
-  const origins = [access.origin, ...policies.map((p) => p.origin)];
-  const kinds = origins.map((o) => o.kind);
-  if (kinds.some((kind) => UNEXPLAINED.includes(kind))) kinds.push("unexplained");
+/**
+ * @param {Access} access
+ * @param {Holding} [holding]
+ * @returns {Part}
+ */
+function partOf(access, holding) {
+  const { kind, detail } = (holding ?? access).origin;
+  // The entry itself has a level only if no policy gives it that level.
+  const level = holding?.level ?? (access.policies?.some((p) => p.level === access.level) ? undefined : access.level);
   const words = [
-    access.type, access.username, access.groups,
-    policies.map((p) => [p.policy, p.scope]), origins.map((o) => [o.kind, o.detail]),
+    access.type, access.username, access.groups?.join(" "), access.dead && `dead ${access.dead}`,
+    holding?.policy, holding?.scope, holding?.powerful && "powerful", kind, detail,
   ];
-  return { kinds, text: words.flat(2).join(" ") };
+  return {
+    holding,
+    level: level === undefined ? undefined : data.levels[level],
+    powerful: holding?.powerful ?? false,
+    origins: UNEXPLAINED.includes(kind) ? [kind, "unexplained"] : [kind],
+    text: words.filter(Boolean).join(" ").toLowerCase(),
+  };
+}
+
+const accessParts = data.accesses.map((access) => [...(access.policies ?? []).map((holding) => partOf(access, holding)), partOf(access)]);
+
+/** @type {Row[]} Every entry of the fleet, the most powerful first. */
+const rows = data.rows.map(([c, p, a, read]) => {
+  const [cluster, principal] = [data.clusters[c], data.principals[p]];
+  const arns = [principal.arn.toLowerCase(), cluster.arn.toLowerCase()];
+  const subject = { arns, text: `${arns.join(" ")} ${principal.name.toLowerCase()}` };
+  return { cluster, principal, access: data.accesses[a], read: read * 1000, parts: accessParts[a], subject };
 });
 
-/** @type {Row[]} Every entry of the fleet, admins first. */
-const rows = data.rows.map(([c, p, a, read]) => ({
-  cluster: data.clusters[c],
-  principal: data.principals[p],
-  access: data.accesses[a],
-  read: read * 1000,
-  origins: facets[a].kinds,
-  text: `${data.principals[p]} ${data.clusters[c].arn} ${facets[a].text}`.toLowerCase(),
-}));
-
 /**
- * Returns a test for lower-case text that holds every word of a query.
- * @param {string} query
- * @returns {(text: string) => boolean}
+ * Returns what a search looks at: whose entry it is and where, and some of its parts.
+ * @param {Row} row
+ * @param {Part[]} parts
+ * @returns {Searchable}
  */
-function matcher(query) {
-  const words = query.toLowerCase().split(/\s+/).filter(Boolean);
-  return (text) => words.every((word) => text.includes(word));
-}
+const searchableRow = ({ subject }, parts) => ({ arns: subject.arns, text: [subject.text, ...parts.map((part) => part.text)].join(" ") });

@@ -43,11 +43,19 @@ const number = (n) => n.toLocaleString("en");
  * Words how much of a list is shown and by which filters, which a printout has no other sign of.
  * @param {number} shown
  * @param {number} total
- * @param {(HTMLInputElement | HTMLSelectElement)[]} controls
+ * @param {Control[]} controls
  */
 function tally(shown, total, controls) {
-  const filters = controls.filter((c) => c.value).map((c) => (c instanceof HTMLSelectElement ? c.selectedOptions[0].text : `“${c.value}”`));
+  const filters = controls.filter(settingOf).map((control) => {
+    if (control instanceof HTMLSelectElement) return control.selectedOptions[0].text;
+    return isCheckbox(control) ? control.id : `“${control.value}”`;
+  });
   return filters.length ? `${number(shown)} of ${number(total)}, filtered by ${filters.join(" and ")}` : `all ${number(total)}`;
+}
+
+/** @param {HTMLSelectElement} select */
+function addClusterOptions(select) {
+  for (const { name, place, arn } of data.clusters) select.add(new Option(`${name} (${place})`, arn));
 }
 
 /**

@@ -2,18 +2,19 @@
 // The list of entries.
 
 /** @param {Provenance} origin */
-function originView({ kind, detail, until }) {
-  const words = kind === "declared" ? `in ${detail}` : detail?.replace(/^by arn:[^/]*\//, "by ");
+function originView({ kind, detail, by, until }) {
+  const words = kind === "declared" ? `in ${detail}` : by ? `by ${by}` : detail;
   const view = el("span", "", el("span", `chip ${kind}`, originName(kind)), until && el("small", "", `until ${when(until)}`), words && el("small", "", words));
   view.title = detail ?? "";
   return view;
 }
 
 /**
- * Shows each thing that an entry gives beside what accounts for it.
- * @param {Access} access
+ * Shows each thing that an entry gives beside what accounts for it. What the filters did not match is faint.
+ * @param {Row} row
+ * @param {Part[]} matched
  */
-function accessView(access) {
+function accessView({ access, parts }, matched = parts) {
   const policies = access.policies ?? [];
   const identity = [
     access.type !== "STANDARD" && `type ${access.type}`,
@@ -21,35 +22,51 @@ function accessView(access) {
     access.groups && `groups ${access.groups.join(", ")}`,
     access.policiesHidden && "EKS does not list its policies",
   ].filter(Boolean).join(" · ");
+  const showsEntry = identity || !policies.some((p) => p.origin.kind === access.origin.kind);
   const view = el("div", "holdings");
-  for (const { policy, scope, origin } of policies) view.append(el("span", "", policy, el("small", "", scope)), originView(origin));
-  if (identity || !policies.some((p) => p.origin.kind === access.origin.kind)) {
-    view.append(el("span", "identity", identity || "the entry itself"), originView(access.origin));
+  for (const part of parts) {
+    const { holding } = part;
+    if (!holding && !showsEntry) continue;
+    const what = holding
+      ? el("span", "", holding.policy, el("small", "", holding.scope, holding.powerful && el("span", "power", " · powerful")))
+      : el("span", "identity", identity || "the entry itself");
+    view.append(el("div", matched.includes(part) ? "" : "unmatched", what, originView((holding ?? access).origin)));
   }
   return view;
 }
 
 /** @param {Cluster} cluster */
-function clusterView({ name, place, state, caveat }) {
-  const marked = state === "unknown" || state === "unmanaged";
-  const view = el("div", "", el("strong", "", name), marked && " ", marked && el("span", `chip ${state}`, state), el("small", "place", place));
+function clusterView(cluster) {
+  const { name, place, standing, caveat } = cluster;
+  const mark = !isJudged(cluster) && el("span", `chip ${standing}`, data.standings[standing]);
+  const view = el("div", "", el("strong", "", name), mark && " ", mark, el("small", "place", place));
   view.title = caveat;
   return view;
 }
 
 /** @param {Row} row */
-const readView = ({ read, cluster }) => el("div", "", el("time", "", when(read)), cluster.caveat && el("small", "caveat", "last good read"));
+const readView = ({ read, cluster }) => el("div", "", el("time", "", when(read)), cluster.evidence && el("small", "caveat", cluster.evidence));
 
-/** @param {string} arn */
-const principalView = (arn) => el("div", "", el("strong", "", nameOf(arn)), el("small", "", arn));
+/**
+ * @param {Principal} principal
+ * @param {Death} [dead]
+ */
+const principalView = ({ name, arn }, dead) =>
+  el("div", "", el("strong", "", name), dead && " ", dead && el("span", "chip dead", `dead: ${dead} in IAM`), el("small", "", arn));
 
-/** @type {Pager<Row>} */
+/** @param {Access} access */
+const levelView = ({ level, powerful }) => el("div", "levels",
+  el("span", `level l${level}`, data.levels[level]),
+  // That goes without saying of a cluster admin.
+  powerful && level > 0 && el("span", "level powerful", "powerful"));
+
+/** @type {Pager<Match>} */
 const list = new Pager("list-pages", 100, (page) => {
-  fill(byId("list", HTMLTableElement).tBodies[0], page.map((row) => el("tr", "",
-    el("td", "", principalView(row.principal)),
+  fill(byId("list", HTMLTableElement).tBodies[0], page.map(({ row, parts }) => el("tr", "",
+    el("td", "whole", principalView(row.principal, row.access.dead)),
     el("td", "", clusterView(row.cluster)),
-    el("td", "", el("span", `level l${row.access.level}`, data.levels[row.access.level])),
-    el("td", "", accessView(row.access)),
-    el("td", "", readView(row)),
+    el("td", "", levelView(row.access)),
+    el("td", "whole", accessView(row, parts)),
+    el("td", "whole read", readView(row)),
   )));
 });

@@ -7,19 +7,32 @@ const filters = {
   level: byId("level", HTMLSelectElement),
   origin: byId("origin", HTMLSelectElement),
   cluster: byId("cluster", HTMLSelectElement),
+  powerful: byId("powerful", HTMLInputElement),
 };
-const links = [...document.querySelectorAll("nav a")].filter((link) => link instanceof HTMLAnchorElement);
-const currentView = () => (links.find((link) => link.hash === location.hash) ?? links[0]).hash.slice(1);
+
+/**
+ * Returns the entries that fit the filters. Level, origin, power and the words of the search must all fit the same
+ * part of an entry, or else a declared policy would vouch for an undeclared one beside it.
+ * @returns {Match[]}
+ */
+function matchingRows() {
+  const [level, origin, cluster, powerful] = [filters.level.value, filters.origin.value, filters.cluster.value, filters.powerful.checked];
+  const found = matcher(filters.search.value);
+  return rows.flatMap((row) => {
+    if (cluster && row.cluster.arn !== cluster) return [];
+    if (!level && !origin && !powerful) return found(searchableRow(row, row.parts)) ? [{ row, parts: row.parts }] : [];
+    const parts = row.parts.filter((part) =>
+      (!level || part.level === level) &&
+      (!origin || part.origins.includes(origin)) &&
+      (!powerful || part.powerful) &&
+      found(searchableRow(row, [part])));
+    return parts.length ? [{ row, parts }] : [];
+  });
+}
 
 function filterAccess() {
-  const { search, level, origin, cluster } = filters;
-  const found = matcher(search.value);
-  const chosen = data.clusters.filter((c) => !cluster.value || c.arn === cluster.value);
-  const matches = rows.filter((row) =>
-    (!cluster.value || row.cluster === chosen[0]) &&
-    (!level.value || row.access.level === Number(level.value)) &&
-    (!origin.value || row.origins.includes(origin.value)) &&
-    found(row.text));
+  const matches = matchingRows();
+  const chosen = data.clusters.filter((c) => !filters.cluster.value || c.arn === filters.cluster.value);
 
   // No match on a cluster that could not be read is no proof that there is none.
   const doubtful = chosen.filter((c) => c.caveat).length;
@@ -28,34 +41,73 @@ function filterAccess() {
     el("span", "caveat", doubtful > 0 && `Access is not fully known on ${doubtful} ${doubtful === 1 ? "cluster" : "clusters"}.`));
   list.show(matches);
   if (currentView() === "matrix") {
-    const matched = new Set(matches.map((row) => row.cluster));
-    matrix.show(matches, chosen.filter((c) => c.caveat || matched.has(c)));
+    const matched = new Set(matches.map(({ row }) => row.cluster));
+    matrix.show(matches.map(({ row }) => row), chosen.filter((c) => c.caveat || matched.has(c)));
   }
 }
 
-/** @param {Record<string, string | undefined>} values Filters that it leaves out are cleared. */
-function setFilters(values) {
-  for (const [name, control] of Object.entries(filters)) control.value = values[name] ?? "";
-  filterAccess();
-}
-
 function showView() {
+  readAddress();
   const view = currentView();
   for (const link of links) link.ariaCurrent = link.hash === `#${view}` ? "page" : null;
   for (const section of document.querySelectorAll("section")) {
     section.classList.toggle("away", !section.dataset.view?.split(" ").includes(view));
   }
   filterAccess();
+  filterFindings();
+  filterTimeline();
   scrollTo(0, 0);
 }
 
-data.levels.forEach((name, level) => filters.level.add(new Option(name, String(level))));
-for (const kind of new Set(["unexplained", ...facets.flatMap((facet) => facet.kinds).sort()])) filters.origin.add(new Option(originName(kind), kind));
-for (const { name, place, arn } of data.clusters) filters.cluster.add(new Option(`${name} (${place})`, arn));
-for (const control of [...Object.values(filters), matrix.merge]) control.addEventListener("input", filterAccess);
-byId("clear", HTMLElement).addEventListener("click", () => setFilters({}));
-for (const link of byId("overview", HTMLElement).querySelectorAll("a")) {
-  if (link.hash === "#access") link.addEventListener("click", () => setFilters(link.dataset));
+/**
+ * Goes to a view, and takes the filters along.
+ * @param {string} view
+ */
+function go(view) {
+  if (addressOf(view) !== location.hash) history.pushState(null, "", addressOf(view));
+  showView();
+}
+
+/**
+ * Has some controls filter a list, and keeps their settings in the address.
+ * @param {Control[]} some
+ * @param {() => void} filter
+ */
+function watch(some, filter) {
+  for (const control of some) {
+    control.addEventListener("input", () => {
+      filter();
+      history.replaceState(null, "", addressOf(currentView()));
+    });
+  }
+}
+
+for (const name of data.levels) filters.level.add(new Option(name));
+const originKinds = accessParts.flat().flatMap((part) => part.origins).sort();
+for (const kind of new Set(["unexplained", ...originKinds])) filters.origin.add(new Option(originName(kind), kind));
+addClusterOptions(filters.cluster);
+watch([...Object.values(filters), matrix.merge], filterAccess);
+watch([findingCluster], filterFindings);
+watch([eventSearch, eventKind], filterTimeline);
+narrow.addEventListener("change", () => matrix.pager.drawPage());
+
+byId("clear", HTMLElement).addEventListener("click", () => {
+  for (const control of Object.values(filters)) applySetting(control, "");
+  go(currentView());
+});
+
+// A link of the overview shows exactly what it counts, so its own settings replace those of the view that it opens.
+/** @type {Record<string, Record<string, Control> | undefined>} */
+const linkedFilters = { "#access": filters, "#findings": { cluster: findingCluster } };
+for (const link of document.querySelectorAll("a")) {
+  link.addEventListener("click", (event) => {
+    if (event.ctrlKey || event.metaKey || event.shiftKey) return;
+    event.preventDefault();
+    if (!links.includes(link)) {
+      for (const [name, control] of Object.entries(linkedFilters[link.hash] ?? {})) applySetting(control, link.dataset[name] ?? "");
+    }
+    go(link.hash.slice(1));
+  });
 }
 
 byId("theme", HTMLElement).addEventListener("click", () => {
@@ -67,10 +119,7 @@ byId("theme", HTMLElement).addEventListener("click", () => {
 addEventListener("keydown", (event) => {
   if (event.key !== "/" || event.ctrlKey || event.metaKey || document.activeElement?.matches("[type=search]")) return;
   event.preventDefault();
-  if (!["access", "matrix", "timeline"].includes(currentView())) {
-    history.pushState(null, "", "#access");
-    showView();
-  }
+  if (!["access", "matrix", "timeline"].includes(currentView())) go("access");
   (currentView() === "timeline" ? eventSearch : filters.search).focus();
 });
 

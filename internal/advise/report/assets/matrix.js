@@ -1,13 +1,16 @@
 // @ts-check
 // The matrix: a line for each principal, a column for each cluster.
 
-/** @typedef {{label: string, accounts: Set<string>, cells: Map<Cluster, Row[]>}} Line */
+/** @typedef {{principal: Principal, accounts: Set<string>, cells: Map<Cluster, Row[]>}} Line */
 
 /** A letter for each level, so that colour is not the only sign of it. */
-const MARKS = ["C", "A", "E", "V", "O", "R", "N"];
+const MARKS = ["C", "A", "E", "S", "V", "O", "R", "N"];
 
 /** How many narrow columns it takes to write an account and a region above them. */
 const BAND_COLUMNS = 8;
+
+/** The widths at which a cell has room for a letter alone. style.css has the same limit. */
+const narrow = matchMedia("(max-width: 700px)");
 
 class Matrix {
   grid = byId("grid", HTMLTableElement);
@@ -24,6 +27,8 @@ class Matrix {
     byId("legend", HTMLElement).append(
       ...data.levels.map((name, level) => el("span", "", el("i", `l${level}`, MARKS[level]), name)),
       el("span", "", el("i", "l2", "e"), "in namespaces"),
+      el("span", "", el("i", "strong"), "powerful"),
+      el("span", "", el("i", "l2 dead", "E"), "dead principal"),
       el("span", "", el("i", "flagged"), "to question"),
       el("span", "", el("i", "unread", "?"), "not known"),
     );
@@ -32,17 +37,20 @@ class Matrix {
   }
 
   /**
-   * @param {Row[]} matches They come admins first, and so then do the lines, and each cell's entries.
+   * @param {Row[]} matches The most powerful come first, and so then do their lines.
    * @param {Cluster[]} columns
    */
   show(matches, columns) {
     /** @type {Map<string, Line>} */
     const lines = new Map();
     for (const row of matches) {
-      const [, , , , account, ...resource] = row.principal.split(":");
+      const { arn, name, permissionSet } = row.principal;
+      const [, , , , account, ...resource] = arn.split(":");
+      // The role of a permission set ends differently in each account.
+      const shared = permissionSet ? `permission set ${permissionSet}` : resource.join(":");
       // A namesake from outside the cluster's account must stand out, so it is never merged.
-      const label = this.merge.checked && row.cluster.place.startsWith(account) ? resource.join(":") : row.principal;
-      const line = lines.get(label) ?? { label, accounts: new Set(), cells: new Map() };
+      const label = this.merge.checked && row.cluster.place.startsWith(account) ? shared : arn;
+      const line = lines.get(label) ?? { principal: { arn: label, name }, accounts: new Set(), cells: new Map() };
       line.accounts.add(account);
       line.cells.set(row.cluster, [...(line.cells.get(row.cluster) ?? []), row]);
       lines.set(label, line);
@@ -54,7 +62,7 @@ class Matrix {
   /** @param {Line[]} lines */
   draw(lines) {
     this.lines = lines;
-    this.grid.className = this.columns.length > 6 ? "dense" : "roomy";
+    this.grid.className = this.columns.length > 6 || narrow.matches ? "dense" : "roomy";
     const heads = this.columns.map((cluster) => this.headView(cluster));
     this.grid.replaceChildren(
       el("thead", "", el("tr", "", el("th", "", "Principal"), ...heads)),
@@ -78,24 +86,28 @@ class Matrix {
   }
 
   /** @param {Line} line */
-  lineView({ label, accounts, cells }) {
+  lineView({ principal, accounts, cells }) {
     const where = accounts.size > 1 ? `${accounts.size} accounts` : [...accounts][0];
-    const head = el("th", "", el("div", "", el("span", "", nameOf(label)), el("small", "", where)));
+    const head = el("th", "", el("div", "", el("span", "", principal.name), el("small", "", where)));
     head.scope = "row";
-    head.title = label;
+    head.title = principal.arn;
     return el("tr", "", head, ...this.columns.map((cluster) => {
       const held = cells.get(cluster);
       const cell = el("td", cluster.caveat && "unread", cluster.caveat && "?");
       cell.tabIndex = -1;
       if (held) {
-        const { level } = held[0].access;
+        const level = Math.min(...held.map(({ access }) => access.level));
+        const [powerful, dead] = [held.some(({ access }) => access.powerful), held.every(({ access }) => access.dead)];
         const confined = held.every(({ access }) => access.level !== level || access.confined);
         cell.className = `l${level}`;
-        cell.classList.toggle("flagged", held.some((row) => row.origins.includes("unexplained")));
+        cell.classList.toggle("flagged", held.some((row) => row.parts.some((part) => part.origins.includes("unexplained"))));
+        cell.classList.toggle("strong", powerful);
+        cell.classList.toggle("dead", dead);
         cell.classList.toggle("stale", cluster.caveat !== "");
-        cell.ariaLabel = data.levels[level] + (confined ? " in namespaces" : "");
+        const words = data.levels[level] + (confined ? " in namespaces" : "");
+        cell.ariaLabel = [words, powerful && "powerful", dead && "dead principal"].filter(Boolean).join(", ");
         const mark = confined ? MARKS[level].toLowerCase() : MARKS[level];
-        cell.textContent = this.grid.className === "dense" ? mark : cell.ariaLabel;
+        cell.textContent = this.grid.className === "dense" ? mark : words;
       }
       return cell;
     }));
@@ -113,10 +125,10 @@ class Matrix {
     const { y, x } = this.place(cell);
     const [line, cluster] = [this.lines[y], this.columns[x]];
     const held = line.cells.get(cluster)?.flatMap((row) => [
-      principalView(row.principal), clusterView(cluster), accessView(row.access), readView(row),
+      principalView(row.principal, row.access.dead), clusterView(cluster), accessView(row), readView(row),
     ]);
     const nothing = cluster.caveat ? `Not known: ${cluster.caveat}` : "No entry that matches";
-    this.inspector.replaceChildren(...(held ?? [principalView(line.label), clusterView(cluster), el("span", "faint", nothing)]));
+    this.inspector.replaceChildren(...(held ?? [principalView(line.principal), clusterView(cluster), el("span", "faint", nothing)]));
   }
 
   /** @param {KeyboardEvent} event */

@@ -1,0 +1,22 @@
+package plan
+
+import (
+	"cmp"
+	"time"
+)
+
+// Doubt says why what was last read of a cluster cannot be taken for its access now. It is empty if the last
+// audit succeeded and is recent. Unlike a cluster's state, it does not depend on what is declared or was found.
+func (in Input) Doubt(audit Audit, now time.Time) string {
+	switch {
+	case audit.Started.IsZero():
+		return "not yet audited"
+	case audit.State == Unknown:
+		return cmp.Or(audit.Reason, "the last audit failed")
+	case in.Ledger.Outage != nil:
+		return cmp.Or(in.Ledger.Outage.Reason, "the last read failed")
+	case now.Sub(audit.Started) > auditGrace+2*cmp.Or(in.Stack.Settings.AuditInterval, time.Hour):
+		return "not audited since " + audit.Started.UTC().Format(time.RFC3339)
+	}
+	return ""
+}
