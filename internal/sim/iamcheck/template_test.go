@@ -55,6 +55,20 @@ func exercise(t *testing.T, r *rig.Rig, account string) {
 	ok(t, r.Advance(ctx, 5*time.Minute))
 	r.Gateway.SetHook(nil)
 
+	// An event waits in the inbox while SQS is down, and another among the dead letters while the table is down.
+	for service, lasts := range map[string]time.Duration{"sqs": time.Minute, "dynamodb": 40 * time.Minute} {
+		r.Gateway.SetHook(func(call *gateway.Call, _ func() error) error {
+			if call.Service == service && call.Caller.Function != "" {
+				return gateway.ServerError(call)
+			}
+			return nil
+		})
+		ok(t, console.Update(ctx, roleIn(account, "team-3"), "", service))
+		_ = r.Advance(ctx, lasts) // The functions fail meanwhile.
+		r.Gateway.SetHook(nil)
+		ok(t, r.Advance(ctx, 10*time.Minute))
+	}
+
 	// A deletion that only the audit notices, and that DescribeCluster reports vaguely.
 	r.EKS.SetQuirks(ekssim.Quirks{NoClusterIsClientError: true})
 	r.EKS.RemoveCluster(c.ARN())
@@ -106,7 +120,7 @@ func TestAMisspeltActionIsBothDeniedAndUnused(t *testing.T) {
 
 func TestAStackDoesNotDeployWithoutWhatLambdaItselfNeeds(t *testing.T) {
 	for _, action := range []string{"sqs:ReceiveMessage", "logs:PutLogEvents", "sts:AssumeRole"} {
-		_, err := rig.New(t.Context(), sandbox.Options{InMemory: true, Template: strings.Replace(eksdrift.Template(), action, action+"s", 1)})
+		_, err := rig.New(t.Context(), sandbox.Options{InMemory: true, Template: strings.ReplaceAll(eksdrift.Template(), action, action+"s")})
 		if err == nil || !strings.Contains(err.Error(), "not authorized to perform: "+action) {
 			t.Errorf("without %s: got %v", action, err)
 		}
