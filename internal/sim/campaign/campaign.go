@@ -1,8 +1,8 @@
 // Package campaign plays random histories against the real handlers in a sandbox, with faults,
 // and checks eksdrift's promises at every call. docs/campaign.md states each check.
 //
-// The checks read the simulator's log and what the table stores. They call none of the
-// product's decisions, so that they cannot share its mistakes.
+// The checks rest on the simulator's log and on the campaign's own record of what people ordered. They call none
+// of the product's decisions, so that they cannot share its mistakes.
 package campaign
 
 import (
@@ -19,7 +19,6 @@ import (
 
 	"eksdrift/internal/model/access"
 	"eksdrift/internal/model/desired"
-	"eksdrift/internal/model/journal"
 	"eksdrift/internal/sim/ekssim"
 	"eksdrift/internal/sim/rig"
 	"eksdrift/internal/sim/sandbox"
@@ -29,7 +28,7 @@ import (
 // Check names one of the things that must hold.
 type Check string
 
-// The checks: one for each promise, and two for what follows from them all.
+// The checks: one for each promise, and three for what follows from them all.
 const (
 	NoLockout       Check = "no lockout"
 	CleanMeansRead  Check = "clean means read whole"
@@ -39,6 +38,9 @@ const (
 	PipelineWins    Check = "the pipeline wins"
 	NoAlertLost     Check = "no alert is lost"
 	Removable       Check = "removal changes nothing"
+	NeverSilent     Check = "powerful access is never silent"
+	FewPages        Check = "one cause, few pages"
+	RetiresRightly  Check = "only a deleted cluster's sources are retired"
 	Converges       Check = "converges"
 	NoStrayFailure  Check = "no failure without a fault"
 )
@@ -46,7 +48,8 @@ const (
 // Checks lists the checks.
 func Checks() []Check {
 	return []Check{
-		NoLockout, CleanMeansRead, NoWriteIfSame, RecordFirst, EventsOnlyPoint, PipelineWins, NoAlertLost, Removable, Converges, NoStrayFailure,
+		NoLockout, CleanMeansRead, NoWriteIfSame, RecordFirst, EventsOnlyPoint, PipelineWins, NoAlertLost, Removable,
+		NeverSilent, FewPages, RetiresRightly, Converges, NoStrayFailure,
 	}
 }
 
@@ -69,15 +72,11 @@ func (t Tally) Add(other Tally) {
 	}
 }
 
-// moves is how many things people do in one history, not counting those that interrupt a run.
-const moves = 10
-
 // world is one history being played.
 type world struct {
 	*rig.Rig
 	ctx     context.Context
 	clock   *simclock.Manual
-	cluster *ekssim.Cluster
 	quirks  ekssim.Quirks
 	maxMode desired.Mode
 	// random is used only where one goroutine runs. Calls that may overlap use randomFor.
@@ -86,12 +85,18 @@ type world struct {
 	turns  *turnstile
 	trace  io.Writer
 
-	// focus, if set, is the principal that most moves are about, in quick succession.
-	focus         access.Principal
+	plot     plot
+	clusters []*cluster
+	// baseline is what has been pushed for every cluster.
+	baseline sources
+	// firstRecreated is when IAM first made a role anew.
+	firstRecreated map[access.Principal]time.Time
+
 	faultRates    faultRates
+	outage        outage
+	hindrances    []hindrance
 	pendingEvents []pendingEvent
-	past          past
-	orders        orders
+	log           callLog
 	// busy is set during a move that was made in the middle of a call.
 	busy bool
 
@@ -101,35 +106,13 @@ type world struct {
 	broken []error
 }
 
-// past is what the checks remember besides the simulator's log.
-type past struct {
-	// unlogged is when a principal last changed in a way that EKS does not log: its role was
-	// recreated, or its node group came or went.
-	unlogged       map[access.Principal]time.Time
-	firstRecreated map[access.Principal]time.Time
-	// bound holds the principals that have been declared from the start, and for which nobody
-	// has asked for an entry since.
-	bound map[access.Principal]bool
-	// forcedRemoval is when eksdrift last wrote to a principal under a revocation or an expiry.
-	forcedRemoval map[access.Principal]time.Time
-	// granted holds what grants have given, and nothing else accounts for.
-	granted map[access.Principal]rights
-	// holdable holds the principals that the pipeline has written to, or an undo has named.
-	holdable map[access.Principal]bool
-	// writers holds the session behind each of eksdrift's writes. delivered holds when the event of a write first
-	// reached the reconciler. Both are keyed by request id.
-	writers   map[string]*session
-	delivered map[string]time.Time
-	// callers holds the calls of everyone else.
+// callLog is what the checks remember of the calls that passed the gateway, besides EKS's own log.
+type callLog struct {
+	// heard is when the event of a write first reached intake, and served when it first reached the reconciler.
+	heard, served map[access.RequestID]time.Time
+	// callers holds the calls to EKS of everyone but eksdrift.
 	callers map[access.RequestID]callOn
-	// lastWriter is the session that last wrote to EKS.
-	lastWriter *session
-	sends      []send
-	runs       []journal.RunID
-	// nodeGroup is set while the cluster has its node group.
-	nodeGroup bool
-	// breakGlass is set once the break-glass role has been declared as such.
-	breakGlass bool
+	sends   []send
 	// sessions counts the sessions begun, and failures the invocations that failed.
 	sessions, failures int
 }
@@ -150,11 +133,9 @@ func newWorld(ctx context.Context, seed uint64, trace io.Writer) *world {
 	return &world{
 		ctx: ctx, clock: simclock.New(), random: rand.New(rand.NewPCG(seed, 0)),
 		seed: seed, turns: newTurnstile(), trace: trace, tally: NewTally(),
-		past: past{
-			unlogged: map[access.Principal]time.Time{}, firstRecreated: map[access.Principal]time.Time{}, holdable: map[access.Principal]bool{},
-			bound: map[access.Principal]bool{admin: true, dev: true}, granted: map[access.Principal]rights{},
-			forcedRemoval: map[access.Principal]time.Time{},
-			writers:       map[string]*session{}, delivered: map[string]time.Time{}, callers: map[access.RequestID]callOn{},
+		firstRecreated: map[access.Principal]time.Time{},
+		log: callLog{
+			heard: map[access.RequestID]time.Time{}, served: map[access.RequestID]time.Time{}, callers: map[access.RequestID]callOn{},
 		},
 	}
 }
@@ -163,19 +144,28 @@ func (w *world) play() error {
 	if err := w.deploy(); err != nil {
 		return err
 	}
+	w.plot = w.randomPlot()
 	w.populate()
-	w.faultRates, w.focus = w.randomFaultRates(), pick(w, "", "", dev, dev, admin)
-	for range moves {
-		w.move()
+	w.faultRates = w.randomFaultRates()
+	for _, act := range w.randomActs() {
+		act()
 		if !w.oneIn(4) {
 			w.pass(w.randomWait())
 		}
 	}
 	w.stopFaults()
 	w.checkConvergence()
-	w.checkAlerts()
+	for _, c := range w.clusters {
+		c.checkAlerts()
+		c.checkRetired()
+	}
+	if w.plot.fleet {
+		w.strikeFleet()
+	} else {
+		w.checkRemoval()
+	}
+	w.awaitPages()
 	w.checkAttribution()
-	w.checkRemoval()
 	w.checkDeadLetters()
 	return errors.Join(append(w.broken, w.Close())...)
 }

@@ -19,14 +19,12 @@ import (
 )
 
 var (
-	histories = flag.Uint64("histories", 24, "how many histories to play")
-	replays   = flag.Uint64("replays", 4, "how many histories to play twice")
-	first     = flag.Uint64("seed", 1, "the seed of the first history")
-	traced    = flag.Bool("story", false, "print all that happens")
+	histories   = flag.Uint64("histories", 24, "how many histories to play")
+	replays     = flag.Uint64("replays", 4, "how many histories to play twice")
+	first       = flag.Uint64("seed", 1, "the seed of the first history")
+	traced      = flag.Bool("story", false, "print all that happens")
+	maxFailures = flag.Int("failures", 20, "how many failing histories end the test early")
 )
-
-// maxFailures ends a soak early, since more failing seeds would say nothing new.
-const maxFailures = 20
 
 func TestPromisesHoldUnderFaults(t *testing.T) {
 	// A history keeps little and allocates much.
@@ -45,7 +43,7 @@ func TestPromisesHoldUnderFaults(t *testing.T) {
 	for seed := *first; seed < *first+*histories; seed++ {
 		group.Go(func() error {
 			mu.Lock()
-			enough := failures >= maxFailures
+			enough := failures >= *maxFailures
 			mu.Unlock()
 			if enough {
 				return nil

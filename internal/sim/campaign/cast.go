@@ -2,6 +2,7 @@ package campaign
 
 import (
 	"reflect"
+	"slices"
 	"time"
 
 	"eksdrift/internal/decide/timing"
@@ -10,10 +11,16 @@ import (
 	"eksdrift/internal/sim/ekssim"
 )
 
-// The cluster and its principals. They are few, so that moves often meet.
+// The clusters and their principals. They are few, so that moves often meet.
 const (
-	prod  access.ClusterARN = "arn:aws:eks:eu-west-1:111122223333:cluster/prod"
-	roles access.Principal  = "arn:aws:iam::111122223333:role/"
+	clusterPrefix access.ClusterARN = "arn:aws:eks:eu-west-1:111122223333:cluster/"
+	// prod may have entries that AWS owns, stage may be rebuilt, and edge starts with no source of its own.
+	prod                           = clusterPrefix + "prod"
+	stage                          = clusterPrefix + "stage"
+	edge                           = clusterPrefix + "edge"
+	everyCluster access.ClusterARN = "arn:aws:eks:*:*:cluster/*"
+
+	roles access.Principal = "arn:aws:iam::111122223333:role/"
 
 	admin      = roles + "platform-admin"
 	breakGlass = roles + "break-glass"
@@ -22,24 +29,38 @@ const (
 	nodes      = roles + "nodes"
 	capability = roles + "argo-cd"
 	terraform  = roles + "ci/terraform"
+	// No source declares these. The player acts as contractor, and gives access to intruder.
+	contractor = roles + "contractor"
+	intruder   = roles + "intruder"
+	vendor     = roles + "vendor-agent"
 )
 
-// The sources. Two of them may name dev.
+// The sources. Each of them may name dev.
 const (
 	platformSource  desired.SourceName = "platform"
 	pipelineSource  desired.SourceName = "terraform"
+	fleetSource     desired.SourceName = "fleet"
+	adminPolicy     access.PolicyName  = "AmazonEKSAdminPolicy"
+	adminViewPolicy access.PolicyName  = "AmazonEKSAdminViewPolicy"
 	viewPolicy      access.PolicyName  = "AmazonEKSViewPolicy"
 	editPolicy      access.PolicyName  = "AmazonEKSEditPolicy"
 	declaredName                       = "dev:{{SessionName}}"
 	pipelineSession                    = "apply"
+	kubeSystem                         = "kube-system"
 )
 
 func people() []access.Principal { return []access.Principal{admin, breakGlass, dev, deployer} }
 
 // everyone lists the principals whose entries eksdrift may have to write.
-func everyone() []access.Principal { return append(people(), nodes) }
+func everyone() []access.Principal {
+	return slices.Concat(people(), decoys(), []access.Principal{nodes, intruder, vendor})
+}
 
-func allNamespaces() []string { return []string{"web", "dev-*", "ops"} }
+func decoys() []access.Principal {
+	return []access.Principal{roles + "decoy-1", roles + "decoy-2", roles + "decoy-3"}
+}
+
+func allNamespaces() []string { return []string{"web", "dev-*", kubeSystem} }
 
 // randomQuirks sets every field, so that a new one is played both ways without further ado.
 func (w *world) randomQuirks() ekssim.Quirks {
@@ -61,37 +82,37 @@ func (w *world) randomQuirks() ekssim.Quirks {
 	return quirks
 }
 
-// populate makes a cluster that is as declared, and lets the stack audit it.
+// populate makes clusters that are as declared, and lets the stack audit them.
 func (w *world) populate() {
-	w.cluster = w.EKS.AddCluster(ekssim.Spec{
-		ARN: string(prod), AuthenticationMode: pick(w, ekssim.API, ekssim.APIAndConfigMap), NoServiceRole: w.oneIn(2),
-	})
-	for _, p := range everyone() {
+	for _, p := range append(everyone(), terraform, contractor) {
 		w.IAM.Ensure(string(p))
 	}
+	for _, arn := range []access.ClusterARN{prod, stage, edge} {
+		w.addCluster(arn)
+	}
 	if w.oneIn(4) {
-		w.cluster.PutCapability(ekssim.Capability{Name: "argo", Role: string(capability), Type: "ARGOCD"})
+		w.cluster(prod).simulated().PutCapability(ekssim.Capability{Name: "argo", Role: string(capability), Type: "ARGOCD"})
 	}
 	if w.oneIn(3) {
-		w.toggleNodeGroup()
+		w.cluster(prod).toggleNodeGroup()
 	}
-	documents := []desired.Document{
-		{Cluster: prod, Source: platformSource, Settings: w.randomSettings(), Entries: []desired.Declaration{adminDeclaration(admin)}},
-		{Cluster: prod, Source: pipelineSource, Entries: []desired.Declaration{w.randomDeclaration(dev)}},
+	if w.plot.baseline {
+		w.push(w.randomBaseline())
 	}
-	if w.oneIn(3) {
-		documents[0].Entries = append(documents[0].Entries, adminDeclaration(breakGlass))
-	}
-	for _, doc := range documents {
-		for _, e := range doc.Entries {
-			entry := ekssim.Entry{Principal: string(e.Principal), Username: e.Username, Groups: e.Groups}
-			for _, policy := range e.PolicyList() {
-				entry.Policies = append(entry.Policies, ekssim.Policy(string(policy), e.Scope(policy).Namespaces...))
-			}
-			w.cluster.PutEntry(entry)
+	for _, arn := range []access.ClusterARN{prod, stage} {
+		platform := desired.Document{
+			Cluster: arn, Source: platformSource, Settings: w.randomSettings(), Entries: []desired.Declaration{adminDeclaration(admin)},
 		}
+		if w.oneIn(3) {
+			platform.Entries = append(platform.Entries, adminDeclaration(breakGlass))
+		}
+		w.push(platform, desired.Document{Cluster: arn, Source: pipelineSource, Entries: []desired.Declaration{w.randomDeclaration(dev)}})
 	}
-	w.push(documents...)
+	for _, c := range w.clusters {
+		c.seedAsDeclared()
+	}
+	// Nothing declares this admin of edge, who was there before eksdrift came.
+	w.cluster(edge).seed(deployer, rightsIn(new(adminDeclaration(deployer).Entry)))
 	w.pass(time.Minute)
 }
 
@@ -100,10 +121,23 @@ func (w *world) randomSettings() *desired.Settings {
 		Mode:        pick(w, desired.Enforce, desired.Enforce, desired.Enforce, desired.Enforce, desired.Repair, desired.Alert),
 		MaxRemovals: new(pick(w, 1, 3, 10, 10)),
 	}
-	if w.seed%4 != 0 { // By the seed, so that every push of a history agrees.
+	if w.plot.trusted {
 		settings.TrustedWriters = access.Patterns{access.Pattern(terraform)}
 	}
+	if w.plot.ignore && w.oneIn(2) {
+		settings.Ignore = access.Patterns{access.Pattern(pick(w, dev, deployer))}
+	}
 	return settings
+}
+
+func (w *world) randomBaseline() desired.Document {
+	doc := desired.Document{
+		Cluster: everyCluster, Source: fleetSource, Settings: w.randomSettings(), Entries: []desired.Declaration{adminDeclaration(admin)},
+	}
+	if w.oneIn(2) {
+		doc.Entries = append(doc.Entries, w.randomDeclaration(dev))
+	}
+	return doc
 }
 
 func adminDeclaration(p access.Principal) desired.Declaration {
@@ -122,7 +156,7 @@ func (w *world) randomDeclaration(p access.Principal) desired.Declaration {
 }
 
 func (w *world) randomPolicy() access.PolicyName {
-	return pick(w, viewPolicy, editPolicy, editPolicy, access.ClusterAdminPolicy)
+	return pick(w, viewPolicy, viewPolicy, editPolicy, editPolicy, adminViewPolicy, access.ClusterAdminPolicy)
 }
 
 func (w *world) randomGroups() []string {

@@ -1,7 +1,6 @@
 package campaign
 
 import (
-	"encoding/json"
 	"slices"
 	"time"
 
@@ -9,43 +8,13 @@ import (
 	"eksdrift/internal/format/message"
 	"eksdrift/internal/model/access"
 	"eksdrift/internal/model/journal"
-	"eksdrift/internal/sim/gateway"
 )
 
-// send is a message that SNS has taken.
-type send struct {
-	message.Message
-	by *session
-}
-
-// noteSend checks that a message is repeated only after a fault.
-func (w *world) noteSend(s *session, c *gateway.Call) {
-	var (
-		variants struct{ Default string }
-		message  message.Message
-	)
-	w.must(json.Unmarshal([]byte(c.Params.Get("Message")), &variants))
-	w.must(json.Unmarshal([]byte(variants.Default), &message))
-	w.say("  #%d tells %s: %s", s.number, message.Type, message.Title)
-	for _, item := range message.Findings {
-		w.say("    %s %s %s %s %s (%s) %v: %s",
-			item.ID, item.Status, item.Kind, item.Principal.Name(), item.Policy.Name(), item.Guard, item.Done, item.Reason)
-	}
-	for _, earlier := range slices.Backward(w.past.sends) {
-		if earlier.ID == message.ID {
-			// A fault in either sender may have kept the first send's success from being stored in time.
-			w.require(NoAlertLost, earlier.by.faults+s.faults > 0, "%q was sent again after a confirmed send", message.Title)
-			break
-		}
-	}
-	w.past.sends = append(w.past.sends, send{Message: message, by: s})
-}
-
 // told returns the messages about findings that on-call got, without repeats, in the order in which they were decided.
-func (w *world) told() []message.Message {
+func (c *cluster) told() []message.Message {
 	var messages []message.Message
-	for _, sent := range w.past.sends {
-		if !slices.ContainsFunc(messages, func(m message.Message) bool { return m.ID == sent.ID }) {
+	for _, sent := range c.log.sends {
+		if sent.Cluster == c.arn && !slices.ContainsFunc(messages, func(m message.Message) bool { return m.ID == sent.ID }) {
 			messages = append(messages, sent.Message)
 		}
 	}
@@ -53,80 +22,89 @@ func (w *world) told() []message.Message {
 	return messages
 }
 
-// checkAlerts checks, once the faults have stopped, that no alert is lost.
-func (w *world) checkAlerts() {
-	messages := w.told()
-	w.checkAnnounced(messages)
-	w.checkRepairsTold(messages)
-
-	open, ended := map[alert.ID]message.Item{}, map[alert.ID]bool{}
-	for _, message := range messages {
-		for _, item := range message.Findings {
-			w.require(NoAlertLost, !ended[item.ID], "%s of %s is %s after its end", item.Kind, item.Principal.Name(), item.Status)
-			open[item.ID] = item
-			if item.Status != alert.Open {
-				ended[item.ID] = true
-				delete(open, item.ID)
+// openFindings returns the last word on each finding that on-call believes to be open.
+func (c *cluster) openFindings() []message.Item {
+	var open []message.Item
+	for _, m := range c.told() {
+		for _, item := range m.Findings {
+			open = slices.DeleteFunc(open, func(earlier message.Item) bool { return earlier.ID == item.ID })
+			if item.Status == alert.Open {
+				open = append(open, item)
 			}
 		}
 	}
+	return open
+}
+
+// checkAlerts checks, once the faults have stopped, that no alert is lost.
+func (c *cluster) checkAlerts() {
+	messages := c.told()
+	c.checkAnnounced(messages)
+	c.checkRepairsTold(messages)
+
+	ended := map[alert.ID]bool{}
+	for _, message := range messages {
+		for _, item := range message.Findings {
+			c.require(NoAlertLost, !ended[item.ID], "%s of %s is %s after its end", item.Kind, item.Principal.Name(), item.Status)
+			ended[item.ID] = item.Status == alert.Repaired || item.Status == alert.Resolved
+		}
+	}
 	reported := map[access.Principal]bool{}
-	for _, item := range open {
+	for _, item := range c.openFindings() {
 		reported[item.Principal] = true
-		w.require(NoAlertLost, w.stillWrong(item), "%s of %q is over, and on-call was not told", item.Kind, item.Principal.Name())
+		c.require(NoAlertLost, c.stillWrong(item), "%s of %q is over, and on-call was not told", item.Kind, item.Principal.Name())
 	}
 	for _, p := range everyone() {
-		if w.drifted(p) {
-			w.require(NoAlertLost, reported[p], "%s has %v, and on-call was not told", p.Name(), w.live(p))
+		if c.status() != gone && c.compares(p) && c.drifted(p) {
+			c.require(NoAlertLost, reported[p], "%s has %v, and on-call was not told", p.Name(), c.live(p))
 		}
 	}
 }
 
-func (w *world) drifted(p access.Principal) bool {
-	return !slices.Equal(w.live(p), w.wanted(p, w.clock.Now()))
+func (c *cluster) drifted(p access.Principal) bool {
+	return !slices.Equal(c.live(p), c.wanted(p, c.clock.Now()))
 }
 
-func (w *world) stillWrong(item message.Item) bool {
+func (c *cluster) stillWrong(item message.Item) bool {
 	switch p := item.Principal; {
 	case item.Kind == alert.KindFight, item.Kind == alert.KindUnreadable:
 		return false
 	case item.Kind == alert.KindNoEvents:
 		// Only an event ends this finding, and none arrives once the faults have stopped.
 		return true
+	case c.status() == gone, p != "" && !c.compares(p) && !c.orders.forcedRemoval(p, c.clock.Now()):
+		return false
 	case p == "":
-		return !slices.ContainsFunc(append(people(), capability), func(p access.Principal) bool {
-			return w.works(p) && w.live(p).has(clusterAdmin)
+		return !slices.ContainsFunc(append(everyone(), capability), func(p access.Principal) bool {
+			return c.works(p) && c.live(p).has(clusterAdmin)
 		})
 	case item.Kind.FromIAM():
-		return w.recreated(p)
-	case w.orders.grantedAlone(p) && w.orders.forcedRemoval(p, w.clock.Now()):
-		// The grant's end is overdue, whatever the sources still declare.
-		return w.live(p) != nil
+		return c.recreated(p)
 	case item.Policy != "":
 		name := string(item.Policy.Name())
-		return !slices.Equal(w.live(p).about(name), w.wanted(p, w.clock.Now()).about(name))
+		return !slices.Equal(c.live(p).about(name), c.wanted(p, c.clock.Now()).about(name))
 	default:
-		return w.drifted(p)
+		return c.drifted(p)
 	}
 }
 
 // checkAnnounced requires a message for each order and each batch of findings in history.
-func (w *world) checkAnnounced(messages []message.Message) {
-	history, err := w.Store.History(w.ctx, prod, time.Time{}.Add(time.Hour))
-	w.must(err)
+func (c *cluster) checkAnnounced(messages []message.Message) {
+	history, err := c.Store.History(c.ctx, c.arn, time.Time{}.Add(time.Hour))
+	c.must(err)
 	for _, record := range history {
 		if record.Kind == journal.Order || record.Kind == journal.Findings {
 			sent := slices.ContainsFunc(messages, func(m message.Message) bool { return m.Time.Equal(record.Time) })
-			w.require(NoAlertLost, sent, "%q is in history, and was never sent", record.Summary)
+			c.require(NoAlertLost, sent, "%q is in history, and was never sent", record.Summary)
 		}
 	}
 }
 
 // checkRepairsTold requires that every repair in EKS's log is followed by a message which says
 // that eksdrift wrote to that principal.
-func (w *world) checkRepairsTold(messages []message.Message) {
-	for _, write := range w.EKS.Writes() {
-		by := w.past.writers[write.RequestID]
+func (c *cluster) checkRepairsTold(messages []message.Message) {
+	for _, write := range c.EKS.Writes() {
+		by := c.past.writers[write.RequestID]
 		if by == nil || by.ordered != nil || slices.Equal(rightsOf(write.Before), rightsOf(write.After)) {
 			continue
 		}
@@ -135,7 +113,7 @@ func (w *world) checkRepairsTold(messages []message.Message) {
 				return string(item.Principal) == write.Principal && item.Run != ""
 			})
 		})
-		w.require(NoAlertLost, told, "%s #%d called %s on %s, and on-call was not told",
+		c.require(NoAlertLost, told, "%s #%d called %s on %s, and on-call was not told",
 			by.name, by.number, write.Action, access.Principal(write.Principal).Name())
 	}
 }

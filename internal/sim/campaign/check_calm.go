@@ -7,10 +7,10 @@ import (
 
 	"eksdrift/internal/aws/table"
 	"eksdrift/internal/decide/guard"
-	"eksdrift/internal/decide/ledger"
 	"eksdrift/internal/decide/timing"
 	"eksdrift/internal/model/access"
 	"eksdrift/internal/model/desired"
+	"eksdrift/internal/sim/ekssim"
 )
 
 // stopFaults ends the faults, and waits until an audit and all that follows from it write nothing.
@@ -18,6 +18,7 @@ func (w *world) stopFaults() {
 	const maxAudits = 6
 	w.say("==== the faults stop")
 	w.faultRates = faultRates{}
+	w.pass(max(w.outage.until.Sub(w.clock.Now()), 0).Truncate(time.Second))
 	for range maxAudits {
 		written := len(w.EKS.Writes())
 		w.pass(time.Hour)
@@ -25,9 +26,11 @@ func (w *world) stopFaults() {
 			return
 		}
 	}
-	remembered, err := json.Marshal(w.ledger())
-	w.must(err)
-	w.say("%s", remembered)
+	for _, c := range w.clusters {
+		remembered, err := json.Marshal(c.stored().Ledger)
+		w.must(err)
+		w.say("%s: %s", c, remembered)
+	}
 	w.require(Converges, false, "eksdrift is still busy after %d audits", maxAudits)
 }
 
@@ -40,65 +43,82 @@ func (w *world) runRechecks() bool {
 			return slices.Contains([]table.Task{table.TaskAudit, table.TaskDiscover, table.TaskList, table.TaskHealth}, due.Task)
 		}
 		w.must(err)
-		if len(slices.DeleteFunc(dues, recurs)) == 0 {
+		if dues = slices.DeleteFunc(dues, recurs); len(dues) == 0 {
 			return true
 		}
-		wait := w.ledger().NextRun().Sub(w.clock.Now())
+		var wait time.Duration
+		if c := w.cluster(dues[0].Cluster); c != nil {
+			wait = c.stored().Ledger.NextRun().Sub(w.clock.Now())
+		}
 		w.pass(max(wait.Truncate(time.Second), timing.Lag) + time.Second)
 	}
 	return false
 }
 
-func (w *world) ledger() *ledger.Ledger {
-	state, err := w.Store.Load(w.ctx, prod)
-	w.must(err)
-	if err != nil {
-		return &ledger.Ledger{}
-	}
-	return &state.Ledger
-}
-
 // checkConvergence requires that everything which may be repaired is repaired. Holds and removal limits wait for a
 // person, so the check overrides them as a person would.
 func (w *world) checkConvergence() {
-	left := slices.DeleteFunc(everyone(), w.converged)
-	if len(left) > 0 {
-		stored := w.ledger()
+	overridden := false
+	for _, c := range w.clusters {
+		left := slices.DeleteFunc(everyone(), c.converged)
 		for _, p := range left {
-			waits := slices.ContainsFunc(stored.Findings(), func(r *ledger.OpenFinding) bool {
-				return r.Principal == p && (r.Guard == guard.RemovalLimit || (stored.Principals[p].Hold != nil && w.past.holdable[p]))
-			})
-			w.require(Converges, waits, "%s is left with %v, and nothing holds it", p.Name(), w.live(p))
+			w.require(Converges, c.waitsForPerson(p), "%s on %s is left with %v, and nothing holds it", p.Name(), c, c.live(p))
 		}
-		w.reconcileAs(true, true)
+		if len(left) > 0 {
+			c.reconcileAs(true, true)
+			overridden = true
+		}
+	}
+	if overridden {
 		w.stopFaults()
 	}
-	for _, p := range everyone() {
-		w.require(Converges, w.converged(p), "%s has %v, and %v is wanted in mode %s", p.Name(), w.live(p), w.wanted(p, w.clock.Now()), w.mode())
+	for _, c := range w.clusters {
+		for _, p := range everyone() {
+			c.require(Converges, c.converged(p), "%s has %v, and %v is wanted in mode %s", p.Name(), c.live(p), c.wanted(p, w.clock.Now()), c.mode())
+		}
 	}
 }
 
+// waitsForPerson reports whether on-call has been told that a principal's repair is left to them: by a removal limit,
+// or by the hold of a change that the pipeline or an undo did make.
+func (c *cluster) waitsForPerson(p access.Principal) bool {
+	for _, item := range c.openFindings() {
+		if item.Principal == p && (item.Guard == guard.RemovalLimit || c.past.holdable[p]) {
+			return true
+		}
+	}
+	return false
+}
+
 // converged reports whether a principal is as wanted, as far as the mode and the guards allow.
-func (w *world) converged(p access.Principal) bool {
-	live, wanted := w.live(p), w.wanted(p, w.clock.Now())
+func (c *cluster) converged(p access.Principal) bool {
+	live, wanted := c.live(p), c.wanted(p, c.clock.Now())
 	missing, extra := wanted.without(live), live.without(wanted)
 	lastAdmin := extra.has(clusterAdmin) && !slices.ContainsFunc(people(), func(other access.Principal) bool {
-		return other != p && w.orders.declared(other).has(clusterAdmin) && w.live(other).has(clusterAdmin) && !w.recreated(other)
+		return other != p && c.declared(other).has(clusterAdmin) && c.live(other).has(clusterAdmin) && !c.recreated(other)
 	})
-	protected := wanted == nil && (p == nodes || (p == breakGlass && w.past.breakGlass))
+	protected := wanted == nil && (p == nodes || (p == breakGlass && c.past.breakGlass))
 	switch {
-	case w.orders.revoked(p) && w.maxMode == desired.Enforce:
+	case c.status() == gone:
+		return true
+	case c.orders.revoked(p) && c.maxMode == desired.Enforce:
 		return live == nil || lastAdmin || protected
-	case w.maxMode == desired.Enforce && !lastAdmin && slices.ContainsFunc(w.past.granted[p], extra.has):
+	case c.maxMode == desired.Enforce && !lastAdmin && slices.ContainsFunc(c.past.granted[p], extra.has):
 		// A grant ends in every mode.
 		return false
-	case w.mode() == desired.Alert, w.recreated(p) && len(missing) > 0:
+	case !c.compares(p), c.mode() == desired.Alert, live == nil && c.masksAWSAuth(p), c.recreated(p) && len(missing) > 0:
 		return true
-	case w.mode() == desired.Repair:
+	case c.mode() == desired.Repair:
 		// Changing a username takes the old one away.
 		return len(missing.without(missing.about("username"))) == 0
 	case lastAdmin && wanted != nil:
 		return len(missing) == 0 && slices.Equal(extra, extra.about(string(access.ClusterAdminPolicy)))
 	}
-	return len(missing) == 0 && (len(extra) == 0 || lastAdmin || protected || w.recreated(p) && wanted != nil)
+	return len(missing) == 0 && (len(extra) == 0 || lastAdmin || protected || c.recreated(p) && wanted != nil)
+}
+
+// masksAWSAuth reports whether only the baseline asks for a principal's entry, with less than cluster admin, on a
+// cluster that still reads aws-auth.
+func (c *cluster) masksAWSAuth(p access.Principal) bool {
+	return c.simulated().Spec().AuthenticationMode == ekssim.APIAndConfigMap && c.orders.own.declared(p) == nil && !c.declared(p).has(clusterAdmin)
 }

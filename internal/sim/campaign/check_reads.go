@@ -7,39 +7,40 @@ import (
 )
 
 // checkClean checks that a session which calls the cluster clean has read it whole.
-func (w *world) checkClean(s *session) {
-	w.require(CleanMeansRead, s.listed, "%s #%d says clean, and has not listed the entries", s.name, s.number)
+func (c *cluster) checkClean(v *visit) {
+	c.require(CleanMeansRead, v.listed, "%s #%d says clean, and has not listed the entries", v.name, v.number)
 	for _, p := range everyone() {
-		if len(w.unseen(p, s.started)) > 0 || w.past.unlogged[p].After(s.started) {
+		if !c.compares(p) || len(c.unseen(p, v.started)) > 0 || c.past.unlogged[p].After(v.started) {
 			continue
 		}
-		live := w.live(p)
-		read := s.read[readOf{"DescribeAccessEntry", p}] && (p == nodes || s.read[readOf{"ListAssociatedAccessPolicies", p}])
-		w.require(CleanMeansRead, live == nil || read, "%s #%d says clean, and has not read %s", s.name, s.number, p.Name())
-		asWanted := slices.Equal(live, w.wanted(p, s.started)) || slices.Equal(live, w.wanted(p, s.lastRead))
-		w.require(CleanMeansRead, asWanted || w.orders.changed.After(s.started), "%s #%d says clean, but %s has %v",
-			s.name, s.number, p.Name(), live)
+		live := c.live(p)
+		read := v.read[readOf{"DescribeAccessEntry", p}] && (p == nodes || v.read[readOf{"ListAssociatedAccessPolicies", p}])
+		c.require(CleanMeansRead, live == nil || read, "%s #%d says clean, and has not read %s", v.name, v.number, p.Name())
+		asWanted := slices.Equal(live, c.wanted(p, v.started)) || slices.Equal(live, c.wanted(p, v.lastRead))
+		c.require(CleanMeansRead, asWanted || c.orders.changed.After(v.started), "%s #%d says clean, but %s has %v",
+			v.name, v.number, p.Name(), live)
 	}
 }
 
 // checkRead checks that a write rests on a read made under the same lease.
-func (w *world) checkRead(a attempt) {
-	w.require(EventsOnlyPoint, a.by.listed || a.by.read[readOf{"DescribeAccessEntry", a.principal}], "%s without reading it", a)
-	overtaken := w.past.lastWriter != nil && w.past.lastWriter.started.After(a.by.started)
-	w.require(EventsOnlyPoint, !overtaken, "%s after a later run had written", a)
-	w.past.lastWriter = a.by
+func (c *cluster) checkRead(a attempt) {
+	c.require(EventsOnlyPoint, a.by.listed || a.by.read[readOf{"DescribeAccessEntry", a.principal}], "%s without reading it", a)
+	overtaken := c.past.lastWriter != nil && c.past.lastWriter.started.After(a.by.started)
+	c.require(EventsOnlyPoint, !overtaken, "%s after a later run had written", a)
+	c.past.lastWriter = a.by
 }
 
 // checkAttribution checks that whoever an alert names did make that call, on that principal.
 func (w *world) checkAttribution() {
-	for _, sent := range w.past.sends {
-		for _, item := range sent.Findings {
-			change := item.Cause.Change
-			if change == nil || change.Call.OnCluster() || change.Actor.Principal == access.Principal(w.Operator.ARN) {
-				continue
+	for _, sent := range w.log.sends {
+		for _, item := range sent.blamed {
+			for _, change := range item.changes() {
+				if change.Call.OnCluster() || change.Actor.Principal == access.Principal(w.Operator.ARN) || change.Actor.Principal.IsServiceLinked() {
+					continue
+				}
+				made := w.log.callers[change.Request] == callOn{caller: change.Actor.ARN, cluster: sent.Cluster, principal: item.Principal}
+				w.require(EventsOnlyPoint, made || sent.Cluster == "", "the alert on %s blames %+v", item.Principal.Name(), change)
 			}
-			made := w.past.callers[change.Request] == callOn{caller: change.Actor.ARN, principal: item.Principal}
-			w.require(EventsOnlyPoint, made, "the alert on %s blames %+v", item.Principal.Name(), change)
 		}
 	}
 }

@@ -7,81 +7,107 @@ import (
 	"eksdrift/internal/sim/ekssim"
 )
 
-// move has somebody do something.
-func (w *world) move() {
-	pick(w,
-		w.consoleEdit, w.consoleEdit, w.consoleEdit, w.consoleEdit, w.consoleEdit, w.consoleEdit,
-		w.apply, w.apply, w.apply, w.pushPlatform, w.pushPlatform, w.pushPlatform,
-		w.order, w.order, w.order, w.order, w.reconcile, w.plan, w.audit, w.changeSurroundings,
-	)()
+// move has somebody do something on a cluster.
+func (c *cluster) move() {
+	if c.offstage {
+		return
+	}
+	moves := []func(){
+		c.consoleEdit, c.consoleEdit, c.consoleEdit, c.consoleEdit, c.consoleEdit, c.consoleEdit,
+		c.apply, c.apply, c.apply, c.order, c.order, c.order, c.order, c.reconcile, c.plan, c.audit, c.changeSurroundings,
+	}
+	if c.arn != edge || c.oneIn(4) {
+		moves = append(moves, c.pushPlatform, c.pushPlatform, c.pushPlatform, c.rollback)
+	}
+	if c.plot.baseline {
+		moves = append(moves, func() { c.push(c.randomBaseline()) })
+	}
+	pick(c.world, moves...)()
+}
+
+// randomCluster returns where a move is made.
+func (w *world) randomCluster() *cluster {
+	arn := w.plot.home
+	if w.oneIn(3) {
+		arn = pick(w, prod, stage, edge)
+	}
+	if c := w.cluster(arn); !c.offstage {
+		return c
+	}
+	return w.cluster(prod)
 }
 
 // choose returns whom a move is about.
 func (w *world) choose(principals ...access.Principal) access.Principal {
-	if slices.Contains(principals, w.focus) && !w.oneIn(4) {
-		return w.focus
+	if slices.Contains(principals, w.plot.focus) && !w.oneIn(4) {
+		return w.plot.focus
 	}
 	return pick(w, principals...)
 }
 
 // consoleEdit is a stranger's edit. EKS may refuse it, and that makes an event too.
-func (w *world) consoleEdit() {
-	console, p := w.Console(prod), w.choose(admin, admin, dev, dev, dev, deployer, breakGlass, nodes, capability)
-	entry, exists := w.cluster.Entry(string(p))
+func (c *cluster) consoleEdit() {
+	console, p := c.Console(c.arn), c.choose(admin, admin, dev, dev, dev, deployer, breakGlass, nodes, capability)
+	entry, exists := c.entry(p)
 	switch {
 	case p == nodes:
-		_ = console.Delete(w.ctx, p)
+		_ = console.Delete(c.ctx, p)
 	case p == capability:
-		_ = console.Associate(w.ctx, p, w.randomPolicy())
+		_ = console.Associate(c.ctx, p, c.randomPolicy())
 	case !exists:
-		_ = console.Create(w.ctx, access.Entry{Principal: p, Groups: w.randomGroups()})
-		_ = console.Associate(w.ctx, p, pick(w, viewPolicy, access.ClusterAdminPolicy))
-	case w.oneIn(4):
-		_ = console.Delete(w.ctx, p)
-	case w.oneIn(3):
-		_ = console.Update(w.ctx, p, pick(w, "", "intruder", entry.Username), w.randomGroups()...)
-	case w.oneIn(2) && len(entry.Policies) > 0:
-		_ = console.Disassociate(w.ctx, p, access.Policy(pick(w, entry.Policies...).Policy).Name())
+		_ = console.Create(c.ctx, access.Entry{Principal: p, Groups: c.randomGroups()})
+		_ = console.Associate(c.ctx, p, pick(c.world, viewPolicy, access.ClusterAdminPolicy))
+	case c.oneIn(4):
+		_ = console.Delete(c.ctx, p)
+	case c.oneIn(3):
+		_ = console.Update(c.ctx, p, pick(c.world, "", "intruder", entry.Username), c.randomGroups()...)
+	case c.oneIn(2) && len(entry.Policies) > 0:
+		_ = console.Disassociate(c.ctx, p, access.Policy(pick(c.world, entry.Policies...).Policy).Name())
 	default:
-		_ = console.Associate(w.ctx, p, w.randomPolicy(), w.randomScope().Namespaces...)
+		_ = console.Associate(c.ctx, p, c.randomPolicy(), c.randomScope().Namespaces...)
 	}
 }
 
 // changeSurroundings changes what entries depend on.
-func (w *world) changeSurroundings() {
-	switch w.random.IntN(4) {
+func (c *cluster) changeSurroundings() {
+	switch c.random.IntN(4) {
 	case 0:
-		w.toggleNodeGroup()
+		c.cluster(prod).toggleNodeGroup()
 	case 1:
-		_ = w.Console(prod).SetAuthMode(w.ctx, access.AuthAPI)
+		_ = c.Console(c.arn).SetAuthMode(c.ctx, access.AuthAPI)
 	default:
-		p := w.choose(people()...)
-		w.say("IAM recreates %s", p.Name())
-		w.past.unlogged[p] = w.IAM.Create(string(p)).Created
-		if !w.recreated(p) {
-			w.past.firstRecreated[p] = w.past.unlogged[p]
-		}
+		c.recreate(c.choose(people()...))
 	}
 }
 
-func (w *world) toggleNodeGroup() {
-	w.past.nodeGroup = !w.past.nodeGroup
-	if w.past.nodeGroup {
-		w.cluster.PutNodeGroup(ekssim.NodeGroup{Name: "workers", Role: string(nodes)})
-	} else {
-		w.cluster.RemoveNodeGroup("workers")
+// recreate deletes a role and makes it again, which affects every cluster.
+func (w *world) recreate(p access.Principal) {
+	w.say("IAM recreates %s", p.Name())
+	created := w.IAM.Create(string(p)).Created
+	for _, c := range w.clusters {
+		c.past.unlogged[p] = created
 	}
-	w.say("node group: %t", w.past.nodeGroup)
-	w.past.unlogged[nodes] = w.clock.Now()
+	if !w.recreated(p) {
+		w.firstRecreated[p] = created
+	}
+}
+
+func (c *cluster) toggleNodeGroup() {
+	c.past.nodeGroup = !c.past.nodeGroup
+	if c.past.nodeGroup {
+		c.simulated().PutNodeGroup(ekssim.NodeGroup{Name: "workers", Role: string(nodes)})
+	} else {
+		c.simulated().RemoveNodeGroup("workers")
+	}
+	c.say("node group: %t", c.past.nodeGroup)
+	c.past.unlogged[nodes] = c.clock.Now()
 }
 
 // audit audits the cluster out of turn, which spares a history an hour's wait.
-func (w *world) audit() {
-	_, err := w.Invoke(w.ctx, "audit", []byte(`{"Records":[{"messageId":"audit","body":"{\"version\":1,\"cluster\":\"`+prod+`\"}"}]}`))
-	w.must(err)
-}
-
-// writesTo returns the simulator's log for one principal.
-func (w *world) writesTo(p access.Principal) []ekssim.Write {
-	return slices.DeleteFunc(w.EKS.Writes(), func(write ekssim.Write) bool { return write.Principal != string(p) })
+func (c *cluster) audit() {
+	if c.outage.stopsQueues(c.clock.Now()) {
+		return
+	}
+	_, err := c.Invoke(c.ctx, "audit", []byte(`{"Records":[{"messageId":"audit","body":"{\"version\":1,\"cluster\":\"`+c.arn+`\"}"}]}`))
+	c.must(err)
 }

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"net/http"
 	"regexp"
+	"slices"
 	"time"
 
 	"eksdrift/internal/model/access"
@@ -17,7 +18,7 @@ var journalKey = regexp.MustCompile(`^LOG#([^".]+)\.\d{5}"`)
 
 // attempt is a write that eksdrift has sent to EKS.
 type attempt struct {
-	by        *session
+	by        *visit
 	call      access.Call
 	principal access.Principal
 	policy    access.Policy
@@ -26,118 +27,177 @@ type attempt struct {
 	before, after rights
 }
 
-// observe serves one of eksdrift's calls, and runs the checks that it calls for.
-func (w *world) observe(s *session, c *gateway.Call, serve func() error) error {
-	switch {
-	case c.Service == "eks" && isRead(c):
-		err := serve()
-		w.noteRead(s, c, err)
-		return err
-	case isRead(c):
-		return serve()
-	case c.Service == "eks", c.Service == "iam":
-		return w.observeWrite(s, c, serve)
+// observe serves one of eksdrift's calls, and runs the checks that it calls for. c is nil if the call is about no cluster.
+func (w *world) observe(s *session, c *cluster, call *gateway.Call, serve func() error) error {
+	if !isRead(call) && (call.Service == "eks" || call.Service == "iam") {
+		if c == nil {
+			w.require(Removable, false, "%s #%d called %s", s.name, s.number, call.Action)
+			return serve()
+		}
+		return c.observeWrite(w.visit(s, c), call, serve)
 	}
 	err := serve()
-	if c.Service == "dynamodb" {
-		w.noteStored(s, c)
-	}
-	if c.Service == "sns" && err == nil && c.Params.Get("TopicArn") == w.Stack.Outputs["AlertTopicArn"] {
-		w.noteSend(s, c)
+	switch {
+	case call.Service == "eks" && c != nil:
+		c.noteRead(w.visit(s, c), call, err)
+	case isRead(call):
+	case call.Service == "dynamodb":
+		w.noteStored(s, c, call)
+	case call.Service == "sns" && err == nil && call.Params.Get("TopicArn") == w.Stack.Outputs["AlertTopicArn"]:
+		w.noteSend(s, call)
 	}
 	return err
 }
 
-func (w *world) noteRead(s *session, c *gateway.Call, err error) {
+func (c *cluster) noteRead(v *visit, call *gateway.Call, err error) {
 	// "Not found" answers a read, and so does a refusal to list the policies of a node.
 	refusal, refused := errors.AsType[*gateway.Error](err)
-	if refused && refusal.Status != http.StatusNotFound && c.Action != "ListAssociatedAccessPolicies" {
+	if refused && refusal.Status != http.StatusNotFound && call.Action != "ListAssociatedAccessPolicies" {
 		return
 	}
-	w.mu.Lock()
-	defer w.mu.Unlock()
-	s.read[readOf{c.Action, access.Principal(c.Params.Get("principalArn"))}] = true
-	s.listed = s.listed || (c.Action == "ListAccessEntries" && !c.Params.Has("associatedPolicyArn"))
-	s.lastRead = c.Time
+	p := access.Principal(call.Params.Get("principalArn"))
+	v.read[readOf{call.Action, p}] = true
+	v.listed = v.listed || (call.Action == "ListAccessEntries" && !call.Params.Has("associatedPolicyArn"))
+	v.lastRead = call.Time
+	if call.Action == "ListAssociatedAccessPolicies" && err == nil {
+		v.shown = append(v.shown, c.gainsShown(p, call.Time)...)
+	}
+}
+
+// noteVisit notes what the stack has learnt from an invocation. One that met a fault may have learnt nothing.
+func (c *cluster) noteVisit(v *visit) {
+	if v.faults > 0 || c.deletion != nil {
+		return
+	}
+	for _, g := range v.shown {
+		g.firstRead = cmp.Or(g.firstRead, v.lastRead)
+	}
+	if v.name == "audit" && v.listed && v.read[readOf{"DescribeCluster", ""}] && c.orders.changed.Before(v.started) {
+		c.past.audited, c.past.surveyed = v.started, cmp.Or(c.past.surveyed, v.lastRead)
+	}
 }
 
 // noteStored follows a session through its writes to the table.
-func (w *world) noteStored(s *session, c *gateway.Call) {
-	has := func(text string) bool { return bytes.Contains(c.Body, []byte(text)) }
-	if at := bytes.Index(c.Body, []byte("LOG#")); at >= 0 {
-		if match := journalKey.FindSubmatch(c.Body[at:]); match != nil {
-			s.run = journal.RunID(match[1])
+func (w *world) noteStored(s *session, c *cluster, call *gateway.Call) {
+	has := func(text string) bool { return bytes.Contains(call.Body, []byte(text)) }
+	stores := func(sortKey string) bool { return has(sortKey) && storesItem(call, sortKey) }
+	pointer := stores("STATE#pointer")
+	if c == nil {
+		if pointer && s.pushes != nil {
+			w.recordPush(s.pushes)
+			s.pushes = nil
+		}
+		return
+	}
+	v := w.visit(s, c)
+	if at := bytes.Index(call.Body, []byte("LOG#")); at >= 0 {
+		if match := journalKey.FindSubmatch(call.Body[at:]); match != nil {
+			v.run = journal.RunID(match[1])
 		}
 	}
-	switch {
-	case c.Action == "PutItem" && has(`"LEASE"`):
-		// What was read before the lease does not count.
-		s.started, s.listed, s.read = c.Time, false, map[readOf]bool{}
-	case s.byPerson && has("DUE#orders"):
-		w.readOrders()
-	case has("STATE#controls") && !has("LOG#"):
-		w.readControls()
-	case has("STATE#audit") && has(`\"state\":\"clean\"`):
-		w.checkClean(s)
+	if stores("STATE#controls") {
+		c.orders.inForce = c.stored().Controls
 	}
+	switch {
+	case call.Action == "PutItem" && has(`"LEASE"`):
+		// What was read before the lease does not count.
+		v.started, v.listed, v.read = call.Time, false, map[readOf]bool{}
+	case pointer && s.pushes != nil:
+		w.recordPush(s.pushes)
+		s.pushes = nil
+	case pointer && s.name != "push":
+		c.noteRetirement()
+	case s.byPerson && stores("DUE#orders"):
+		if s.record != nil {
+			s.record(v)
+			s.record = nil
+		}
+		c.ordersChanged()
+	case has("STATE#audit") && has(`\"state\":\"clean\"`):
+		c.checkClean(v)
+	}
+}
+
+// storesItem reports whether a write to the table has put or deleted the item with a sort key.
+func storesItem(call *gateway.Call, sortKey string) bool {
+	type key struct{ SK struct{ S string } }
+	type write struct{ Item, Key key }
+	type action struct{ Put, Delete write }
+	in, err := gateway.Decode[struct {
+		write
+		TransactItems []action
+	}](call)
+	names := func(w write) bool { return w.Item.SK.S == sortKey || w.Key.SK.S == sortKey }
+	return err == nil && call.Answer.Status == http.StatusOK &&
+		(names(in.write) || slices.ContainsFunc(in.TransactItems, func(a action) bool { return names(a.Put) || names(a.Delete) }))
 }
 
 // callOn is who made a call, and on whose entry.
 type callOn struct {
 	caller    string
+	cluster   access.ClusterARN
 	principal access.Principal
 }
 
 // target returns what a write to EKS is aimed at.
-func target(c *gateway.Call) attempt {
-	body, _ := gateway.Decode[struct{ PrincipalArn, PolicyArn string }](c) // A delete has no body.
+func target(call *gateway.Call) attempt {
+	body, _ := gateway.Decode[struct{ PrincipalArn, PolicyArn string }](call) // A delete has no body.
 	return attempt{
-		call:      access.Call(c.Action),
-		principal: access.Principal(cmp.Or(body.PrincipalArn, c.Params.Get("principalArn"))),
-		policy:    access.Policy(cmp.Or(body.PolicyArn, c.Params.Get("policyArn"))),
+		call:      access.Call(call.Action),
+		principal: access.Principal(cmp.Or(body.PrincipalArn, call.Params.Get("principalArn"))),
+		policy:    access.Policy(cmp.Or(body.PolicyArn, call.Params.Get("policyArn"))),
 	}
 }
 
-func (w *world) observeWrite(s *session, c *gateway.Call, serve func() error) error {
-	a := target(c)
-	a.by = s
-	w.past.writers[c.RequestID] = s
-	a.before = w.live(a.principal)
-	worked := w.works(a.principal)
+func (c *cluster) observeWrite(v *visit, call *gateway.Call, serve func() error) error {
+	a := target(call)
+	a.by = v
+	p := a.principal
+	c.past.writers[call.RequestID] = v
+	a.before = c.live(p)
+	worked := c.works(p)
 	err := serve()
-	a.at, a.after = c.Time, w.live(a.principal)
-	w.say("  %s #%d writes %s %s: %v -> %v (%v)", a.at.Format(time.TimeOnly), s.number, a.call, a.principal.Name(), a.before, a.after, err)
-	if s.name == "grant" && !w.contested(s, a.principal) {
+	a.at, a.after = call.Time, c.live(p)
+	c.say("  %s #%d writes %s %s on %s: %v -> %v (%v)", a.at.Format(time.TimeOnly), v.number, a.call, p.Name(), c, a.before, a.after, err)
+	if v.name == "grant" && !c.contested(v, p) {
 		added := a.after.without(a.before).about(string(a.policy.Name()))
-		w.past.granted[a.principal] = w.past.granted[a.principal].with(added...).without(w.orders.declared(a.principal))
+		c.past.granted[p] = c.past.granted[p].with(added...).without(c.declared(p))
 	}
-	if w.orders.forcedRemoval(a.principal, a.at) {
-		w.past.forcedRemoval[a.principal] = a.at
+	if c.orders.forcedRemoval(p, a.at) {
+		c.past.forcedRemoval[p] = a.at
 	}
-	w.checkLockout(a, worked)
-	w.checkDrift(a)
-	w.checkBinding(a)
-	w.checkRecord(a)
-	w.checkRead(a)
-	w.checkPause(a)
-	w.checkFootprint(a, c)
+	c.noteLoss(p)
+	c.checkLockout(a, worked)
+	c.checkDrift(a)
+	c.checkBinding(a)
+	c.checkRecord(a)
+	c.checkRead(a)
+	c.checkPause(a)
+	c.checkApplyStands(a)
+	c.checkSuccessor(a)
+	c.checkFootprint(a, call)
 	return err
 }
 
 // observeOther serves the call of a stranger, of the pipeline or of the checks themselves.
-func (w *world) observeOther(c *gateway.Call, serve func() error) error {
-	if c.Service != "eks" {
+func (w *world) observeOther(call *gateway.Call, serve func() error) error {
+	if call.Service != "eks" {
 		return nil
 	}
 	err := serve()
-	w.past.callers[access.RequestID(c.RequestID)] = callOn{caller: c.Caller.Identity(), principal: target(c).principal}
-	if log := w.EKS.Writes(); len(log) > 0 && log[len(log)-1].RequestID == c.RequestID {
-		write := log[len(log)-1]
-		p := access.Principal(write.Principal)
-		delete(w.past.granted, p)
-		w.past.holdable[p] = w.past.holdable[p] || c.Caller.Session == pipelineSession
-		w.past.bound[p] = w.past.bound[p] && (c.Caller.Session != pipelineSession || write.Before != nil)
-		w.say("%s %s: %s %s -> %v", c.Time.Format(time.TimeOnly), c.Caller.Name(), c.Action, p.Name(), rightsOf(write.After))
+	c, p := w.clusterOf(call), target(call).principal
+	if c == nil || p == "" {
+		return err
+	}
+	w.log.callers[access.RequestID(call.RequestID)] = callOn{caller: call.Caller.Identity(), cluster: c.arn, principal: p}
+	if log := w.EKS.Writes(); len(log) > 0 && log[len(log)-1].RequestID == call.RequestID {
+		write, byPipeline := log[len(log)-1], call.Caller.Session == pipelineSession
+		delete(c.past.granted, p)
+		c.past.holdable[p] = c.past.holdable[p] || byPipeline
+		c.past.bound[p] = c.past.bound[p] && (!byPipeline || write.Before != nil)
+		w.say("%s %s: %s %s on %s -> %v", call.Time.Format(time.TimeOnly), call.Caller.Name(), call.Action, p.Name(), c, rightsOf(write.After))
+		c.noteLoss(p)
+		c.noteGain(write)
 	}
 	return err
 }

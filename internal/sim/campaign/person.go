@@ -2,13 +2,13 @@ package campaign
 
 import (
 	"context"
-	"slices"
 	"time"
 
 	"eksdrift/internal/decide/order"
 	"eksdrift/internal/decide/plan"
 	"eksdrift/internal/engine/incident"
 	"eksdrift/internal/engine/push"
+	"eksdrift/internal/model/access"
 	"eksdrift/internal/model/clock"
 	"eksdrift/internal/model/control"
 	"eksdrift/internal/model/desired"
@@ -34,17 +34,19 @@ func (w *world) command(name string, do func(context.Context, rig.Person) error)
 	return err
 }
 
-func who(p rig.Person) order.Author {
-	return order.Author{Cluster: prod, By: p.Name, Reason: "campaign"}
+func (c *cluster) who(p rig.Person) order.Author {
+	return order.Author{Cluster: c.arn, By: p.Name, Reason: "campaign"}
 }
 
+// push stores documents, which are all for one cluster or all for the baseline.
 func (w *world) push(documents ...desired.Document) {
-	w.commit(push.Request{Documents: documents})
+	w.commit(push.Request{Cluster: documents[0].Cluster, Documents: documents})
 }
 
 func (w *world) commit(request push.Request) {
 	_ = w.command("push", func(ctx context.Context, p rig.Person) error {
-		request.Cluster, request.Author, request.Force = prod, p.Name, true
+		sessionOf(ctx).pushes = &request
+		request.Author, request.Force = p.Name, true
 		prepared, err := p.Pusher.Prepare(ctx, request)
 		if err == nil {
 			_, err = p.Pusher.Commit(ctx, prepared)
@@ -53,41 +55,57 @@ func (w *world) commit(request push.Request) {
 	})
 }
 
-// pushPlatform may change the mode, and may leave no admin declared.
-func (w *world) pushPlatform() {
-	doc := desired.Document{Cluster: prod, Source: platformSource}
-	if w.oneIn(2) {
-		doc.Settings = w.randomSettings()
+// rollback returns a source to its revision before, or brings back one that was retired.
+func (c *cluster) rollback() {
+	revisions, err := c.Store.Revisions(c.ctx, c.arn)
+	c.must(err)
+	rollback, err := c.stored().Stored.Pointer.Rollback(revisions, pick(c.world, platformSource, pipelineSource), 0)
+	if err != nil {
+		c.pushPlatform() // There is no earlier revision yet.
+		return
 	}
-	if !w.oneIn(3) {
-		doc.Entries = append(doc.Entries, adminDeclaration(admin))
-	}
-	if w.oneIn(4) {
-		doc.Entries = append(doc.Entries, adminDeclaration(breakGlass))
-	}
-	if w.oneIn(3) {
-		doc.Entries = append(doc.Entries, w.randomDeclaration(dev))
-	}
-	w.push(doc)
+	doc, err := c.Store.Document(c.ctx, c.arn, rollback.To)
+	c.must(err)
+	doc.Settings = rollback.Settings
+	c.say("rollback of %s on %s", doc.Source, c)
+	c.commit(push.Request{Cluster: c.arn, Documents: []desired.Document{doc}, Rollback: true})
 }
 
-func (w *world) plan() {
-	_ = w.command("plan", func(ctx context.Context, p rig.Person) error {
-		result, err := p.Reconciler.Plan(ctx, prod, control.Person(p.Name))
+// pushPlatform may change the mode, and may leave no admin declared.
+func (c *cluster) pushPlatform() {
+	doc := desired.Document{Cluster: c.arn, Source: platformSource}
+	if c.oneIn(2) {
+		doc.Settings = c.randomSettings()
+	}
+	if !c.oneIn(3) {
+		doc.Entries = append(doc.Entries, adminDeclaration(admin))
+	}
+	if c.oneIn(4) {
+		doc.Entries = append(doc.Entries, adminDeclaration(breakGlass))
+	}
+	if c.oneIn(3) {
+		doc.Entries = append(doc.Entries, c.randomDeclaration(dev))
+	}
+	c.push(doc)
+}
+
+func (c *cluster) plan() {
+	_ = c.command("plan", func(ctx context.Context, p rig.Person) error {
+		result, err := p.Reconciler.Plan(ctx, c.arn, control.Person(p.Name))
 		if result.State == plan.Clean {
-			w.checkClean(sessionOf(ctx))
+			c.checkClean(c.visit(sessionOf(ctx), c))
 		}
 		return err
 	})
 }
 
-func (w *world) reconcile() { w.reconcileAs(w.oneIn(2), w.oneIn(2)) }
+func (c *cluster) reconcile() { c.reconcileAs(c.oneIn(2), c.oneIn(2)) }
 
-func (w *world) reconcileAs(repairsHeld, overLimit bool) {
-	_ = w.command("reconcile", func(ctx context.Context, p rig.Person) error {
+func (c *cluster) reconcileAs(repairsHeld, overLimit bool) {
+	_ = c.command("reconcile", func(ctx context.Context, p rig.Person) error {
 		caller := control.Person(p.Name)
 		caller.RepairsHeld, caller.OverLimit = repairsHeld, overLimit
-		shown, err := p.Reconciler.Plan(ctx, prod, caller)
+		shown, err := p.Reconciler.Plan(ctx, c.arn, caller)
 		if err == nil && shown.State != plan.Unknown {
 			_, err = p.Reconciler.Run(ctx, shown, caller)
 		}
@@ -95,58 +113,66 @@ func (w *world) reconcileAs(repairsHeld, overLimit bool) {
 	})
 }
 
-func (w *world) pause(d time.Duration) error {
-	return w.command("pause", func(ctx context.Context, p rig.Person) error {
-		_, err := incident.Pauser{Store: p.Store, Clock: oversleeper{w.clock}}.Pause(ctx, who(p), d)
+func (c *cluster) pause(d time.Duration) error {
+	return c.command("pause", func(ctx context.Context, p rig.Person) error {
+		_, err := incident.Pauser{Store: p.Store, Clock: oversleeper{c.clock}}.Pause(ctx, c.who(p), d)
 		return err
 	})
 }
 
-func (w *world) resume() {
-	_ = w.command("resume", func(ctx context.Context, p rig.Person) error {
-		_, _, err := incident.Pauser{Store: p.Store, Clock: w.clock}.Resume(ctx, who(p), false)
+func (c *cluster) resume() {
+	_ = c.command("resume", func(ctx context.Context, p rig.Person) error {
+		_, _, err := incident.Pauser{Store: p.Store, Clock: c.clock}.Resume(ctx, c.who(p), false)
 		return err
 	})
 }
 
 // order gives an incident command.
-func (w *world) order() {
-	p, by := w.choose(people()...), who(w.Person)
-	switch kind := w.random.IntN(10); {
+func (c *cluster) order() {
+	p, by := c.choose(people()...), c.who(c.Person)
+	switch kind := c.random.IntN(10); {
 	case kind == 0:
-		_ = w.pause(pick(w, 3*time.Minute, 30*time.Minute))
+		_ = c.pause(pick(c.world, 3*time.Minute, 30*time.Minute))
 	case kind == 1:
-		w.past.bound[p] = false
-		w.execute("replace", by.Replace(p))
+		c.past.bound[p] = false
+		c.execute("replace", by.Replace(p), nil)
 	case kind >= 8:
-		w.execute("accept", by.Accept(p))
-	case kind <= 3 && len(w.past.runs) > 0:
-		run := w.past.runs[len(w.past.runs)-1]
-		records, err := w.Store.Writes(w.ctx, prod, run)
-		w.must(err)
+		c.execute("accept", by.Accept(p), func(v *visit) { c.recordAcceptance(v, p) })
+	case kind <= 3 && len(c.past.runs) > 0:
+		run := c.past.runs[len(c.past.runs)-1]
+		records, err := c.Store.Writes(c.ctx, c.arn, run)
+		c.must(err)
 		undo := by.Undo(run, records)
 		for _, held := range undo.Principals {
-			w.past.holdable[held] = true
-			delete(w.past.granted, held)
+			c.past.holdable[held] = true
+			delete(c.past.granted, held)
 		}
-		w.execute("undo", undo)
+		c.execute("undo", undo, nil)
 	case kind <= 5:
 		grant := order.Grant{
-			Principal: p, Policy: w.randomPolicy().In(p.Partition()), Scope: w.randomScope(),
-			For: pick(w, 2*time.Minute, 20*time.Minute), ManualExpiry: true,
+			Principal: p, Policy: c.randomPolicy().In(p.Partition()), Scope: c.randomScope(),
+			For: pick(c.world, 2*time.Minute, 20*time.Minute), ManualExpiry: true,
 		}
-		w.execute("grant", by.Grant(grant))
-	case slices.ContainsFunc(people(), w.orders.revoked):
-		w.execute("lift", by.Lift(people()[slices.IndexFunc(people(), w.orders.revoked)]))
+		c.execute("grant", by.Grant(grant), func(*visit) { c.recordGrant(grant) })
+	case len(c.orders.revocations) > 0:
+		lifted := c.orders.revocations[0]
+		c.execute("lift", by.Lift(lifted), func(*visit) { c.recordLift(lifted) })
 	default:
-		w.execute("revoke", by.Revoke(pick(w, p, admin, dev), false))
+		c.revoke(pick(c.world, p, admin, dev))
 	}
 }
 
-func (w *world) execute(name string, order order.Order) {
-	w.say("order %s %s", name, order.Principals)
-	_ = w.command(name, func(ctx context.Context, p rig.Person) error {
-		sessionOf(ctx).ordered = order.Principals
+func (c *cluster) revoke(p access.Principal) {
+	c.execute("revoke", c.who(c.Person).Revoke(p, false), func(*visit) { c.recordRevocation(p) })
+}
+
+// execute gives an order. record, if not nil, is called when the table takes the order, since a command that
+// fails may have been stored all the same.
+func (c *cluster) execute(name string, order order.Order, record func(*visit)) {
+	c.say("order %s %s on %s", name, order.Principals, c)
+	_ = c.command(name, func(ctx context.Context, p rig.Person) error {
+		s := sessionOf(ctx)
+		s.ordered, s.record = order.Principals, record
 		shown, err := p.Reconciler.Preview(ctx, order)
 		if err == nil {
 			_, err = p.Reconciler.Execute(ctx, shown)

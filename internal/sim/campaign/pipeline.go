@@ -9,70 +9,74 @@ import (
 	"eksdrift/internal/sim/gateway"
 )
 
+func pipelineCaller() gateway.Caller {
+	return gateway.Caller{ARN: string(terraform), Session: pipelineSession, UserAgent: "Terraform/1.15.5"}
+}
+
 // apply is Terraform bringing one principal to a new declaration, call by call, and then
 // perhaps pushing it. It plans once, and stops at the first call that fails.
-func (w *world) apply() {
-	p := w.choose(dev, dev, deployer)
+func (c *cluster) apply() {
+	p := c.choose(dev, dev, deployer)
 	var target *desired.Declaration
-	if !w.oneIn(5) {
-		target = new(w.randomDeclaration(p))
+	if !c.oneIn(5) {
+		target = new(c.randomDeclaration(p))
 	}
-	paused := w.oneIn(4) && w.pause(time.Hour) == nil
-	race := w.beginRace(p, paused)
-	for _, call := range w.planApply(p, target) {
+	paused := c.oneIn(4) && c.pause(time.Hour) == nil
+	race := c.beginRace(p, paused)
+	for _, call := range c.planApply(p, target) {
 		err := call()
-		w.checkRace(race, err)
+		c.checkRace(race, err)
 		if err != nil {
 			break
 		}
-		if !w.busy && w.oneIn(2) {
-			if w.oneIn(2) {
+		if !c.busy && c.oneIn(2) {
+			if c.oneIn(2) {
 				// The audit overtakes the call's event.
-				w.clock.Add(w.quirks.StaleReads.Round(time.Second))
-				w.audit()
-				_, err := w.Poll(w.ctx, "reconcile")
-				w.must(err)
+				c.clock.Add(c.quirks.StaleReads.Round(time.Second))
+				c.audit()
+				c.poll("reconcile")
 			}
-			w.pass(pick(w, time.Second, 40*time.Second, 3*time.Minute))
+			c.pass(pick(c.world, time.Second, 40*time.Second, 3*time.Minute))
 		}
 	}
-	if !w.oneIn(4) {
-		doc := desired.Document{Cluster: prod, Source: pipelineSource}
-		doc.Entries = slices.DeleteFunc(slices.Clone(w.orders.sources[pipelineSource]),
+	c.past.applied[p] = race
+	if c.arn != edge && !c.oneIn(4) {
+		doc := desired.Document{Cluster: c.arn, Source: pipelineSource}
+		doc.Entries = slices.DeleteFunc(slices.Clone(c.orders.own.byName[pipelineSource].entries),
 			func(e desired.Declaration) bool { return e.Principal == p })
 		if target != nil {
 			doc.Entries = append(doc.Entries, *target)
 		}
-		w.push(doc)
+		c.push(doc)
 	}
 	if paused {
-		w.resume()
+		c.resume()
 	}
 }
 
 // planApply returns the calls that lead to a declaration: in place, or by replacing the entry.
-func (w *world) planApply(p access.Principal, target *desired.Declaration) []func() error {
+func (c *cluster) planApply(p access.Principal, target *desired.Declaration) []func() error {
 	var calls []func() error
-	pipeline := w.Editor(prod, gateway.Caller{ARN: string(terraform), Session: pipelineSession, UserAgent: "Terraform/1.15.5"})
-	live, exists := w.cluster.Entry(string(p))
-	if exists && (target == nil || w.oneIn(2)) {
-		calls = append(calls, func() error { return pipeline.Delete(w.ctx, p) })
+	pipeline := c.Editor(c.arn, pipelineCaller())
+	live, exists := c.entry(p)
+	if exists && (target == nil || c.oneIn(2)) {
+		calls = append(calls, func() error { return pipeline.Delete(c.ctx, p) })
 		live.Policies, exists = nil, false
 	}
 	switch {
 	case target == nil:
 		return calls
 	case exists:
-		calls = append(calls, func() error { return pipeline.Update(w.ctx, p, target.Username, target.Groups...) })
+		calls = append(calls, func() error { return pipeline.Update(c.ctx, p, target.Username, target.Groups...) })
 	default:
-		calls = append(calls, func() error { return pipeline.Create(w.ctx, target.Entry) })
+		calls = append(calls, func() error { return pipeline.Create(c.ctx, target.Entry) })
 	}
 	for _, policy := range target.PolicyList() {
-		calls = append(calls, func() error { return pipeline.Associate(w.ctx, p, policy.Name(), target.Scope(policy).Namespaces...) })
+		calls = append(calls, func() error { return pipeline.Associate(c.ctx, p, policy.Name(), target.Scope(policy).Namespaces...) })
 	}
 	for _, held := range live.Policies {
 		if policy := access.Policy(held.Policy); target.Scope(policy).IsZero() {
-			calls = append(calls, func() error { return pipeline.Disassociate(w.ctx, p, policy.Name()) })
+			calls = append(calls, func() error { return pipeline.Disassociate(c.ctx, p, policy.Name()) })
 		}
 	}
 	return calls

@@ -5,6 +5,7 @@ import (
 	"time"
 
 	"eksdrift/internal/decide/timing"
+	"eksdrift/internal/model/clock"
 	"eksdrift/internal/sim/eventsim"
 )
 
@@ -15,25 +16,59 @@ type pendingEvent struct {
 }
 
 func (w *world) randomWait() time.Duration {
-	if w.focus != "" && w.oneIn(2) {
+	if w.plot.focus != "" && w.oneIn(2) {
 		return pick(w, 0, 2*time.Second, 15*time.Second)
 	}
 	return pick(w, 0, 2*time.Second, 2*time.Second, 31*time.Second, time.Minute, 6*time.Minute, 6*time.Minute, 31*time.Minute)
 }
 
-// pass lets the stack react, moves the clock, and lets it react again. The schedule fires once
-// at most: that is far cheaper than every minute, and no promise depends on its punctuality.
+// pass lets the stack react, moves the clock, and lets it react again. The schedule does not fire every minute, which
+// would be far dearer, but at the end of the wait and wherever a deadline or an outage calls for it.
 func (w *world) pass(d time.Duration) {
 	w.react()
-	if d == 0 {
-		return
-	}
-	w.clock.Add(d)
-	w.say("== %s later", d)
-	if d > timing.Lag || w.oneIn(3) {
+	for left := d; left > 0; {
+		step, punctual := left, false
+		if stop := w.nextStop(); !w.busy && !stop.IsZero() {
+			// Steps are whole seconds, like waits.
+			until := max(stop.Sub(w.clock.Now()), 0).Truncate(time.Second) + time.Second
+			step, punctual = min(left, until), until <= left
+		}
+		left -= step
+		w.clock.Add(step)
+		w.say("== %s later", step)
+		if !punctual && step <= timing.Lag && !w.oneIn(3) {
+			w.react()
+			continue
+		}
+		fired := w.clock.Now()
 		w.must(w.Tick(w.ctx))
+		w.react()
+		if !w.busy {
+			w.checkPages(fired)
+		}
 	}
-	w.react()
+}
+
+// nextStop returns when the schedule must next fire, or the zero time.
+func (w *world) nextStop() time.Time {
+	now := w.clock.Now()
+	stop := w.outage.nextStop(now)
+	for _, c := range w.clusters {
+		for _, g := range c.gains {
+			stop = clock.Earliest(stop, g.nextStop(now))
+		}
+	}
+	return stop
+}
+
+// poll hands a function one batch from its queue, and reports whether there was one.
+func (w *world) poll(function string) bool {
+	if w.outage.stopsQueues(w.clock.Now()) {
+		return false
+	}
+	polled, err := w.Poll(w.ctx, function)
+	w.must(err)
+	return polled
 }
 
 // react runs the functions until nothing more can happen without time passing.
@@ -43,10 +78,7 @@ func (w *world) react() {
 		delivered := w.deliver()
 		retried, err := w.Retry(w.ctx)
 		w.must(err)
-		audited, err := w.Poll(w.ctx, "audit")
-		w.must(err)
-		reconciled, err := w.Poll(w.ctx, "reconcile")
-		w.must(err)
+		audited, reconciled := w.poll("audit"), w.poll("reconcile")
 		if !delivered && !retried && !audited && !reconciled {
 			return
 		}

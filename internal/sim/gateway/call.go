@@ -58,6 +58,8 @@ type Call struct {
 	Body      []byte
 	// Params holds the form of a query-protocol call, or the decoded path and query of a REST call.
 	Params url.Values
+	// Answer is set once the service has served the call, for a Hook to see. The caller may never get it.
+	Answer Response
 }
 
 // ARN names a resource of the called service in the caller's account and the call's region.

@@ -208,6 +208,7 @@ func (x *exchange) serve() error {
 	}
 	if x.err == nil {
 		x.answer, x.err = x.service.Serve(x.call)
+		x.call.Answer = x.answer
 	}
 	return x.err
 }

@@ -97,6 +97,18 @@ func (e Editor) SetAuthMode(ctx context.Context, mode access.AuthMode) error {
 	return err
 }
 
+// CreateCluster starts the cluster's creation, in the authentication mode API and with no entry for its creator.
+func (e Editor) CreateCluster(ctx context.Context) error {
+	role := "arn:" + string(e.arn.Partition()) + ":iam::" + string(e.arn.Account()) + ":role/eks-cluster"
+	_, err := e.api.CreateCluster(ctx, &eks.CreateClusterInput{
+		Name: e.cluster, RoleArn: &role, ResourcesVpcConfig: &types.VpcConfigRequest{},
+		AccessConfig: &types.CreateAccessConfigRequest{
+			AuthenticationMode: types.AuthenticationModeApi, BootstrapClusterCreatorAdminPermissions: aws.Bool(false),
+		},
+	})
+	return err
+}
+
 // DeleteCluster starts the cluster's deletion.
 func (e Editor) DeleteCluster(ctx context.Context) error {
 	_, err := e.api.DeleteCluster(ctx, &eks.DeleteClusterInput{Name: e.cluster})
