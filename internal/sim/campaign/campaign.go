@@ -7,6 +7,7 @@ package campaign
 
 import (
 	"context"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
@@ -109,7 +110,8 @@ type world struct {
 // callLog is what the checks remember of the calls that passed the gateway, besides EKS's own log.
 type callLog struct {
 	// heard is when the event of a write first reached intake, and served when it first reached the reconciler.
-	heard, served map[access.RequestID]time.Time
+	// A run that cannot serve an event gets it again, and lastServed is when one last did.
+	heard, served, lastServed map[access.RequestID]time.Time
 	// callers holds the calls to EKS of everyone but eksdrift.
 	callers map[access.RequestID]callOn
 	sends   []send
@@ -135,7 +137,8 @@ func newWorld(ctx context.Context, seed uint64, trace io.Writer) *world {
 		seed: seed, turns: newTurnstile(), trace: trace, tally: NewTally(),
 		firstRecreated: map[access.Principal]time.Time{},
 		log: callLog{
-			heard: map[access.RequestID]time.Time{}, served: map[access.RequestID]time.Time{}, callers: map[access.RequestID]callOn{},
+			heard: map[access.RequestID]time.Time{}, served: map[access.RequestID]time.Time{},
+			lastServed: map[access.RequestID]time.Time{}, callers: map[access.RequestID]callOn{},
 		},
 	}
 }
@@ -183,6 +186,7 @@ func (w *world) deploy() (err error) {
 		Parameters: map[string]string{"MaxMode": string(w.maxMode), "DigestHour": "off"},
 	})
 	if err == nil {
+		w.Gateway.Mount("dynamodb", &prefixQueries{table: w.Gateway.Mounted("dynamodb"), items: map[itemKey]json.RawMessage{}})
 		w.Gateway.SetHook(w.intercept)
 		w.say("MaxMode %s, %+v", w.maxMode, w.quirks)
 	}

@@ -67,8 +67,10 @@ func (c *cluster) drifted(p access.Principal) bool {
 
 func (c *cluster) stillWrong(item message.Item) bool {
 	switch p := item.Principal; {
-	case item.Kind == alert.KindFight, item.Kind == alert.KindUnreadable:
+	case item.Kind == alert.KindFight:
 		return false
+	case item.Kind == alert.KindUnreadable:
+		return c.awaited()
 	case item.Kind == alert.KindNoEvents:
 		// Only an event ends this finding, and none arrives once the faults have stopped.
 		return true

@@ -40,7 +40,10 @@ func (w *world) runRechecks() bool {
 	for range maxRechecks {
 		dues, err := w.Store.Due(w.ctx, w.clock.Now().Add(24*time.Hour))
 		recurs := func(due *table.Due) bool {
-			return slices.Contains([]table.Task{table.TaskAudit, table.TaskDiscover, table.TaskList, table.TaskHealth}, due.Task)
+			// A source that waits for its cluster is tried for ever.
+			c := w.cluster(due.Cluster)
+			return (c != nil && c.awaited() && due.Task == table.TaskRecheck) ||
+				slices.Contains([]table.Task{table.TaskAudit, table.TaskDiscover, table.TaskList, table.TaskHealth}, due.Task)
 		}
 		w.must(err)
 		if dues = slices.DeleteFunc(dues, recurs); len(dues) == 0 {

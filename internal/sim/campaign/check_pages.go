@@ -180,10 +180,12 @@ func (g *gain) toldBy(item blamedItem, decided time.Time) bool {
 	if item.names(g.actor) {
 		return true
 	}
-	served := g.cluster.log.served[g.request]
-	return !g.knownStranger() && (served.IsZero() || served.After(decided)) && g.shownBy(item)
+	served := g.cluster.log.lastServed[g.request]
+	return !g.knownStranger() && (served.IsZero() || served.After(decided)) &&
+		(g.shownBy(item) || len(g.rights.about(string(item.Policy.Name()))) > 0)
 }
 
+// shownBy reports whether a finding shows an entry with the whole of the gain.
 func (g *gain) shownBy(item blamedItem) bool {
 	return (item.Policy == "" || len(g.rights.about(string(item.Policy.Name()))) > 0) &&
 		(rightsIn(item.Before).covers(g.rights) || rightsIn(item.After).covers(g.rights))

@@ -116,6 +116,9 @@ func (c *cluster) status() string {
 	return gone
 }
 
+// awaited reports whether the cluster has a source, and does not exist.
+func (c *cluster) awaited() bool { return c.orders.own.any() && c.status() == gone }
+
 // stored returns what the table holds.
 func (c *cluster) stored() *table.State {
 	state, err := c.Store.Load(c.ctx, c.arn)

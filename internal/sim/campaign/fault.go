@@ -154,7 +154,7 @@ func (w *world) intercept(call *gateway.Call, serve func() error) error {
 	}
 	observed := func() error { return w.observe(s, c, call, serve) }
 	fault := w.chooseFault(s, call, identity, random)
-	if c != nil && c.lieOnce && call.Action == "DescribeCluster" && !s.byPerson {
+	if c != nil && c.lieOnce && call.Action == "DescribeCluster" && !s.byPerson && c.deletion == nil {
 		fault, c.lieOnce = FalseNotFound, false
 	}
 	if fault == "" || (w.busy && (fault == Interrupted || fault == Stalled)) {

@@ -7,6 +7,7 @@ import (
 	"net/http"
 	"regexp"
 	"slices"
+	"sync"
 	"time"
 
 	"eksdrift/internal/model/access"
@@ -80,7 +81,11 @@ func (c *cluster) noteVisit(v *visit) {
 // noteStored follows a session through its writes to the table.
 func (w *world) noteStored(s *session, c *cluster, call *gateway.Call) {
 	has := func(text string) bool { return bytes.Contains(call.Body, []byte(text)) }
-	stores := func(sortKey string) bool { return has(sortKey) && storesItem(call, sortKey) }
+	written := sync.OnceValue(func() []itemKey { return keysWritten(call) })
+	stores := func(sortKey string) bool {
+		return call.Answer.Status == http.StatusOK && has(sortKey) &&
+			slices.ContainsFunc(written(), func(key itemKey) bool { return key.SK.S == sortKey })
+	}
 	pointer := stores("STATE#pointer")
 	if c == nil {
 		if pointer && s.pushes != nil {
@@ -116,20 +121,6 @@ func (w *world) noteStored(s *session, c *cluster, call *gateway.Call) {
 	case has("STATE#audit") && has(`\"state\":\"clean\"`):
 		c.checkClean(v)
 	}
-}
-
-// storesItem reports whether a write to the table has put or deleted the item with a sort key.
-func storesItem(call *gateway.Call, sortKey string) bool {
-	type key struct{ SK struct{ S string } }
-	type write struct{ Item, Key key }
-	type action struct{ Put, Delete write }
-	in, err := gateway.Decode[struct {
-		write
-		TransactItems []action
-	}](call)
-	names := func(w write) bool { return w.Item.SK.S == sortKey || w.Key.SK.S == sortKey }
-	return err == nil && call.Answer.Status == http.StatusOK &&
-		(names(in.write) || slices.ContainsFunc(in.TransactItems, func(a action) bool { return names(a.Put) || names(a.Delete) }))
 }
 
 // callOn is who made a call, and on whose entry.

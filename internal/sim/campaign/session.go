@@ -99,6 +99,11 @@ func (f watchedFunction) Invoke(ctx context.Context, payload []byte) ([]byte, er
 	ctx, s := w.begin(ctx, f.name, false)
 	if f.name == "reconcile" {
 		w.noteEvents(s, payload, w.log.served)
+		for id := range w.log.served {
+			if bytes.Contains(payload, []byte(id)) {
+				w.log.lastServed[id] = s.began
+			}
+		}
 	}
 	result, err := f.handler.Invoke(ctx, payload)
 	if err != nil || bytes.Contains(result, []byte("itemIdentifier")) {

@@ -92,6 +92,9 @@ func New(config Config) *Gateway {
 // Mount serves a signing name. It must not be called once requests arrive.
 func (g *Gateway) Mount(name string, service Service) { g.services[name] = service }
 
+// Mounted returns the service of a signing name, or nil.
+func (g *Gateway) Mounted(name string) Service { return g.services[name] }
+
 // AccessKey returns the access key id that stands for caller.
 func (g *Gateway) AccessKey(caller Caller) string {
 	g.mu.Lock()
