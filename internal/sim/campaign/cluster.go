@@ -116,8 +116,8 @@ func (c *cluster) status() string {
 	return gone
 }
 
-// awaited reports whether the cluster has a source, and does not exist.
-func (c *cluster) awaited() bool { return c.orders.own.any() && c.status() == gone }
+// awaited reports whether a source has outlived the cluster, and waits for a successor.
+func (c *cluster) awaited() bool { return c.orders.own.any() && c.deletion == nil && c.status() == gone }
 
 // stored returns what the table holds.
 func (c *cluster) stored() *table.State {
