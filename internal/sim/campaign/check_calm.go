@@ -22,7 +22,7 @@ func (w *world) stopFaults() {
 	for range maxAudits {
 		written := len(w.EKS.Writes())
 		w.pass(time.Hour)
-		if rested := w.runRechecks(); rested && len(w.EKS.Writes()) == written && len(w.pendingEvents) == 0 {
+		if w.runRechecks() && !slices.ContainsFunc(w.clusters, (*cluster).undiscovered) && len(w.EKS.Writes()) == written && len(w.pendingEvents) == 0 {
 			return
 		}
 	}
@@ -32,6 +32,11 @@ func (w *world) stopFaults() {
 		w.say("%s: %s", c, remembered)
 	}
 	w.require(Converges, false, "eksdrift is still busy after %d audits", maxAudits)
+}
+
+// undiscovered reports whether a managed cluster has yet to be audited since it was rebuilt.
+func (c *cluster) undiscovered() bool {
+	return c.managed() && c.status() != gone && c.past.audited.Before(c.past.since)
 }
 
 // runRechecks moves the clock from one recheck to the next, and reports whether none is left.

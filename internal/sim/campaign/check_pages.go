@@ -46,6 +46,8 @@ type gain struct {
 	// unsurveyed is set if a first whole read may take the access for what was there before eksdrift came.
 	// awaitsName is set once on-call has been paged, while the event that names the giver may yet come.
 	unsurveyed, awaitsName bool
+	// regiven is the first call by which a trusted writer gave the same access before the stack had read it.
+	regiven ekssim.Write
 	// expired is when the schedule first fired with the deadline past.
 	expired time.Time
 }
@@ -75,12 +77,18 @@ func (g *gain) deadline() time.Time {
 	case g.knownStranger():
 		return after(heard, 0, false)
 	case g.giver == byTrustedWriter && !heard.IsZero():
-		return slices.MaxFunc([]time.Time{after(g.at, pushAwaited, true), after(heard, 0, true)}, time.Time.Compare)
+		return latest(after(g.at, pushAwaited, true), after(heard, 0, true))
 	case g.firstRead.IsZero() || g.unsurveyed || g.awaitsName:
 		return time.Time{}
 	}
+	if !g.cluster.log.heard[access.RequestID(g.regiven.RequestID)].IsZero() {
+		// The stack cannot tell that the trusted writer's call changed nothing.
+		return latest(after(g.regiven.Time, pushAwaited, true), after(g.firstRead, settle, true))
+	}
 	return after(g.firstRead, settle, true)
 }
+
+func latest(times ...time.Time) time.Time { return slices.MaxFunc(times, time.Time.Compare) }
 
 // nextStop returns when the schedule must fire for the page to be on time: when a hindrance ends, and at the deadline.
 func (g *gain) nextStop(now time.Time) time.Time {
@@ -91,9 +99,15 @@ func (g *gain) nextStop(now time.Time) time.Time {
 	return deadline
 }
 
-// noteGain follows a write by anyone but eksdrift.
-func (c *cluster) noteGain(write ekssim.Write) {
-	p := access.Principal(write.Principal)
+// noteGain follows a write by anyone but eksdrift. policy is the one that the call names, if any.
+func (c *cluster) noteGain(write ekssim.Write, policy access.Policy) {
+	p, trusted := access.Principal(write.Principal), write.Caller.ARN == string(terraform) && c.trustsPipeline()
+	for _, g := range c.gains {
+		same := g.principal == p && rightsOf(write.After).about(string(policy.Name())).covers(g.rights)
+		if trusted && same && g.firstRead.IsZero() && g.regiven.Time.IsZero() {
+			g.regiven = write
+		}
+	}
 	gained := rightsOf(write.After).without(rightsOf(write.Before)).powerful()
 	if len(gained) == 0 || c.exempts(p, gained) {
 		return
@@ -103,7 +117,7 @@ func (c *cluster) noteGain(write ekssim.Write) {
 		actor: write.Caller.Identity(), request: access.RequestID(write.RequestID),
 		unsurveyed: !c.compares(p) && c.past.surveyed.IsZero(),
 	}
-	if write.Caller.ARN == string(terraform) && c.trustsPipeline() {
+	if trusted {
 		g.giver = byTrustedWriter
 	} else if write.Caller.InvokedBy == cloudFormation {
 		g.giver = byService

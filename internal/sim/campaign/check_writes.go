@@ -61,8 +61,8 @@ func (c *cluster) checkDrift(a attempt) {
 	forcedRemoval := c.orders.forcedRemoval(p, a.at)
 	c.require(NoWriteIfSame, forcedRemoval || c.compares(p), "%s, who is not compared", a)
 	c.require(NoWriteIfSame, forcedRemoval || c.mode() != desired.Alert, "%s in mode alert", a)
-	// A grant may expire during the run.
-	most, least := c.wanted(p, a.by.started), c.wanted(p, a.at)
+	// A grant or an acceptance may expire during the run.
+	most, least := c.wanted(p, a.by.started).with(c.wanted(p, a.at)...), c.wanted(p, a.at)
 	gained, lost := a.after.without(a.before), a.before.without(a.after)
 	if c.contested(a.by, p) {
 		seen := slices.Concat(c.readable(p, a.by.started)[1:]...)

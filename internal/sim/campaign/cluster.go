@@ -117,7 +117,9 @@ func (c *cluster) status() string {
 }
 
 // awaited reports whether a source has outlived the cluster, and waits for a successor.
-func (c *cluster) awaited() bool { return c.orders.own.any() && c.deletion == nil && c.status() == gone }
+func (c *cluster) awaited() bool {
+	return c.orders.own.any() && c.deletion == nil && c.status() == gone
+}
 
 // stored returns what the table holds.
 func (c *cluster) stored() *table.State {

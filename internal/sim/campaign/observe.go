@@ -188,7 +188,7 @@ func (w *world) observeOther(call *gateway.Call, serve func() error) error {
 		c.past.bound[p] = c.past.bound[p] && (!byPipeline || write.Before != nil)
 		w.say("%s %s: %s %s on %s -> %v", call.Time.Format(time.TimeOnly), call.Caller.Name(), call.Action, p.Name(), c, rightsOf(write.After))
 		c.noteLoss(p)
-		c.noteGain(write)
+		c.noteGain(write, target(call).policy)
 	}
 	return err
 }

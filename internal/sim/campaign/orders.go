@@ -72,7 +72,8 @@ type grant struct {
 
 type acceptance struct {
 	rights rights
-	at     time.Time
+	// until is zero if no time was set.
+	at, until time.Time
 }
 
 // recordPush notes a push that the table has taken.
@@ -115,8 +116,12 @@ func (c *cluster) recordGrant(g order.Grant) {
 	c.past.grantedAlone[p] = c.past.grantedAlone[p] || deleted || c.ignores(p)
 }
 
-func (c *cluster) recordAcceptance(v *visit, p access.Principal) {
-	c.orders.accepted[p] = acceptance{rights: rights{}.with(slices.Concat(c.readable(p, v.began)...)...), at: c.clock.Now()}
+func (c *cluster) recordAcceptance(v *visit, p access.Principal, lasts time.Duration) {
+	accepted := acceptance{rights: rights{}.with(slices.Concat(c.readable(p, v.began)...)...), at: c.clock.Now()}
+	if lasts > 0 {
+		accepted.until = accepted.at.Add(lasts)
+	}
+	c.orders.accepted[p] = accepted
 }
 
 func (c *cluster) recordRevocation(p access.Principal) {
@@ -185,11 +190,19 @@ func (c *cluster) pushed(p access.Principal) rights {
 }
 
 // declared returns a principal's lasting access.
-func (c *cluster) declared(p access.Principal) rights {
-	if override, accepted := c.orders.inForce.Overrides[p]; accepted && !c.orders.revoked(p) {
-		return rightsIn(override.Entry)
+func (c *cluster) declared(p access.Principal) rights { return c.declaredAt(p, c.clock.Now()) }
+
+// declaredAt is declared at a time. An acceptance counts until its time is up, or until access that it added has gone.
+func (c *cluster) declaredAt(p access.Principal, at time.Time) rights {
+	override, accepted := c.orders.inForce.Overrides[p]
+	pushed := c.pushed(p)
+	if !accepted || c.orders.revoked(p) || (!override.Until.IsZero() && !override.Until.After(at)) {
+		return pushed
 	}
-	return c.pushed(p)
+	if r := rightsIn(override.Entry); c.live(p).covers(r.without(pushed)) {
+		return r
+	}
+	return pushed
 }
 
 // granted returns what a principal's grants give at a time.
@@ -208,7 +221,7 @@ func (c *cluster) wanted(p access.Principal, at time.Time) rights {
 	if p == nodes && c.past.nodeGroup {
 		return facts("type", ekssim.EC2Linux)
 	}
-	return c.declared(p).with(c.granted(p, at)...)
+	return c.declaredAt(p, at).with(c.granted(p, at)...)
 }
 
 // allowed returns all that a push, a grant or an acceptance allows a principal now, by the campaign's own record.
@@ -217,7 +230,8 @@ func (c *cluster) allowed(p access.Principal) rights {
 	// An acceptance has ended once eksdrift has heard that access beyond the declaration was taken away.
 	accepted := c.orders.accepted[p]
 	beyond := accepted.rights.without(r)
-	if len(beyond) > 0 && !slices.ContainsFunc(c.writesTo(p), func(write ekssim.Write) bool {
+	current := accepted.until.IsZero() || accepted.until.After(now)
+	if len(beyond) > 0 && current && !slices.ContainsFunc(c.writesTo(p), func(write ekssim.Write) bool {
 		lost := rightsOf(write.Before).without(rightsOf(write.After))
 		return write.Time.After(accepted.at) && !c.log.served[access.RequestID(write.RequestID)].IsZero() &&
 			slices.ContainsFunc(lost.powerful(), beyond.has)

@@ -136,8 +136,11 @@ func (c *cluster) order() {
 	case kind == 1:
 		c.past.bound[p] = false
 		c.execute("replace", by.Replace(p), nil)
+	case kind == 9 && c.orders.accepted[p].rights != nil:
+		c.execute("end acceptance", by.EndAcceptance(p), func(*visit) { delete(c.orders.accepted, p) })
 	case kind >= 8:
-		c.execute("accept", by.Accept(p), func(v *visit) { c.recordAcceptance(v, p) })
+		lasts := pick(c.world, 0, 0, 10*time.Minute)
+		c.execute("accept", by.AcceptFor(p, lasts), func(v *visit) { c.recordAcceptance(v, p, lasts) })
 	case kind <= 3 && len(c.past.runs) > 0:
 		run := c.past.runs[len(c.past.runs)-1]
 		records, err := c.Store.Writes(c.ctx, c.arn, run)
