@@ -50,6 +50,22 @@ func (in Input) TidyControls(live drift.Live, now time.Time) (controls control.C
 	return controls, changed
 }
 
+// YieldToDeclarations returns the controls in which a grant is no longer a principal's sole access if a guard blocks
+// its expiry, and all that the expiry would take away is declared. Declared access is never overdue.
+func (in Input) YieldToDeclarations() (controls control.Controls, changed bool) {
+	controls = in.Controls.Clone()
+	for i, g := range controls.Grants {
+		declared := in.Desired.Entries[g.Principal]
+		blocked := func(f *ledger.OpenFinding) bool {
+			return f.Trigger == guard.Expiry && f.State() == ledger.Blocked && declared.Scope(g.Policy).Covers(f.Live.Scope(g.Policy))
+		}
+		if g.SoleAccess && declared != nil && slices.ContainsFunc(in.Ledger.Of(g.Principal).Findings, blocked) {
+			controls.Grants[i].SoleAccess, changed = false, true
+		}
+	}
+	return controls, changed
+}
+
 // Overdue lists the principals whose expired grants a failed read has kept in effect, as far as anyone
 // knows, and of whom on-call has not been told.
 func (in Input) Overdue(live drift.Live, now time.Time) []access.Principal {

@@ -93,3 +93,26 @@ func TestOverdue(t *testing.T) {
 		})
 	}
 }
+
+// In each case a grant of the edit policy was web-dev's sole access, and has expired.
+func TestABlockedExpiryYieldsToTheDeclaration(t *testing.T) {
+	for name, c := range map[string]struct {
+		stored desired.Stored
+		action guard.Action
+		yields bool
+	}{
+		"declared access is not overdue":         {own(enforce, entry(webDev, view, edit)), guard.Alert, true},
+		"an expiry that can be written goes on":  {own(enforce, entry(webDev, view, edit)), guard.Repair, false},
+		"a policy that is not declared stays so": {own(enforce, entry(webDev, view)), guard.Alert, false},
+		"and so does an undeclared entry":        {own(enforce), guard.Alert, false},
+	} {
+		t.Run(name, func(t *testing.T) {
+			g, expiry := grant(noon), &ledger.OpenFinding{}
+			g.SoleAccess, expiry.Trigger, expiry.Action, expiry.Live = true, guard.Expiry, c.action, entry(webDev, edit)
+			in := input(c.stored, granting(g), remembering(ledger.Memory{Findings: []*ledger.OpenFinding{expiry}}))
+			controls, changed := in.YieldToDeclarations()
+			unit.Equal(t, "changed", changed, c.yields)
+			unit.Equal(t, "sole access", controls.Grants[0].SoleAccess, !c.yields)
+		})
+	}
+}

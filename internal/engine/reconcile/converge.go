@@ -36,9 +36,16 @@ func (r *run) converge(ctx context.Context, current plan.Plan, approved func(dri
 		}
 		current = r.decide(nil).Plan
 	}
-	if r.live.Described() && !r.replaced() {
-		r.tidyControls(ctx)
+	if !r.live.Described() || r.replaced() {
+		return current, nil
 	}
+	if controls, changed := r.in.YieldToDeclarations(); changed {
+		if err := r.setControls(ctx, controls); err != nil {
+			return current, err
+		}
+		current = r.decide(nil).Plan
+	}
+	r.tidyControls(ctx)
 	return current, nil
 }
 

@@ -85,3 +85,22 @@ func execute(s *Scene, orders ...order.Order) {
 		s.Must(err)
 	}
 }
+
+func TestDeclaredAccessIsNeverOverdue(t *testing.T) {
+	setup := BesideTerraform(desired.Enforce)
+	declared := Holding(Stranger, View)
+	declared.Policies[Edit.In("aws")] = access.ClusterScope()
+	setup.MaxMode, setup.Entries = desired.Alert, append(Baseline(), declared)
+	s := New(t, setup)
+	s.Must(s.Pipeline.Delete(s.Ctx, Stranger))
+	s.Pass(2 * time.Minute)
+	grant := order.Grant{Principal: Stranger, Policy: View.In("aws"), Scope: access.ClusterScope(), For: time.Minute, ManualExpiry: true}
+	execute(s, oncall(s).Grant(grant))
+	s.Pass(5 * time.Minute)
+	s.Told("warning grant")
+	state, err := s.Store.Load(s.Ctx, Prod)
+	s.Must(err)
+	if len(state.Controls.Grants) > 0 {
+		t.Errorf("the grant is still there: %+v", state.Controls.Grants)
+	}
+}
