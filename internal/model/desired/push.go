@@ -154,6 +154,9 @@ func (c *Change) replaceSources(s Stored, push Push) error {
 			revision.Settings = *settings
 			c.Revised = append(c.Revised, doc)
 		}
+		if doc.Settings != nil {
+			pointer.SettingsPushed = push.Time
+		}
 		revision.Pushed = push.Time
 		pointer.Sources[doc.Source], documents[doc.Source] = revision, doc
 	}

@@ -4,17 +4,15 @@ import "time"
 
 // Retire works out what becomes of the sources of a cluster that was deleted. Those pushed until the cluster was last
 // known to exist are forgotten, and later ones are meant for a successor. What stays may be only a part of the successor's
-// desired state, so the mode falls back to alert unless a source that stays has brought the settings.
+// desired state, so the mode falls back to alert unless one of those later pushes brought the settings.
 func (s Stored) Retire(lastAlive time.Time, author string, now time.Time) (Change, error) {
-	push, keepsSettings := Push{Author: author, Time: now}, false
+	push := Push{Author: author, Time: now}
 	for _, doc := range s.Documents {
 		if !s.Pointer.Sources[doc.Source].Pushed.After(lastAlive) {
 			push.Forget = append(push.Forget, doc.Source)
-		} else if doc.Settings != nil && sameSettings(*doc.Settings, s.Pointer.Settings) {
-			keepsSettings = true
 		}
 	}
-	if len(push.Forget) > 0 && !keepsSettings {
+	if len(push.Forget) > 0 && !s.Pointer.SettingsPushed.After(lastAlive) {
 		s.Pointer.Settings.Mode = Alert
 	}
 	return s.Apply(push)

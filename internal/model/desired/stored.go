@@ -35,6 +35,8 @@ type Pointer struct {
 	LastRevision int                     `json:"lastRevision"`
 	// Changed is when a source was last revised or forgotten.
 	Changed time.Time `json:"changed,omitzero"`
+	// SettingsPushed is when a push last brought settings, changed or not.
+	SettingsPushed time.Time `json:"settingsPushed,omitzero"`
 	// Snapshot counts the times that a snapshot was pushed while the cluster had none.
 	Snapshot int `json:"snapshot,omitempty"`
 	// Yielded holds the principals of the snapshot that another source has declared, so that the snapshot no longer counts for them.

@@ -15,7 +15,7 @@ func (c *cluster) noteRetirement() {
 	pointer, own, d := c.stored().Stored.Pointer, &c.orders.own, c.deletion
 	c.say("  %s is retired, and keeps %v", c, slices.Sorted(maps.Keys(pointer.Sources)))
 	c.require(RetiresRightly, d != nil, "sources were retired, though the cluster was not deleted")
-	retired, settingsStay := false, false
+	var lastRetired time.Time
 	for _, name := range slices.Sorted(maps.Keys(own.byName)) {
 		source := own.byName[name]
 		_, stays := pointer.Sources[name]
@@ -25,10 +25,10 @@ func (c *cluster) noteRetirement() {
 		}
 		if !stays {
 			delete(own.byName, name)
+			lastRetired = latest(lastRetired, source.pushed)
 		}
-		retired, settingsStay = retired || !stays, settingsStay || (stays && source.hasSettings)
 	}
-	if mode := pointer.Settings.ModeOrDefault(); retired && !settingsStay {
+	if mode := pointer.Settings.ModeOrDefault(); !lastRetired.IsZero() && !own.settingsPushed.After(lastRetired) {
 		c.require(RetiresRightly, mode == desired.Alert, "the retired sources' mode %s stays", mode)
 	}
 	own.settings, c.deletion, c.orders.grants, c.past.surveyed = pointer.Settings, nil, nil, time.Time{}

@@ -17,12 +17,13 @@ import (
 type sources struct {
 	byName   map[desired.SourceName]source
 	settings desired.Settings
+	// settingsPushed is when a push last brought settings.
+	settingsPushed time.Time
 }
 
 type source struct {
-	entries     []desired.Declaration
-	pushed      time.Time
-	hasSettings bool
+	entries []desired.Declaration
+	pushed  time.Time
 }
 
 func (s *sources) apply(request *push.Request, now time.Time) {
@@ -30,9 +31,9 @@ func (s *sources) apply(request *push.Request, now time.Time) {
 		*s = sources{byName: map[desired.SourceName]source{}}
 	}
 	for _, doc := range request.Documents {
-		s.byName[doc.Source] = source{entries: doc.Entries, pushed: now, hasSettings: doc.Settings != nil}
+		s.byName[doc.Source] = source{entries: doc.Entries, pushed: now}
 		if doc.Settings != nil {
-			s.settings = *doc.Settings
+			s.settings, s.settingsPushed = *doc.Settings, now
 		}
 	}
 }
