@@ -81,7 +81,16 @@ func (f Finding) Subject() Subject {
 	if f.ofIdentityCenter() {
 		return Subject{Name: name}
 	}
+	if f.isNotice() || f.Kind == drift.ExtraAssociation {
+		// One call makes any of these kinds, by whether the cluster declares the principal and by what a read happens to show.
+		return Subject{Kind: drift.UndeclaredEntry, Name: name}
+	}
 	return Subject{Kind: f.Kind, Name: name}
+}
+
+// isNotice reports whether the finding is a page about undeclared powerful access that no comparison shows.
+func (f Finding) isNotice() bool {
+	return f.Kind == alert.KindTransient || f.Kind == alert.KindUnjudged
 }
 
 // ofIdentityCenter reports whether the finding is about a permission set's role, and no call or order explains it. When
@@ -128,7 +137,8 @@ func (f Finding) urgency() Urgency {
 			return p.Powerful(e.Scope(p)) && !p.Powerful(f.Desired.Scope(p))
 		})
 	}
-	return Urgency{Severity: f.Severity, Open: f.Status == alert.Open, Powerful: undeclared(f.Before) || undeclared(f.After)}
+	powerful := f.isNotice() || undeclared(f.Before) || undeclared(f.After)
+	return Urgency{Severity: f.Severity, Open: f.Status == alert.Open, Powerful: powerful}
 }
 
 // covers reports whether someone who was told of one urgency would learn nothing worse from another.

@@ -39,6 +39,10 @@ func about(account, role string) edit {
 	return func(f *storm.Finding) { f.Principal = access.Principal("arn:aws:iam::" + account + ":role/" + role) }
 }
 
+func ofKind(kind drift.Kind) edit {
+	return func(f *storm.Finding) { f.Kind = kind }
+}
+
 func missing(f *storm.Finding)  { f.Kind = drift.MissingEntry }
 func warning(f *storm.Finding)  { f.Severity = drift.Warning }
 func repaired(f *storm.Finding) { f.Status = alert.Repaired }
@@ -83,15 +87,18 @@ func TestWhatIsOneCause(t *testing.T) {
 		"users of one name in two accounts": {
 			a: []edit{byActor("arn:aws:iam::" + here + ":user/ann")}, b: []edit{byActor("arn:aws:iam::" + there + ":user/ann")},
 		},
-		"an actor under two guards":        {b: []edit{func(f *storm.Finding) { f.Guard = guard.Paused }}, same: true},
-		"one author's push":                {[]edit{byPush("ci")}, []edit{byPush("ci")}, true},
-		"two authors' pushes":              {a: []edit{byPush("ci")}, b: []edit{byPush("ann")}},
-		"a push and a call of one caller":  {a: []edit{byPush("ci")}, b: []edit{byActor("ci")}},
-		"one guard and nobody known":       {[]edit{byGuard(guard.Mode)}, []edit{byGuard(guard.Mode)}, true},
-		"two guards and nobody known":      {a: []edit{byGuard(guard.Mode)}, b: []edit{byGuard(guard.Paused)}},
-		"a principal's name in an account": {b: []edit{about(there, "teams/guest")}, same: true},
-		"two principals":                   {b: []edit{about(here, "other")}},
-		"two kinds":                        {b: []edit{missing}},
+		"an actor under two guards":                             {b: []edit{func(f *storm.Finding) { f.Guard = guard.Paused }}, same: true},
+		"one author's push":                                     {[]edit{byPush("ci")}, []edit{byPush("ci")}, true},
+		"two authors' pushes":                                   {a: []edit{byPush("ci")}, b: []edit{byPush("ann")}},
+		"a push and a call of one caller":                       {a: []edit{byPush("ci")}, b: []edit{byActor("ci")}},
+		"one guard and nobody known":                            {[]edit{byGuard(guard.Mode)}, []edit{byGuard(guard.Mode)}, true},
+		"two guards and nobody known":                           {a: []edit{byGuard(guard.Mode)}, b: []edit{byGuard(guard.Paused)}},
+		"a principal's name in an account":                      {b: []edit{about(there, "teams/guest")}, same: true},
+		"two principals":                                        {b: []edit{about(here, "other")}},
+		"access that a read shows, and access that has gone":    {b: []edit{ofKind(alert.KindTransient)}, same: true},
+		"access that a read shows, and access that is not read": {b: []edit{ofKind(alert.KindUnjudged)}, same: true},
+		"access for a declared and an undeclared principal":     {b: []edit{ofKind(drift.ExtraAssociation)}, same: true},
+		"two kinds": {b: []edit{missing}},
 		"all that follows from a permission set's new role": {
 			[]edit{about(here, sso+old), byGuard(guard.Manual)}, []edit{about(there, sso+next), byPush("ci"), missing}, true,
 		},
