@@ -8,6 +8,7 @@ import (
 	"slices"
 	"time"
 
+	"eksdrift/internal/decide/ledger"
 	"eksdrift/internal/decide/plan"
 	"eksdrift/internal/model/access"
 	"eksdrift/internal/model/clock"
@@ -23,6 +24,8 @@ type Request struct {
 	Changes  []access.Change    `json:"changes,omitempty"`
 	Suspects []access.Principal `json:"suspects,omitempty"`
 	Audit    *plan.AuditReport  `json:"audit,omitempty"`
+	// Glimpses holds the powerful access that audits have read, and of which the ledger did not know.
+	Glimpses []ledger.Glimpse `json:"glimpses,omitempty"`
 	// Departed says that the cluster is out of reach, in an account or region no longer watched.
 	Departed bool `json:"departed,omitempty"`
 	// Failing is when a run for this request first failed.
@@ -45,6 +48,7 @@ type Discovery struct {
 // Merge returns one request that asks for all that two of the same cluster do.
 func (r Request) Merge(other Request) Request {
 	r.Changes = slices.Concat(r.Changes, other.Changes)
+	r.Glimpses = slices.Concat(r.Glimpses, other.Glimpses)
 	r.Departed = r.Departed || other.Departed
 	r.Recovered = r.Recovered || other.Recovered
 	r.Failing = clock.Earliest(r.Failing, other.Failing)

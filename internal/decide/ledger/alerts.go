@@ -109,6 +109,19 @@ func (f *OpenFinding) tell() alert.Update {
 	return u
 }
 
+// abandon queues the end of a finding that no read will follow. A write that was made, or may have been, is still told.
+func (l *Ledger) abandon(f *OpenFinding, reason string) {
+	if !f.Attempt.mayHaveWritten() {
+		l.close(f, f.Live, reason)
+		return
+	}
+	u := f.update(alert.Resolved, f.Live, reason+"; a repair had been begun, and no read has shown its result")
+	if u.Severity = drift.Info; f.Told != nil {
+		u.Closes = f.Told.Severity
+	}
+	l.queueAlerts(u)
+}
+
 // close queues the end of a finding, unless on-call was never told of it and nothing was written.
 func (l *Ledger) close(f *OpenFinding, after *access.Entry, reason string) {
 	attempt, m := f.Attempt, l.edit(f.Principal)

@@ -180,8 +180,7 @@ func (c *ClusterMemory) modeChange(r Reading) *alert.Update {
 // Forget ends every problem of a cluster, and keeps only the alerts that say so.
 func (l *Ledger) Forget(reason string) {
 	for _, f := range l.Findings() {
-		f.Attempt = nil
-		l.close(f, f.Live, reason)
+		l.abandon(f, reason)
 	}
 	for _, p := range l.Known() {
 		l.endFight(p, reason)

@@ -11,6 +11,7 @@ import (
 	"eksdrift/internal/model/control"
 	"eksdrift/internal/model/desired"
 	"eksdrift/internal/model/drift"
+	"eksdrift/internal/model/journal"
 	"eksdrift/internal/sim/unit"
 )
 
@@ -219,4 +220,18 @@ func TestAChangeOfModeIsNoticedBesideAnotherFinding(t *testing.T) {
 	l := ledger.Ledger{Cluster: ledger.ClusterMemory{AuthMode: access.AuthAPIAndConfigMap}}
 	l.ObserveCluster(described(access.AuthAPI), []drift.Finding{{Key: drift.Key{Kind: drift.NoAdmin}}})
 	alerts(t, l.TakeAlerts(), "authentication-mode noticed warning")
+}
+
+func TestRetireTellsOfAWriteThatNoReadHasShown(t *testing.T) {
+	for _, effect := range []journal.Effect{journal.Applied, journal.Unconfirmed} {
+		t.Run(string(effect), func(t *testing.T) {
+			w := newWorld(entry())
+			w.change(stranger, access.AssociatePolicy, view, entry(view))
+			w.repair(effect)
+			w.Retire(prod, nil, minute(5))
+			updates := w.TakeAlerts()
+			alerts(t, updates, "extra-association resolved info", "cluster-deleted noticed info")
+			unit.Equal(t, "run", updates[0].Run, w.ID)
+		})
+	}
 }

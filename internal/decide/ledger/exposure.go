@@ -146,7 +146,7 @@ func (m *Memory) observeExposures(r Reading, s Subject) {
 		slices.ContainsFunc(m.Exposures, func(e Exposure) bool { return r.Now.Sub(e.Ended) < timing.Lag })
 	var kept []Exposure
 	for _, e := range m.Exposures {
-		held := live.Scope(e.Policy)
+		held, awaited := live.Scope(e.Policy), !e.Shown && m.mayTrail(e, r.Now)
 		e.Shown = e.exceeds(held.Intersect(e.Scope), s.Allowance) && (!e.Paged || e.Ended.IsZero())
 		switch {
 		case e.givenByEKS(r.Live, s.Principal), e.Tolerated && s.Compared:
@@ -159,7 +159,7 @@ func (m *Memory) observeExposures(r Reading, s Subject) {
 		case e.call() != nil && e.call().Scope.IsZero() && !held.IsZero():
 			// The read tells the scope that the event left out.
 			continue
-		case e.Ended.IsZero():
+		case e.Ended.IsZero() && !awaited:
 			e.Ended = r.Now
 		}
 		kept = append(kept, e)
@@ -179,6 +179,22 @@ func (m *Memory) observeExposures(r Reading, s Subject) {
 			m.Exposures = append(m.Exposures, e)
 		}
 	}
+}
+
+// mayTrail reports whether a read may be too early to show the call that gave some access, while no later call is known to have undone it.
+func (m *Memory) mayTrail(e Exposure, now time.Time) bool {
+	call := e.call()
+	if call == nil || now.Sub(call.Time) >= timing.Lag || !m.Recent.Written.Before(call.Time) {
+		return false
+	}
+	return !slices.ContainsFunc(slices.Concat(m.Recent.Changes, m.Recent.TrustedCalls), func(c access.Change) bool {
+		return c.ID != call.ID && !c.Time.Before(call.Time) && undoes(c, e.Policy)
+	})
+}
+
+// undoes reports whether a call replaces or removes what an entry had of a policy.
+func undoes(c access.Change, policy access.Policy) bool {
+	return c.Call == access.DeleteEntry || c.Policy == policy
 }
 
 // givenByEKS reports whether the access is what EKS itself gives to one of its own roles.
@@ -229,6 +245,11 @@ func (m *Memory) findingOf(e Exposure) *OpenFinding {
 		}
 	}
 	return whole
+}
+
+// shownBy returns the exposures that a finding shows.
+func (m *Memory) shownBy(f *OpenFinding) []Exposure {
+	return access.Filter(m.Exposures, func(e Exposure) bool { return e.Shown && m.findingOf(e) == f })
 }
 
 // unvouched returns the policies that give powerful access which no trusted writer is known to have given. No hold covers those.

@@ -1,13 +1,16 @@
 package ledger_test
 
 import (
+	"slices"
 	"testing"
 	"time"
 
 	"eksdrift/internal/decide/alert"
+	"eksdrift/internal/decide/ledger"
 	"eksdrift/internal/model/access"
 	"eksdrift/internal/model/control"
 	"eksdrift/internal/model/desired"
+	"eksdrift/internal/model/drift"
 	"eksdrift/internal/model/journal"
 	"eksdrift/internal/sim/unit"
 )
@@ -162,4 +165,77 @@ func TestOnlyAStrangersGiftIsAReversal(t *testing.T) {
 		w.repair(journal.Applied)
 		unit.Equal(t, "a reversal of "+string(policy.Name()), w.verdicts[0].Reversal, want)
 	}
+}
+
+// In each case a stranger has given web-dev cluster admin, and the read of the run that serves the event does not show it.
+func TestOnlyASureReadSaysThatAccessHasGone(t *testing.T) {
+	const unsure, gone = "undeclared-access noticed critical", "transient-access noticed critical"
+	for name, c := range map[string]struct {
+		happens func(*world)
+		want    string
+	}{
+		"a read that may trail the call does not": {func(*world) {}, unsure},
+		"a read that is late enough does":         {func(w *world) { w.wait(30 * time.Second) }, gone},
+		"a read after the entry's deletion does":  {func(w *world) { w.change(stranger, access.DeleteEntry, "", nil) }, gone},
+	} {
+		t.Run(name, func(t *testing.T) {
+			w := newWorld(nil)
+			w.change(stranger, access.AssociatePolicy, admin, entry(admin))
+			w.live = nil
+			c.happens(w)
+			alerts(t, w.tell(), c.want)
+		})
+	}
+}
+
+func TestAccessThatShowsLatePagesOnce(t *testing.T) {
+	w := newWorld(entry())
+	w.change(stranger, access.AssociatePolicy, edit, entry(edit))
+	w.live = entry()
+	alerts(t, w.tell(), "undeclared-access noticed critical")
+	w.wait(30 * time.Second)
+	w.live = entry(edit)
+	w.repair(journal.Applied)
+	alerts(t, w.tell(), "extra-association repaired warning")
+}
+
+func TestAPageNamesWhoGaveItsAccess(t *testing.T) {
+	const adminView access.Policy = "arn:aws:eks::aws:cluster-access-policy/AmazonEKSAdminViewPolicy"
+	for name, c := range map[string]struct {
+		page func(*world) []alert.Update
+		want access.Principal
+	}{
+		"when the event comes late, to a run that cannot read": {func(w *world) []alert.Update {
+			w.live = entry(admin)
+			w.read()
+			late := event(stranger, access.AssociatePolicy, admin, minute(-1))
+			late.Scope = access.ClusterScope()
+			w.deliver(late)
+			return w.unread()
+		}, stranger},
+		"when one repair ends it together with access that has paged already": {func(w *world) []alert.Update {
+			w.change(pipeline, access.AssociatePolicy, edit, entry(edit))
+			w.change(stranger, access.AssociatePolicy, adminView, entry(edit, adminView))
+			w.unread()
+			w.wait(time.Minute)
+			m := w.Principals[webDev]
+			m.Hold, m.Recent = nil, ledger.Recent{}
+			w.repair(journal.Applied)
+			return w.tell()
+		}, pipeline},
+	} {
+		t.Run(name, func(t *testing.T) {
+			u := c.page(newWorld(nil))[0]
+			named := slices.ContainsFunc(u.Causes, func(s drift.Share) bool { return s.Author() == string(c.want) })
+			unit.Equal(t, "named", named || u.Cause.Author() == string(c.want), true)
+		})
+	}
+}
+
+func TestAPageIsOwedUntilItIsQueued(t *testing.T) {
+	w := newWorld(entry())
+	w.change(stranger, access.AssociatePolicy, admin, entry(admin))
+	unit.Equal(t, "owed", w.OwesPage(), true)
+	w.unread()
+	unit.Equal(t, "owed afterwards", w.OwesPage(), false)
 }

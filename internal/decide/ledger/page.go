@@ -2,6 +2,7 @@ package ledger
 
 import (
 	"fmt"
+	"slices"
 	"time"
 
 	"eksdrift/internal/decide/alert"
@@ -21,7 +22,8 @@ func (l *Ledger) PageExposures(cluster access.ClusterARN, now time.Time) {
 			switch {
 			case e.Paged:
 			case e.Shown && f != nil && (due || (f.hasNews() && f.Severity == drift.Critical)):
-				f.Severity = drift.Critical
+				// A run that could not read has not yet given the finding what its events said.
+				f.Severity, f.Cause = drift.Critical, mainCause(f.Cause, nil, m.shownBy(f))
 				l.queueAlerts(m.withShares(f.tell(), f))
 				m.pagedWith(f)
 			case due:
@@ -29,6 +31,13 @@ func (l *Ledger) PageExposures(cluster access.ClusterARN, now time.Time) {
 			}
 		}
 	}
+}
+
+// OwesPage reports whether on-call has yet to be paged about some powerful access.
+func (l *Ledger) OwesPage() bool {
+	return slices.ContainsFunc(l.Known(), func(p access.Principal) bool {
+		return slices.ContainsFunc(l.Of(p).Exposures, func(e Exposure) bool { return !e.Paged })
+	})
 }
 
 // pageLost pages for all powerful access on a cluster that is about to be forgotten, since no later run will.
@@ -57,7 +66,7 @@ func (m *Memory) pagedWith(f *OpenFinding) (first bool) {
 
 // notice pages about access that no finding shows.
 func (l *Ledger) notice(cluster access.ClusterARN, p access.Principal, e *Exposure, now time.Time) {
-	kind, reason := alert.KindUnjudged, "the entry could not be read, so this rests on the event alone"
+	kind, reason := alert.KindUnjudged, "no read has shown the access yet, so this rests on the event alone"
 	switch {
 	case e.Shown:
 		reason = "eksdrift does not compare this access with desired state here, so it takes nothing away"
@@ -76,7 +85,7 @@ func (l *Ledger) notice(cluster access.ClusterARN, p access.Principal, e *Exposu
 	l.queueAlerts(u)
 }
 
-// withShares returns an update about a finding with everyone who had a part in the finding, if there are several parts.
+// withShares returns an update about a finding with everyone who had a part in the finding, unless its cause says it all.
 func (m *Memory) withShares(u alert.Update, f *OpenFinding) alert.Update {
 	shares := f.Shares
 	for _, e := range m.Exposures {
@@ -88,7 +97,7 @@ func (m *Memory) withShares(u alert.Update, f *OpenFinding) alert.Update {
 			shares = append(access.Filter(shares, func(s drift.Share) bool { return s.Part != share.Part || s.Author() != share.Author() }), share)
 		}
 	}
-	if len(shares) > 1 {
+	if len(shares) > 1 || (len(shares) == 1 && shares[0].Change != nil && shares[0].Author() != u.Cause.Author()) {
 		u.Causes = shares
 	}
 	return u

@@ -41,7 +41,7 @@ func (l *Ledger) schedule(r Reading, c guard.Case, f *OpenFinding, found facts) 
 	if m.Fight != nil && !f.Remainder {
 		timed.FightEnds, timed.FoughtOver = m.Fight.Next, m.Fight.covers(f.Key)
 	}
-	exposures := access.Filter(m.Exposures, func(e Exposure) bool { return e.Shown && m.findingOf(e) == f })
+	exposures := m.shownBy(f)
 	for _, e := range exposures {
 		timed.PageBy = clock.Earliest(timed.PageBy, e.Due)
 		if e.Trusted {

@@ -34,6 +34,7 @@ func Decide(in Input, events *Events, live drift.Live, run control.Run) Decision
 	next.Reconsider(func(p access.Principal) ledger.Allowance { return in.allowance(p, run.Now) }, in.Controls.Revokes, run.Now)
 	switch {
 	case !live.Described():
+		in.recordGlimpses(next, events, live, run.Now)
 		return Decision{Without(in.Stored.Cluster, Unknown, "the cluster could not be read"), *next, needsAudit}
 	case next.Cluster.Replaced(live.Cluster):
 		return Decision{Without(in.Stored.Cluster, Unknown, "the cluster was deleted and created anew"), *next, needsAudit}
@@ -53,6 +54,7 @@ func Decide(in Input, events *Events, live drift.Live, run control.Run) Decision
 	for _, p := range live.Principals() {
 		cases = append(cases, next.Observe(reading, in.subject(p, live, run, lastPush))...)
 	}
+	in.recordGlimpses(next, events, live, run.Now)
 	slices.SortStableFunc(cases, func(a, b guard.Case) int { return a.Compare(b.Key) })
 
 	// What forbids the write?

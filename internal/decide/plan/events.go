@@ -15,6 +15,7 @@ type Events struct {
 	Changes []access.Change
 	// Suspects are the principals in which an audit or a sweep has found a change.
 	Suspects []access.Principal
+	Glimpses []ledger.Glimpse
 	Audit    *AuditReport
 	// EndedUpdates are the cluster's asynchronous updates that EKS says have ended.
 	EndedUpdates []access.UpdateID
@@ -37,6 +38,16 @@ type AuditReport struct {
 func (e *Events) completeAudit(live drift.Live) bool {
 	return e != nil && e.Audit != nil && e.Audit.Failure == nil && live.Cluster.HasEntries() &&
 		len(access.Filter(e.Suspects, live.Read)) == len(e.Suspects)
+}
+
+// recordGlimpses enters what audits have glimpsed in a ledger that has taken in the run's own read.
+func (in Input) recordGlimpses(next *ledger.Ledger, events *Events, live drift.Live, now time.Time) {
+	if events == nil {
+		return
+	}
+	for _, g := range events.Glimpses {
+		next.RecordGlimpse(g, in.allowance(g.Principal, g.At), live, in.Desired.Settings.SettleOrDefault(), now)
+	}
 }
 
 // record enters events in a ledger, and reports whether they call for an audit.

@@ -29,8 +29,11 @@ import (
 	"eksdrift/internal/watch/entries"
 )
 
-// maxSuspects keeps a request well under SQS's limit.
-const maxSuspects = 1000
+// These keep a request well under SQS's limit.
+const (
+	maxSuspects = 1000
+	maxGlimpses = 100
+)
 
 // Clusters reaches clusters for reading.
 type Clusters interface {
@@ -196,7 +199,8 @@ func dryRun(stored ledger.Ledger, in plan.Input, live drift.Live, readErr error,
 		decision := plan.Decide(in, nil, live, control.Run{Actor: control.Stack(), Now: started})
 		suspects, clusterNews := stored.NeedRun(decision.Ledger)
 		result, news = decision.Plan, news || clusterNews || len(suspects) > 0 || stored.Cluster.Replaced(live.Cluster)
-		request.Suspects = suspects
+		glimpses := decision.Ledger.Glimpses(started)
+		request.Suspects, request.Glimpses = suspects, glimpses[:min(len(glimpses), maxGlimpses)]
 		if len(suspects) > maxSuspects {
 			request.Suspects, request.Audit.Whole = nil, true
 		}

@@ -59,7 +59,7 @@ func (r *run) serve(ctx context.Context, request queue.Request) error {
 		if cluster.NotFound(r.Now) {
 			return r.retire(ctx)
 		}
-	case (missing || (request.Departed && readErr != nil)) && !r.in.Stored.HasOwnSource():
+	case (missing || (request.Departed && readErr != nil)) && !r.in.Stored.HasOwnSource() && !r.in.Ledger.OwesPage():
 		return r.forget(ctx)
 	case r.replaced():
 		return r.retire(ctx)
@@ -109,7 +109,7 @@ func (r *run) supersede(ctx context.Context, changes []access.Change) error {
 }
 
 func (r *run) eventsOf(ctx context.Context, request queue.Request) plan.Events {
-	events := plan.Events{Changes: request.Changes, Suspects: request.Suspects, InputVersion: r.loaded.InputVersion()}
+	events := plan.Events{Changes: request.Changes, Suspects: request.Suspects, Glimpses: request.Glimpses, InputVersion: r.loaded.InputVersion()}
 	if request.Audit == nil {
 		return events
 	}
