@@ -11,6 +11,7 @@ import (
 	"sync"
 	"testing"
 
+	"github.com/chromedp/cdproto/input"
 	"github.com/chromedp/cdproto/log"
 	"github.com/chromedp/cdproto/network"
 	"github.com/chromedp/cdproto/runtime"
@@ -97,6 +98,18 @@ func (b tab) press(keys ...string) {
 	b.t.Helper()
 	b.eval("null") // A key may overtake a change of view.
 	b.do(chromedp.KeyEvent(strings.Join(keys, "")))
+}
+
+// search goes to the search with its key, and types a query. That key and its character are one event, as from a keyboard:
+// press sends them apart, and the character is then typed although the page has cancelled the key.
+func (b tab) search(query string) {
+	b.t.Helper()
+	b.eval("null")
+	slash := input.DispatchKeyEventParams{Type: input.DispatchKeyEventTypeKeyDown, Key: "/", Text: "/"}
+	_, err := chromedp.Call(b.ctx, input.DispatchKeyEvent, slash)
+	check(b.t, err)
+	b.press(query)
+	b.want("document.activeElement.value", query)
 }
 
 // drawn is a promise that the page has drawn a frame of the view that its address names.

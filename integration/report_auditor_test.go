@@ -181,7 +181,7 @@ func TestReportAsAnAuditorInChromium(t *testing.T) {
 
 	t.Run("a dead principal is marked", func(t *testing.T) {
 		page := open(t, "access")
-		page.press("/", "dead")
+		page.search("dead")
 		page.want(entries, "leaver@prod")
 		page.shows("#list tbody", "dead: deleted in IAM")
 		page.do(chromedp.Click(`nav a[href="#matrix"]`))
@@ -190,12 +190,13 @@ func TestReportAsAnAuditorInChromium(t *testing.T) {
 
 	t.Run("filters survive Back and a reload", func(t *testing.T) {
 		page := open(t, "access")
-		page.press("/", "role/web & ?")
+		page.search("role/web & ?")
 		page.do(chromedp.Reload())
 		page.want("document.getElementById('search').value", "role/web & ?")
 		page.set("search", "web")
 		page.set("level", "cluster admin")
-		page.do(chromedp.Click("#powerful"), chromedp.Click(`nav a[href="#overview"]`), chromedp.Click(`a[data-cluster="`+string(auditedLab)+`"]`))
+		page.do(chromedp.Click("#powerful"), chromedp.Click(`nav a[href="#overview"]`))
+		page.do(chromedp.Click(`a[data-cluster="` + string(auditedLab) + `"]`))
 		page.want(entries, "AdministratorAccess (SSO)@lab, web@lab")
 		page.back()
 		page.shows("main", "Coverage")

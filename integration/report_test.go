@@ -34,7 +34,7 @@ func TestReportInChromium(t *testing.T) {
 		page.do(chromedp.Click(`nav a[href="#access"]`))
 		page.want(listed, "26")
 		page.shows("#list tbody tr", "contractor")
-		page.press("/", "WEB-dev staging")
+		page.search("WEB-dev staging")
 		page.want(listed, "1")
 		page.shows("#matches", "1 of 26")
 		page.shows("#matches", "not fully known on 1 cluster")
@@ -49,7 +49,7 @@ func TestReportInChromium(t *testing.T) {
 		page.shows("#list tbody", "beyond namespaces web")
 
 		page.visit("timeline")
-		page.press("/", "developer/console staging")
+		page.search("developer/console staging")
 		page.shows("#event-matches", "1 of 6")
 	})
 
@@ -103,7 +103,7 @@ func TestReportInChromium(t *testing.T) {
 		page.do(chromedp.Click("#merge"))
 		page.shows("#matrix-pages", "of 1,020")
 
-		page.press("/", "platform-admin")
+		page.search("platform-admin")
 		page.eval("addEventListener('beforeprint', () => { window.printed = [" + listed +
 			", document.querySelectorAll('#events tbody tr').length] })")
 		_, err := chromedp.Run(page.ctx, chromedp.PrintToPDF(chromedp.PDFPageRanges("1")))

@@ -162,11 +162,10 @@ func (r Reading) deaths() map[access.Principal]Death {
 			dead[p] = Recreated
 		}
 	}
+	byKind := map[drift.Kind]Death{drift.PrincipalGone: Deleted, drift.PrincipalRecreated: Recreated}
 	for _, v := range r.Plan.Findings {
-		if v.Kind == drift.PrincipalGone {
-			dead[v.Principal] = Deleted
-		} else if v.Kind == drift.PrincipalRecreated {
-			dead[v.Principal] = Recreated
+		if death, found := byKind[v.Kind]; found {
+			dead[v.Principal] = death
 		}
 	}
 	return dead

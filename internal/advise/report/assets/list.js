@@ -29,7 +29,7 @@ function accessView({ access, parts }, matched = parts) {
     if (!holding && !showsEntry) continue;
     const what = holding
       ? el("span", "", holding.policy, el("small", "", holding.scope, holding.powerful && el("span", "power", " · powerful")))
-      : el("span", "identity", identity || "the entry itself");
+      : el("span", "", identity || "the entry itself");
     view.append(el("div", matched.includes(part) ? "" : "unmatched", what, originView((holding ?? access).origin)));
   }
   return view;
