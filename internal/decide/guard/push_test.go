@@ -16,9 +16,7 @@ func TestCheckPush(t *testing.T) {
 	for name, c := range map[string]struct {
 		next          desired.Stored
 		before, after desired.State
-		// Of the principals that the push drops, live still have an entry and gone have none.
-		live, gone int
-		want       string
+		want          string
 	}{
 		"dropping the last admin is refused": {
 			next: own, before: state(entry(oncall, admin)), after: state(entry(oncall, view)), want: "no cluster admin declared",
@@ -27,22 +25,51 @@ func TestCheckPush(t *testing.T) {
 			next: own, before: state(entry(oncall, admin)), after: state(entry(platformAdmin, admin)),
 		},
 		"a cluster that declared no admin needs none": {next: own, before: state(entry(webDev))},
-		"five live entries may be dropped":            {next: own, live: 5},
-		"six live entries may not":                    {next: own, live: 6, gone: 2, want: "stop declaring 6 entries that are still live"},
-		"entries that are gone do not count":          {next: own, live: 5, gone: 20},
-		"forgetting the last source removes nothing":  {next: desired.Stored{Cluster: prod}, before: state(entry(oncall, admin)), live: 6},
+		"forgetting the last source removes nothing":  {next: desired.Stored{Cluster: prod}, before: state(entry(oncall, admin))},
 		"a baseline is not checked by itself": {
-			next: desired.Stored{Cluster: "arn:aws:eks:*:*:cluster/*", Documents: own.Documents}, before: state(entry(oncall, admin)), live: 6,
+			next: desired.Stored{Cluster: "arn:aws:eks:*:*:cluster/*", Documents: own.Documents}, before: state(entry(oncall, admin)),
 		},
 	} {
 		t.Run(name, func(t *testing.T) {
-			change, live := desired.Change{Next: c.next, Before: c.before, After: c.after}, map[access.Principal]bool{}
-			for i := range c.live + c.gone {
-				p := access.Principal(fmt.Sprint(webDev, i))
-				change.Entries, live[p] = append(change.Entries, desired.EntryChange{Principal: p, Before: entry(p)}), i < c.live
-			}
-			refuses(t, guard.CheckPush(change, func(p access.Principal) bool { return live[p] }), c.want)
+			refuses(t, guard.CheckPush(desired.Change{Next: c.next, Before: c.before, After: c.after}), c.want)
 		})
+	}
+}
+
+func TestWhatAPushMayDrop(t *testing.T) {
+	member := func(i int) access.Principal { return access.Principal(fmt.Sprint(webDev, i)) }
+	drops := func(next desired.Stored, n int, forgotten ...desired.SourceName) desired.Change {
+		change := desired.Change{Next: next, Forgotten: forgotten}
+		for i := range n {
+			change.Entries = append(change.Entries, desired.EntryChange{Principal: member(i), Before: entry(member(i))})
+		}
+		return change
+	}
+	own := func(cluster access.ClusterARN) desired.Stored {
+		return desired.Stored{Cluster: cluster, Documents: []desired.Document{{}}}
+	}
+	baseline := own("arn:aws:eks:*:*:cluster/*")
+	covered := desired.Stored{Cluster: prod, Baselines: []desired.Stored{baseline}}
+	type changes = []desired.Change
+	for name, c := range map[string]struct {
+		changes changes
+		want    string
+	}{
+		"five entries may be dropped": {changes: changes{drops(own(prod), 5)}},
+		"six may not":                 {changes{drops(own(prod), 6)}, string(prod) + ": this would stop declaring 6 entries that are still live"},
+		"clusters count together": {
+			changes{drops(own(prod), 2), drops(own(prod+"-b"), 2), drops(own(prod+"-c"), 2), drops(own(prod+"-d"), 0)},
+			string(prod) + " and 2 other clusters: this would stop declaring 6",
+		},
+		"a principal counts once on a cluster":        {changes: changes{drops(own(prod), 5), drops(own(prod), 5)}},
+		"one that a later change declares is kept":    {changes: changes{drops(own(prod), 6), {Next: own(prod), After: state(entry(member(0)))}}},
+		"a baseline does not count by itself":         {changes: changes{drops(baseline, 6)}},
+		"a cluster with only baselines counts":        {changes{drops(covered, 6)}, "6 entries"},
+		"a cluster that is left unmanaged does not":   {changes: changes{drops(desired.Stored{Cluster: prod}, 6)}},
+		"forgetting a cluster's last source does not": {changes: changes{drops(covered, 6, "default")}},
+		"forgetting another source counts":            {changes{drops(own(prod), 6, "team")}, "6 entries"},
+	} {
+		t.Run(name, func(t *testing.T) { refuses(t, guard.DroppedBy(c.changes).Check(), c.want) })
 	}
 }
 

@@ -20,7 +20,7 @@ func (p *Pusher) covered(ctx context.Context, baseline Prepared, earlier []desir
 	}
 	clusters = access.Filter(clusters, baseline.Request.Cluster.Covers)
 	covered := make([]Prepared, len(clusters))
-	// The first refusal stops the rest, each of which may take calls to EKS.
+	// The first refusal stops the rest.
 	group, ctx := errgroup.WithContext(ctx)
 	group.SetLimit(table.LoadsAtOnce)
 	for i, cluster := range clusters {
@@ -31,7 +31,7 @@ func (p *Pusher) covered(ctx context.Context, baseline Prepared, earlier []desir
 			}
 			change, err := state.Stored.WithBaselines(earlier...).Rebase(baseline.Next)
 			if err == nil {
-				err = p.check(ctx, change, baseline.Request.Force)
+				err = check(change, baseline.Request.Force)
 			}
 			if err != nil {
 				return fmt.Errorf("on %s: %w", cluster, err)

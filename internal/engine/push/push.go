@@ -8,7 +8,6 @@ import (
 	"fmt"
 	"slices"
 	"strings"
-	"sync"
 	"time"
 
 	"eksdrift/internal/aws/eks"
@@ -25,9 +24,6 @@ import (
 	"eksdrift/internal/model/journal"
 	"eksdrift/internal/watch/entries"
 )
-
-// commitTries bounds how often a push starts over because another came first.
-const commitTries = 10
 
 // Clusters reaches clusters for reading. A push works without, only less well informed, since
 // a CI role may have no access to EKS.
@@ -93,9 +89,14 @@ func (p Prepared) Yielded() []access.Principal {
 
 // Prepare works out what a push would change. It stores nothing.
 func (p *Pusher) Prepare(ctx context.Context, request Request) (Prepared, error) {
-	return p.prepare(ctx, request, nil)
+	all, err := p.PrepareAll(ctx, []Request{request})
+	if err != nil {
+		return Prepared{}, err
+	}
+	return all[0], nil
 }
 
+// prepare works out one request of a push, as under some baselines that are to be stored before it.
 func (p *Pusher) prepare(ctx context.Context, request Request, baselines []desired.Stored) (Prepared, error) {
 	state, err := p.Store.Load(ctx, request.Cluster)
 	if err != nil {
@@ -111,7 +112,7 @@ func (p *Pusher) prepare(ctx context.Context, request Request, baselines []desir
 	}
 	change, err := state.Stored.Apply(push)
 	if err == nil {
-		err = p.check(ctx, change, request.Force)
+		err = check(change, request.Force)
 	}
 	prepared := p.prepared(change, request, state)
 	if err == nil && request.Cluster.IsPattern() {
@@ -133,12 +134,12 @@ func (p *Pusher) prepared(change desired.Change, request Request, state *table.S
 	return prepared
 }
 
-// check holds a change against the guards.
-func (p *Pusher) check(ctx context.Context, change desired.Change, force bool) error {
+// check holds a change against the guards that judge one cluster.
+func check(change desired.Change, force bool) error {
 	if err := guard.CheckWriters(change); err != nil || force {
 		return err
 	}
-	return guard.CheckPush(change, p.liveness(ctx, change.Next.Cluster))
+	return guard.CheckPush(change)
 }
 
 // absent reports whether EKS, if it can be asked quickly, says that a cluster does not exist.
@@ -147,23 +148,6 @@ func (p *Pusher) absent(ctx context.Context, arn access.ClusterARN) bool {
 	defer cancel()
 	_, err := p.Clusters.Reader(arn).Cluster.Describe(ctx)
 	return errors.Is(err, eks.ErrNotFound)
-}
-
-// liveness says whether a principal may still have an entry. If EKS cannot be asked, all may.
-func (p *Pusher) liveness(ctx context.Context, cluster access.ClusterARN) func(access.Principal) bool {
-	list := sync.OnceValues(func() ([]access.Principal, error) {
-		eks := p.Clusters.Reader(cluster).Cluster
-		// Describing makes sure that the listing is not of a namesake in another account.
-		if _, err := eks.Describe(ctx); err != nil {
-			return nil, err
-		}
-		return eks.List(ctx, "")
-	})
-	return func(principal access.Principal) bool {
-		listed, err := list()
-		_, found := slices.BinarySearch(listed, principal)
-		return found || err != nil
-	}
 }
 
 // Removals reads the cluster, and returns what enforce would take away after the push, as if
@@ -187,33 +171,44 @@ func (p *Pusher) Removals(ctx context.Context, prepared Prepared) ([]guard.Verdi
 // Commit stores a push, and returns it as it was stored. If another push came first it starts
 // over, unless that one changed the same source, or this one would then drop anyone else, change
 // another setting or meet another mode than was shown.
-func (p *Pusher) Commit(ctx context.Context, shown Prepared) (Prepared, error) {
-	for try := 1; ; try++ {
+func (p *Pusher) Commit(ctx context.Context, shown Prepared) (prepared Prepared, err error) {
+	err = p.Store.Contend(ctx, table.ErrStale, func(bool) (err error) {
 		// Prepared anew even at first, since the answer to a question may have taken a while.
-		prepared, err := p.Prepare(ctx, shown.Request)
-		if err != nil {
-			return Prepared{}, err
+		if prepared, err = p.prepare(ctx, shown.Request, nil); err != nil {
+			return err
 		}
 		if prepared.departsFrom(shown) {
-			return Prepared{}, fmt.Errorf("%s: another push came first and changes what this one would do; "+
+			return fmt.Errorf("%s: another push came first and changes what this one would do; "+
 				"nothing was stored, so run it again", shown.Request.Cluster)
 		}
-		err = p.store(ctx, prepared)
-		if !errors.Is(err, table.ErrStale) || try == commitTries {
-			return prepared, err
-		}
-	}
+		return p.store(ctx, prepared)
+	})
+	return prepared, err
 }
 
 func (p Prepared) departsFrom(shown Prepared) bool {
-	dropped := shown.Dropped()
 	overwrites := func(doc desired.Document) bool {
 		return p.State.Stored.Pointer.Sources[doc.Source].Number != shown.State.Stored.Pointer.Sources[doc.Source].Number
 	}
 	resets := !access.Subset(p.Settings(), shown.Settings())
 	return p.Mode() != shown.Mode() || resets || slices.ContainsFunc(p.Revised, overwrites) || len(p.Forgotten) > len(shown.Forgotten) ||
-		slices.ContainsFunc(p.Dropped(), func(principal access.Principal) bool { return !slices.Contains(dropped, principal) })
+		p.dropsMoreThan(shown)
 }
+
+// dropsMoreThan reports whether the push drops anyone that it was not shown to, on a cluster on which it was shown.
+func (p Prepared) dropsMoreThan(shown Prepared) bool {
+	dropped := map[access.ClusterARN][]access.Principal{}
+	for _, effect := range shown.effects() {
+		dropped[effect.Request.Cluster] = effect.Dropped()
+	}
+	return slices.ContainsFunc(p.effects(), func(effect Prepared) bool {
+		before, wasShown := dropped[effect.Request.Cluster]
+		return wasShown && slices.ContainsFunc(effect.Dropped(), func(one access.Principal) bool { return !slices.Contains(before, one) })
+	})
+}
+
+// effects returns what the push means for each cluster that it covers, and then the push itself.
+func (p Prepared) effects() []Prepared { return append(slices.Clone(p.Covered), p) }
 
 func (p *Pusher) store(ctx context.Context, prepared Prepared) error {
 	now, tx := p.Clock.Now(), p.Store.Begin(prepared.State)

@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"slices"
 
 	"eksdrift/internal/decide/guard"
 	"eksdrift/internal/model/access"
@@ -27,6 +26,9 @@ func (p *Pusher) PrepareAll(ctx context.Context, requests []Request) ([]Prepared
 		}
 	}
 	if err := errors.Join(errs...); err != nil {
+		return nil, err
+	}
+	if err := p.checkDropped(ctx, all); err != nil {
 		return nil, err
 	}
 	return all, checkGaps(all)
@@ -69,7 +71,7 @@ func checkGaps(all []Prepared) error {
 	}
 	earlier := map[access.ClusterARN][]step{}
 	for _, prepared := range all {
-		for _, then := range append(slices.Clone(prepared.Covered), prepared) {
+		for _, then := range prepared.effects() {
 			cluster := then.Request.Cluster
 			for _, first := range earlier[cluster] {
 				if err := guard.CheckGap(first.effect.Change, then.Change, first.effect.StartsEnforcing()); err != nil {
