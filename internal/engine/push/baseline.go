@@ -29,7 +29,8 @@ func (p *Pusher) covered(ctx context.Context, baseline Prepared, earlier []desir
 			if err != nil {
 				return err
 			}
-			change, err := state.Stored.WithBaselines(earlier...).Rebase(baseline.Next)
+			// Another push may have changed the baseline since it was read, and what that added must not look dropped by this one.
+			change, err := state.Stored.WithBaselines(earlier...).WithBaselines(baseline.State.Stored).Rebase(baseline.Next)
 			if err == nil {
 				err = check(change, baseline.Request.Force)
 			}
