@@ -106,3 +106,13 @@ func (s Situation) CheckRemoval(removal Removal) error {
 	}
 	return nil
 }
+
+// Crowded says why a principal may keep its access if a push calls for so many removals over all clusters, or returns "".
+func (b Budget) Crowded(due int, now time.Time) string {
+	spent := len(b.Spent.Recent(now).Allowance(false))
+	if due+spent <= b.StackLimit {
+		return ""
+	}
+	return fmt.Sprintf("unless its removal is among the first, since this push's removals would pass the stack's limit of %d an hour "+
+		"(%d due over all clusters, %d made or tried)", b.StackLimit, due, spent)
+}

@@ -16,27 +16,28 @@ import (
 	"eksdrift/internal/sim/unit"
 )
 
-// six is six clusters that each hold an admin and a developer, and declare the admin. A baseline declares the developer.
-type six struct {
+// several is some clusters that each hold an admin and a developer.
+type several struct {
 	*bench.Fleet
 	t *testing.T
 }
 
-func newSix(t *testing.T) six {
-	f := six{bench.New(t, bench.Size{Clusters: 6, Entries: 2}), t}
+// newSix returns six clusters that each declare the admin. A baseline declares the developer.
+func newSix(t *testing.T) several {
+	f := several{bench.New(t, bench.Size{Clusters: 6, Entries: 2}), t}
 	f.allowed(append(f.each(f.Entries[:1]), of(fleet, doc{Entries: f.Entries[1:]}))...)
 	return f
 }
 
 // each returns a request for every cluster.
-func (f six) each(entries []desired.Declaration) (requests []push.Request) {
+func (f several) each(entries []desired.Declaration) (requests []push.Request) {
 	for i := range f.Clusters {
 		requests = append(requests, of(f.ARN(i), doc{Entries: entries}))
 	}
 	return requests
 }
 
-func (f six) push(requests ...push.Request) error {
+func (f several) push(requests ...push.Request) error {
 	all, err := f.Pusher.PrepareAll(f.t.Context(), requests)
 	if err != nil {
 		return err
@@ -44,7 +45,7 @@ func (f six) push(requests ...push.Request) error {
 	return f.Pusher.CommitAll(f.t.Context(), all, func(int, push.Prepared) {})
 }
 
-func (f six) allowed(requests ...push.Request) {
+func (f several) allowed(requests ...push.Request) {
 	f.t.Helper()
 	if err := f.push(requests...); err != nil {
 		f.t.Fatal(err)

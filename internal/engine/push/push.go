@@ -64,6 +64,9 @@ type Prepared struct {
 	Kept []plan.Kept
 	// Covered holds, for a baseline, what the push means for each known cluster that fits it.
 	Covered []Prepared
+
+	// crowded is the part of Kept that follows from the removals on other clusters.
+	crowded []plan.Kept
 }
 
 // Mode returns the mode that will be in effect.
@@ -129,7 +132,7 @@ func (p *Pusher) prepare(ctx context.Context, request Request, baselines []desir
 func (p *Pusher) prepared(change desired.Change, request Request, state *table.State) Prepared {
 	prepared := Prepared{Change: change, Request: request, State: state}
 	if !request.Cluster.IsPattern() {
-		prepared.Kept = plan.KeptAfter(change, state.Controls, state.Stack.Stack, state.Ledger, p.Clock.Now())
+		prepared.Kept = prepared.keptUnder(state.Stack.Stack, p.Clock.Now())
 	}
 	return prepared
 }
@@ -181,6 +184,7 @@ func (p *Pusher) Commit(ctx context.Context, shown Prepared) (prepared Prepared,
 			return fmt.Errorf("%s: another push came first and changes what this one would do; "+
 				"nothing was stored, so run it again", shown.Request.Cluster)
 		}
+		prepared.crowd(shown.crowded)
 		return p.store(ctx, prepared)
 	})
 	return prepared, err
@@ -248,12 +252,14 @@ func (p Prepared) record(now time.Time) journal.Record {
 	return record
 }
 
-// severity raises the announcement of a push that makes an admin, or changes what is watched.
+// severity raises the announcement of a push that gives powerful access, or changes what is watched.
 func (p Prepared) severity() drift.Severity {
-	newAdmin := slices.ContainsFunc(p.Entries, func(c desired.EntryChange) bool {
-		return c.After.IsClusterAdmin() && !c.Before.IsClusterAdmin()
+	empowers := slices.ContainsFunc(p.Entries, func(c desired.EntryChange) bool {
+		return slices.ContainsFunc(c.After.PolicyList(), func(policy access.Policy) bool {
+			return policy.Powerful(c.After.Scope(policy).Without(c.Before.Scope(policy)))
+		})
 	})
-	if newAdmin || !p.Next.Managed() || len(p.Settings()) > 0 {
+	if empowers || !p.Next.Managed() || len(p.Settings()) > 0 {
 		return drift.Warning
 	}
 	return drift.Info

@@ -5,11 +5,14 @@ import (
 	"slices"
 	"strings"
 	"testing"
+	"time"
 
+	"eksdrift/internal/decide/alert"
 	"eksdrift/internal/engine/push"
 	"eksdrift/internal/model/access"
 	"eksdrift/internal/model/desired"
 	"eksdrift/internal/sim/gateway"
+	"eksdrift/internal/sim/rig"
 	. "eksdrift/internal/sim/scene"
 )
 
@@ -130,5 +133,29 @@ func TestAnnouncementNamesAChangeOfBreakGlass(t *testing.T) {
 	prepared, err := prepare(s, desired.Document{Source: desired.DefaultSource, Entries: entries})
 	if want := "~ " + string(Platform) + ": breakGlass false -> true"; err != nil || !slices.Contains(prepared.Lines(), want) {
 		t.Errorf("got %q, %v", prepared.Lines(), err)
+	}
+}
+
+func TestAPushThatGivesPowerfulAccessIsAWarning(t *testing.T) {
+	for name, c := range map[string]struct {
+		before, after desired.Declaration
+		want          string
+	}{
+		"cluster admin":                 {Holding(Dev, View), Holding(Dev, Admin), "warning push"},
+		"reading every Secret":          {Holding(Dev, View), Holding(Dev, "AmazonEKSAdminViewPolicy"), "warning push"},
+		"editing kube-system":           {Holding(Dev, Edit, "web"), Holding(Dev, Edit, "web", "kube-system"), "warning push"},
+		"cluster admin after editing":   {Holding(Dev, Edit), Holding(Dev, Admin), "warning push"},
+		"but not editing one namespace": {Holding(Dev, View), Holding(Dev, Edit, "web"), "info push"},
+		"nor narrowing powerful access": {Holding(Dev, Edit), Holding(Dev, Edit, "kube-system"), "info push"},
+	} {
+		t.Run(name, func(t *testing.T) {
+			s := New(t, Setup{Entries: []desired.Declaration{Baseline()[0], c.before}})
+			s.Declare(desired.DefaultSource, Baseline()[0], c.after)
+			s.Pass(time.Minute)
+			pushes := access.Filter(s.Alerts(), func(a rig.Alert) bool { return a.Type == alert.Push })
+			if len(pushes) != 1 || fmt.Sprint(pushes[0].Severity, " ", pushes[0].Type) != c.want {
+				t.Errorf("got %+v, want %s", pushes, c.want)
+			}
+		})
 	}
 }

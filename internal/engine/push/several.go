@@ -31,6 +31,7 @@ func (p *Pusher) PrepareAll(ctx context.Context, requests []Request) ([]Prepared
 	if err := p.checkDropped(ctx, all); err != nil {
 		return nil, err
 	}
+	shareLimit(all, p.Clock.Now())
 	return all, checkGaps(all)
 }
 
