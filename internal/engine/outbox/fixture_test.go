@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"eksdrift/internal/decide/alert"
+	"eksdrift/internal/format/message"
 	"eksdrift/internal/model/access"
 	"eksdrift/internal/model/desired"
 	"eksdrift/internal/model/drift"
@@ -117,6 +118,22 @@ func (f *fleet) wantFew() map[drift.Severity]int {
 		f.t.Error("want a summary, and at most five critical messages")
 	}
 	return count
+}
+
+// wantAnUnrelatedGrantToPage makes an admin on the last cluster while a storm lasts, and returns what the run for that event told.
+func (f *fleet) wantAnUnrelatedGrantToPage() message.Item {
+	f.t.Helper()
+	if review, err := f.Store.Review(f.t.Context()); review == nil {
+		f.t.Fatalf("the storm is over: %v", err)
+	}
+	last := len(f.Clusters) - 1
+	f.grant("mallory", last)
+	f.react()
+	alerts := f.told()
+	if len(alerts) != 1 || alerts[0].Severity != drift.Critical || alerts[0].Cluster != f.ARN(last) {
+		f.t.Fatalf("an unrelated grant in the middle of the storm told\n%s", subjects(alerts))
+	}
+	return alerts[0].Findings[0]
 }
 
 // wantAllEnded checks that a pager has no incident left, and got no end of one that it never had.

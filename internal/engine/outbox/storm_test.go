@@ -32,6 +32,7 @@ func TestARecreatedSSORolePagesFiveTimesAtMost(t *testing.T) {
 			f.Pass(80 * time.Minute)
 			f.wantFew()
 			unit.Equal(t, "clusters on the bus", f.onTheBus(drift.MissingEntry), *clusters)
+			f.wantAnUnrelatedGrantToPage()
 		})
 	}
 }
@@ -46,12 +47,8 @@ func TestAnEmptiedBaselinePagesFiveTimesAtMost(t *testing.T) {
 	}
 	unit.Equal(t, "clusters on the bus", f.onTheBus(drift.UndeclaredEntry), *clusters)
 
-	f.grant("mallory", *clusters-1)
-	f.react()
-	if alerts := f.told(); len(alerts) != 1 || alerts[0].Severity != drift.Critical || alerts[0].Cluster != f.ARN(*clusters-1) {
-		t.Errorf("an unrelated grant in the middle of the storm told\n%s", subjects(alerts))
-	}
-	_ = f.Console(f.ARN(*clusters-1)).Disassociate(t.Context(), f.developer(), Admin) // eksdrift may have been first.
+	// The storm has used up the stack's removals, and the grant is reversed all the same.
+	unit.Equal(t, "the unrelated grant", f.wantAnUnrelatedGrantToPage().Status, alert.Repaired)
 
 	f.pushBaseline(auditor)
 	f.Pass(15 * time.Minute)

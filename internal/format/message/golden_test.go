@@ -21,6 +21,7 @@ import (
 	"eksdrift/internal/decide/health"
 	"eksdrift/internal/decide/ledger"
 	"eksdrift/internal/decide/plan"
+	"eksdrift/internal/decide/storm"
 	"eksdrift/internal/format/message"
 	"eksdrift/internal/model/access"
 	"eksdrift/internal/model/control"
@@ -89,6 +90,17 @@ func oversizedRun() message.Message {
 	return of(updates...)
 }
 
+// summary is the last that the topics get when one person makes the same admin on four clusters.
+func summary() message.Message {
+	var routing storm.Routing
+	for _, cluster := range []access.ClusterARN{Prod, Prod + "-2", Prod + "-3", Prod + "-4"} {
+		u := unrepaired(nil, entry(Stranger, Admin))
+		m := message.OfUpdates(drift.Cluster{ARN: cluster, AuthMode: access.AuthAPI}, []alert.Update{u}, now())
+		routing = storm.Route(storm.Memory{Spreads: routing.Spreads}, m.ForStorms([]alert.ID{u.ID}), now())
+	}
+	return message.OfStorms(routing.Notices, now())
+}
+
 func digest() message.Message {
 	order := control.Signature{By: "arn:aws:sts::111122223333:assumed-role/operator/oncall", Reason: "incident 42"}
 	prod := health.Cluster{
@@ -130,7 +142,10 @@ func deliver(t *testing.T, m message.Message) map[string]string {
 	must(t, notify.NewSender(s.Config(s.Operator), topics, "default").Send(t.Context(), &notify.Delivery{Message: m}))
 
 	mail, page := s.SNS.MessagesTo(topics[notify.Alerts])[0], s.SNS.MessagesTo(topics[notify.Pager])[0]
-	events := s.Bus.Events(notify.EventSource)
+	onTheBus := "none\n"
+	if events := s.Bus.Events(notify.EventSource); len(events) > 0 {
+		onTheBus = fmt.Sprintf("%d of %q, the first:\n%s\n", len(events), events[0].DetailType, events[0].Detail)
+	}
 	if !strings.Contains(page.Body, `"omitted"`) && mail.For("sqs") != page.Body {
 		t.Errorf("the topics' JSON differs:\n%s\n%s", mail.For("sqs"), page.Body)
 	}
@@ -139,7 +154,7 @@ func deliver(t *testing.T, m message.Message) map[string]string {
 	return map[string]string{
 		"1 subject": mail.Subject + "\n", "2 email": mail.For("email"), "3 chat": indent(t, s.SNS.MessagesTo(topics[notify.Chat])[0].Body),
 		"4 attributes": indent(t, string(attributes)), "5 json": indent(t, page.Body),
-		"6 eventbridge": fmt.Sprintf("%d of %q, the first:\n%s\n", len(events), events[0].DetailType, events[0].Detail),
+		"6 eventbridge": onTheBus,
 	}
 }
 
@@ -180,6 +195,7 @@ func TestEveryFormatIsAsItsGoldenFile(t *testing.T) {
 		}),
 		"oversized": oversizedRun(),
 		"digest":    digest(),
+		"summary":   summary(),
 	} {
 		t.Run(name, func(t *testing.T) {
 			var got strings.Builder

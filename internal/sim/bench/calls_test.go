@@ -68,6 +68,14 @@ func TestRunsAtOnceUseExactlyTheStacksLimitAndAllTell(t *testing.T) {
 	}
 }
 
+func TestAHundredClustersAreAllRepairedByTheirFirstRun(t *testing.T) {
+	const clusters = 100
+	got := bench.New(t, bench.Size{Clusters: clusters, Entries: 2, MaxRemovals: clusters}).Onboard().Wave()
+	if want := (bench.Wave{Repaired: clusters, Told: clusters, Messages: 4}); got != want {
+		t.Errorf("got %+v, want %+v", got, want)
+	}
+}
+
 func TestCallsGrowWithTheFleetAndATickReadsOnlyWhatIsDue(t *testing.T) {
 	calls := func(clusters int) int {
 		f := bench.New(t, bench.Size{Clusters: clusters, Entries: 5})
