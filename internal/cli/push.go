@@ -58,7 +58,8 @@ type pushOptions struct {
 
 func (in *invocation) pushFlags(cmd *cobra.Command) *pushOptions {
 	p := &pushOptions{in: in, consent: in.confirmation(cmd)}
-	cmd.Flags().BoolVar(&p.force, "force", false, fmt.Sprintf("allow dropping every admin, or more than %d live entries", guard.MaxDropped))
+	cmd.Flags().BoolVar(&p.force, "force", false,
+		fmt.Sprintf("allow dropping every admin, or more than %d live entries over all clusters", guard.MaxDropped))
 	cmd.Flags().StringVar(&p.reason, "reason", "", "why, for history and the announcement")
 	return p
 }
