@@ -217,7 +217,8 @@ func TestWhatTheTopicsGet(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			f := &fleet{
-				now: time.Date(2026, 3, 2, 12, 0, 0, 0, time.UTC), spreads: map[storm.Origin]storm.Spreads{}, folds: map[access.ClusterARN]storm.Folds{},
+				now:     time.Date(2026, 3, 2, 12, 0, 0, 0, time.UTC),
+				spreads: map[storm.Origin]storm.Spreads{}, folds: map[access.ClusterARN]storm.Folds{},
 			}
 			for _, take := range c.steps {
 				take(f)
