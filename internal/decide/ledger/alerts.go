@@ -47,12 +47,10 @@ func (l *Ledger) unusedID(cluster access.ClusterARN, key drift.Key, now time.Tim
 // hasNews reports whether a finding needs a person, and on-call does not know all that they should.
 func (f *OpenFinding) hasNews() bool {
 	switch told := f.Told; {
-	case f.Action != guard.Alert:
+	case f.Action != guard.Alert, f.awaitsReadBack():
 		return false
 	case told == nil:
 		return true
-	case f.awaitsReadBack():
-		return false
 	case f.Attempt != nil && len(f.Attempt.Done) > 0:
 		// A write has ended a part of the finding.
 		return true

@@ -62,6 +62,9 @@ func (l *Ledger) RecordWrite(cluster access.ClusterARN, run control.Run, step dr
 	}
 	if outcome.Effect == journal.Applied || outcome.Effect == journal.Unconfirmed {
 		m.Recent.Written = now
+		if step.Call == access.DeleteEntry || step.Call == access.DisassociatePolicy || (step.Policy != "" && step.Removes) {
+			m.Recent.Takings = keepLast(m.Recent.Takings, Taking{Policy: step.Policy, At: now}, keptChanges)
+		}
 	}
 	if outcome.Effect == journal.Applied {
 		// The entry was there for the write, so an earlier deletion explains no later absence.

@@ -23,7 +23,7 @@ func (l *Ledger) Clone() Ledger {
 func detachMemory(m *Memory) {
 	r := &m.Recent
 	r.Changes, r.Events, r.Requests, r.Repairs = slices.Clip(r.Changes), slices.Clip(r.Events), slices.Clip(r.Requests), slices.Clip(r.Repairs)
-	r.TrustedCalls, m.Exposures = slices.Clip(r.TrustedCalls), slices.Clone(m.Exposures)
+	r.TrustedCalls, r.Takings, m.Exposures = slices.Clip(r.TrustedCalls), slices.Clip(r.Takings), slices.Clone(m.Exposures)
 	m.Hold = copyOf(m.Hold, func(h *Hold) { h.Overwritten.Policies = slices.Clip(h.Overwritten.Policies) })
 	m.Fight = copyOf(m.Fight, func(f *Fight) { f.Over = slices.Clip(f.Over) })
 	m.Findings = slices.Clone(m.Findings)

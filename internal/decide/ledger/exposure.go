@@ -141,9 +141,10 @@ func (l *Ledger) Reconsider(allowance func(access.Principal) Allowance, revoked 
 // observeExposures brings a principal's exposures up to date with a read.
 func (m *Memory) observeExposures(r Reading, s Subject) {
 	live := r.Live.Entry(s.Principal)
-	// Reads can trail a removal, whether eksdrift made it or a read has shown it already.
-	trailing := r.Now.Sub(m.Recent.Written) < timing.Lag ||
-		slices.ContainsFunc(m.Exposures, func(e Exposure) bool { return r.Now.Sub(e.Ended) < timing.Lag })
+	before := *m
+	trailing := func(policy access.Policy) bool {
+		return before.justLost(policy, r.Live.Records[s.Principal].Created, r.Now)
+	}
 	var kept []Exposure
 	for _, e := range m.Exposures {
 		held, awaited := live.Scope(e.Policy), !e.Shown && m.mayTrail(e, r.Now)
@@ -152,7 +153,7 @@ func (m *Memory) observeExposures(r Reading, s Subject) {
 		case e.givenByEKS(r.Live, s.Principal), e.Tolerated && s.Compared:
 			continue
 		case e.Shown:
-			e.Scope, e.Ended, e.Unsure = held.Intersect(e.Scope), time.Time{}, e.Unsure && trailing
+			e.Scope, e.Ended, e.Unsure = held.Intersect(e.Scope), time.Time{}, e.Unsure && trailing(e.Policy)
 		case e.Unsure, e.author() == timing.Operator && !e.Paged:
 			// The access was never there again, or went as a push or an order had asked.
 			continue
@@ -175,10 +176,18 @@ func (m *Memory) observeExposures(r Reading, s Subject) {
 		}
 		if e.exceeds(unexplained, s.Allowance) && !e.givenByEKS(r.Live, s.Principal) {
 			e = m.attribute(e, r, s)
-			e.Unsure = trailing && e.author() == timing.Nobody
+			e.Unsure = trailing(policy) && e.author() == timing.Nobody
 			m.Exposures = append(m.Exposures, e)
 		}
 	}
+}
+
+// justLost reports whether a read at a time may trail the removal of a policy from an entry that was created at another,
+// whether eksdrift made that removal or a read has shown it already.
+func (m *Memory) justLost(policy access.Policy, created, at time.Time) bool {
+	recent := func(lost time.Time) bool { return at.Sub(lost) < timing.Lag && !created.After(lost) }
+	return slices.ContainsFunc(m.Recent.Takings, func(t Taking) bool { return (t.Policy == "" || t.Policy == policy) && recent(t.At) }) ||
+		slices.ContainsFunc(m.Exposures, func(e Exposure) bool { return e.Policy == policy && at.Sub(e.Ended) < timing.Lag })
 }
 
 // mayTrail reports whether a read may be too early to show the call that gave some access, while no later call is known to have undone it.
@@ -212,6 +221,8 @@ func (m *Memory) attribute(e Exposure, r Reading, s Subject) Exposure {
 		return c.Call == access.CreateEntry && !c.Time.Add(timing.EventPrecision).Before(r.Live.Records[p].Created)
 	})
 	ordered := slices.ContainsFunc(s.Ordered, func(c guard.Case) bool { return c.Concerns(e.Policy) })
+	// An order does not explain access that has come since the last read.
+	appeared := m.Recent.Seen != nil && !m.Recent.Seen.Entry.Scope(e.Policy).Covers(e.Scope)
 	switch known := m.findingOf(e); {
 	case known != nil:
 		// The finding is older than the exposure, as after an upgrade.
@@ -219,7 +230,7 @@ func (m *Memory) attribute(e Exposure, r Reading, s Subject) Exposure {
 		e.Paged = known.Told != nil && known.Told.Severity == drift.Critical
 	case !s.Compared && !ordered && !r.Surveyed:
 		e.Cause, e.Paged, e.Tolerated = drift.CausedBy(nil), true, true
-	case s.Editor != nil && (ordered || m.allowed(e.Policy, r.Live.Entry(p))):
+	case s.Editor != nil && ((ordered && !appeared) || m.allowed(e.Policy, r.Live.Entry(p))):
 		e.Cause = *s.Editor
 	case created >= 0:
 		// Policies are associated just after an entry is made, and those events come later.

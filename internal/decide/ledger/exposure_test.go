@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"eksdrift/internal/decide/alert"
+	"eksdrift/internal/decide/guard"
 	"eksdrift/internal/decide/ledger"
 	"eksdrift/internal/model/access"
 	"eksdrift/internal/model/control"
@@ -196,6 +197,10 @@ func TestAccessThatShowsLatePagesOnce(t *testing.T) {
 	w.wait(30 * time.Second)
 	w.live = entry(edit)
 	w.repair(journal.Applied)
+	w.live = entry(edit)
+	alerts(t, w.tell())
+	w.wait(30 * time.Second)
+	w.live = entry()
 	alerts(t, w.tell(), "extra-association repaired warning")
 }
 
@@ -238,4 +243,44 @@ func TestAPageIsOwedUntilItIsQueued(t *testing.T) {
 	unit.Equal(t, "owed", w.OwesPage(), true)
 	w.unread()
 	unit.Equal(t, "owed afterwards", w.OwesPage(), false)
+}
+
+// In each case eksdrift has just taken a policy from web-dev. One read then shows the edit policy, and the next does not.
+func TestOnlyTheRemovalOfTheSamePolicyExplainsARead(t *testing.T) {
+	for taken, want := range map[access.Policy][]string{edit: nil, view: {"transient-access noticed critical"}} {
+		t.Run(string(taken.Name()), func(t *testing.T) {
+			w := newWorld(entry())
+			w.RecordWrite(prod, w.Run, drift.Step{Call: access.DisassociatePolicy, Principal: webDev, Policy: taken},
+				journal.Outcome{Effect: journal.Applied})
+			w.wait(time.Second)
+			w.live = entry(edit)
+			alerts(t, w.tell())
+			w.wait(5 * time.Minute)
+			w.live = entry()
+			alerts(t, w.tell(), want...)
+		})
+	}
+}
+
+// In each case web-dev is revoked, and one read shows it with the edit policy.
+func TestAnOrderExplainsOnlyAccessThatWasThere(t *testing.T) {
+	for name, c := range map[string]struct {
+		before *access.Entry
+		want   drift.CauseKind
+	}{
+		"access that the last read showed": {entry(edit), drift.OrderCause},
+		"access that has come since":       {entry(), drift.CausedBy(nil).Kind},
+	} {
+		t.Run(name, func(t *testing.T) {
+			w := newWorld(nil)
+			w.ignored, w.live = true, c.before
+			w.read()
+			w.Live.Records[webDev] = drift.Record{Entry: entry(edit)}
+			w.Observe(w.Reading, ledger.Subject{
+				Principal: webDev, Editor: &drift.Cause{Kind: drift.OrderCause, By: "oncall"},
+				Ordered: []guard.Case{guard.NewCase(drift.Differences(nil, entry(edit))[0], guard.Revocation)},
+			})
+			unit.Equal(t, "cause", w.Of(webDev).Exposures[0].Cause.Kind, c.want)
+		})
+	}
 }

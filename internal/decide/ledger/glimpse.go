@@ -45,7 +45,8 @@ func (l *Ledger) RecordGlimpse(g Glimpse, a Allowance, live drift.Live, settle t
 		return other.Policy == e.Policy && other.Scope.Covers(e.Scope) && (other.Ended.IsZero() || other.Ended.After(lagged))
 	}
 	removal := func(c access.Change) bool { return c.Time.After(lagged) && c.Time.Before(g.At) && undoes(c, e.Policy) }
-	trailed := m.Recent.Written.After(lagged) || slices.ContainsFunc(slices.Concat(m.Recent.Changes, m.Recent.TrustedCalls), removal)
+	trailed := m.justLost(e.Policy, time.Time{}, g.At) ||
+		slices.ContainsFunc(slices.Concat(m.Recent.Changes, m.Recent.TrustedCalls), removal)
 	if e.exceeds(e.Scope, a) && !trailed && !slices.ContainsFunc(m.Exposures, known) {
 		l.edit(g.Principal).Exposures = append(m.Exposures, e)
 	}

@@ -64,12 +64,20 @@ type Recent struct {
 	Requests []access.RequestID `json:"requests,omitempty"`
 	// Written is when eksdrift last wrote to the entry.
 	Written time.Time `json:"written,omitzero"`
+	// Takings are eksdrift's last few writes that took a policy or the entry away.
+	Takings []Taking `json:"takings,omitempty"`
 	// Repairs holds the times of the last few repairs, and LastRun is the run that made the latest.
 	Repairs []time.Time   `json:"repairs,omitempty"`
 	LastRun journal.RunID `json:"lastRun,omitempty"`
 	// Seen is the last read of this principal alone, which may be newer than the last audit.
 	Seen    *Sighting `json:"seen,omitempty"`
 	Touched time.Time `json:"touched,omitzero"`
+}
+
+// Taking is a write that took a policy away or, if it names none, the whole entry.
+type Taking struct {
+	Policy access.Policy `json:"policy,omitempty"`
+	At     time.Time     `json:"at"`
 }
 
 // Sighting is an entry, or its absence, as it was read.
