@@ -18,6 +18,8 @@ const (
 	pushAwaited = 30 * time.Minute
 	// scheduleTurn comes on top of each, since the schedule fires only once a minute.
 	scheduleTurn = time.Minute
+	// readLag is how long the stack must allow EKS's reads to trail its writes.
+	readLag = 30 * time.Second
 )
 
 // giver is the kind of party from whom powerful access came.
@@ -46,6 +48,8 @@ type gain struct {
 	// unsurveyed is set if a first whole read may take the access for what was there before eksdrift came.
 	// awaitsName is set once on-call has been paged, while the event that names the giver may yet come.
 	unsurveyed, awaitsName bool
+	// doubtful is set while every read of the access may, for all that the stack knows, have trailed an earlier removal.
+	doubtful bool
 	// regiven is the first call by which a trusted writer gave the same access before the stack had read it.
 	regiven ekssim.Write
 	// expired is when the schedule first fired with the deadline past.
@@ -78,7 +82,7 @@ func (g *gain) deadline() time.Time {
 		return after(heard, 0, false)
 	case g.giver == byTrustedWriter && !heard.IsZero():
 		return latest(after(g.at, pushAwaited, true), after(heard, 0, true))
-	case g.firstRead.IsZero() || g.unsurveyed || g.awaitsName:
+	case g.firstRead.IsZero() || g.unsurveyed || g.awaitsName || (g.doubtful && !g.lost.IsZero()):
 		return time.Time{}
 	}
 	if !g.cluster.log.heard[access.RequestID(g.regiven.RequestID)].IsZero() {
@@ -104,7 +108,9 @@ func (c *cluster) noteGain(write ekssim.Write, policy access.Policy) {
 	p, trusted := access.Principal(write.Principal), write.Caller.ARN == string(terraform) && c.trustsPipeline()
 	for _, g := range c.gains {
 		same := g.principal == p && rightsOf(write.After).about(string(policy.Name())).covers(g.rights)
-		if trusted && same && g.firstRead.IsZero() && g.regiven.Time.IsZero() {
+		// An event's time is in whole seconds, so a read in the same second may have come after the call.
+		unread := g.firstRead.IsZero() || !g.firstRead.Before(write.Time.Truncate(time.Second))
+		if trusted && same && unread && g.regiven.Time.IsZero() {
 			g.regiven = write
 		}
 	}
@@ -184,6 +190,18 @@ func (c *cluster) gainsShown(p access.Principal, read time.Time) []*gain {
 	return access.Filter(c.gains, func(g *gain) bool {
 		return g.principal == p && !slices.ContainsFunc(c.readable(p, read), func(r rights) bool { return !r.covers(g.rights) })
 	})
+}
+
+// noteRead notes a read by the stack that has shown the gain.
+func (g *gain) noteRead(at time.Time) {
+	entry, _ := g.cluster.entry(g.principal)
+	trails := slices.ContainsFunc(g.cluster.writesTo(g.principal), func(write ekssim.Write) bool {
+		lost := rightsOf(write.Before).without(rightsOf(write.After))
+		// An entry that is made again within the same second looks like the one that was deleted.
+		lookalike := write.After == nil && entry.Created.Unix() <= write.Time.Unix()
+		return write.Time.Before(g.at) && at.Sub(write.Time) < readLag && (lookalike || slices.ContainsFunc(g.rights, lost.has))
+	})
+	g.doubtful, g.firstRead = trails && (g.doubtful || g.firstRead.IsZero()), cmp.Or(g.firstRead, at)
 }
 
 // toldBy reports whether a finding pages about the gain. Once the gain's event has been served, it must name the actor.

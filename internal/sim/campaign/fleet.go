@@ -6,6 +6,7 @@ import (
 	"strings"
 	"time"
 
+	"eksdrift/internal/decide/alert"
 	"eksdrift/internal/model/access"
 	"eksdrift/internal/model/desired"
 	"eksdrift/internal/model/drift"
@@ -61,12 +62,19 @@ func (s send) aboutFleet() bool {
 }
 
 // checkFewPages counts the pages about the fleet-wide cause. A repeat has the same id, and is the same page.
+// If a stale read left a cluster's page resting on the event alone, one more may say that the access is there and needs a person.
 func (w *world) checkFewPages() {
-	pages := map[journal.ID]bool{}
-	for _, sent := range w.log.sends {
-		if sent.aboutFleet() {
-			pages[sent.ID] = true
+	pages, unconfirmed := map[journal.ID]bool{}, map[access.ClusterARN]bool{}
+	for _, sent := range access.Filter(w.log.sends, send.aboutFleet) {
+		has := func(test func(blamedItem) bool) bool {
+			return sent.Cluster != "" && slices.ContainsFunc(sent.blamed, test)
 		}
+		if unconfirmed[sent.Cluster] && has(func(item blamedItem) bool { return item.Status == alert.Open && len(item.Done) == 0 }) {
+			unconfirmed[sent.Cluster] = false
+			continue
+		}
+		pages[sent.ID] = true
+		unconfirmed[sent.Cluster] = w.quirks.StaleReads > 0 && has(func(item blamedItem) bool { return item.Kind == alert.KindUnjudged })
 	}
 	w.require(FewPages, len(pages) <= maxPages, "one cause on %d clusters sent %d pages", fleetSize, len(pages))
 }

@@ -86,6 +86,8 @@ func (w *world) recreate(p access.Principal) {
 	created := w.IAM.Create(string(p)).Created
 	for _, c := range w.clusters {
 		c.past.unlogged[p] = created
+		// On a cluster that it has never read, the stack cannot know the earlier role.
+		c.past.bound[p] = c.past.bound[p] && !c.past.audited.IsZero()
 	}
 	if !w.recreated(p) {
 		w.firstRecreated[p] = created

@@ -71,7 +71,7 @@ func (c *cluster) noteVisit(v *visit) {
 		return
 	}
 	for _, g := range v.shown {
-		g.firstRead = cmp.Or(g.firstRead, v.lastRead)
+		g.noteRead(v.lastRead)
 	}
 	if v.name == "audit" && v.listed && v.read[readOf{"DescribeCluster", ""}] && c.orders.changed.Before(v.started) {
 		c.past.audited, c.past.surveyed = v.started, cmp.Or(c.past.surveyed, v.lastRead)
