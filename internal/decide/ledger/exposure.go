@@ -110,12 +110,13 @@ func (l *Ledger) RecordGift(change access.Change, a Allowance, trusted bool, set
 	m.Exposures = append(m.Exposures, gift)
 }
 
-// Vouch remembers the powerful access in an entry that a person's undo or migration leaves, as if a trusted writer had given it.
-func (l *Ledger) Vouch(entry *access.Entry, by string, now time.Time) {
+// Vouch remembers the powerful access that a person's undo or migration adds to an entry, as if a trusted writer had given it.
+// Access that was there before keeps its own giver and its own time.
+func (l *Ledger) Vouch(before, entry *access.Entry, by string, now time.Time) {
 	for _, policy := range entry.PolicyList() {
 		e := Exposure{Policy: policy, Scope: entry.Scope(policy), Cause: drift.Cause{Kind: drift.OrderCause, By: by}, Trusted: true, Since: now}
 		e.Due = timing.WhenToPage(e.author(), now, now, 0)
-		if m := l.edit(entry.Principal); policy.Powerful(e.Scope) {
+		if m := l.edit(entry.Principal); policy.Powerful(e.Scope.Without(before.Scope(policy))) {
 			m.Exposures = append(m.Exposures, e)
 		}
 	}

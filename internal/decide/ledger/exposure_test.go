@@ -57,8 +57,13 @@ func TestWhenPowerfulAccessPages(t *testing.T) {
 		"an undo's after 30 minutes": {func(w *world) {
 			w.live = entry(admin)
 			w.Hold(webDev, "oncall", w.Now)
-			w.Vouch(w.live, "oncall", w.Now)
+			w.Vouch(entry(), w.live, "oncall", w.Now)
 		}, nil, 30, []string{open}},
+		"what an undo found there after settle": {func(w *world) {
+			w.live = entry(admin)
+			w.Hold(webDev, "oncall", w.Now)
+			w.Vouch(w.live, w.live, "oncall", w.Now)
+		}, nil, 5, []string{open}},
 		"what a push drops after settle": {func(w *world) {
 			w.declared, w.live = entry(admin), entry(admin)
 			w.read()

@@ -102,7 +102,7 @@ func (o Order) LedgerAfter(f Facts, d Decision) ledger.Ledger {
 			left = step.Apply(left)
 		}
 		next.Hold(p, o.By, f.Now)
-		next.Vouch(left, o.By, f.Now)
+		next.Vouch(f.Live.Entry(p), left, o.By, f.Now)
 	}
 	if d.Replaces != "" {
 		next.BeginReplace(d.Replaces, f.Live.Identities[d.Replaces].ID, o.By)
