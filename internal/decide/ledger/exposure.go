@@ -102,12 +102,27 @@ func (l *Ledger) RecordGift(change access.Change, a Allowance, trusted bool, set
 			gift.Paged = known.Paged && !known.Tolerated && (sameActor || gift.author() != timing.Stranger)
 			m.Exposures[i] = gift
 			return
-		case sameActor && known.Scope.Covers(gift.Scope) && (!known.Paged || known.Ended.IsZero()):
+		case sameActor && known.Scope.Covers(gift.Scope) && (!known.Paged || !m.endedBefore(known, change)):
 			// Giving the same access again is no news, and restarts no time.
 			return
 		}
 	}
 	m.Exposures = append(m.Exposures, gift)
+}
+
+// endedBefore reports whether an exposure's access had gone by the time of a call, as a read, a write or an event has shown.
+func (m *Memory) endedBefore(e Exposure, call access.Change) bool {
+	given := e.Since
+	if e.call() != nil {
+		given = e.call().Time
+	}
+	between := func(at time.Time) bool { return !at.Before(given) && at.Before(call.Time.Add(timing.EventPrecision)) }
+	taken := func(t Taking) bool { return t.takes(e.Policy) && between(t.At) }
+	removed := func(c access.Change) bool {
+		return c.Call != access.AssociatePolicy && undoes(c, e.Policy) && between(c.Time)
+	}
+	return !e.Ended.IsZero() || slices.ContainsFunc(m.Recent.Takings, taken) ||
+		slices.ContainsFunc(slices.Concat(m.Recent.Changes, m.Recent.TrustedCalls), removed)
 }
 
 // Vouch remembers the powerful access that a person's undo or migration adds to an entry, as if a trusted writer had given it.
@@ -187,7 +202,7 @@ func (m *Memory) observeExposures(r Reading, s Subject) {
 // whether eksdrift made that removal or a read has shown it already.
 func (m *Memory) justLost(policy access.Policy, created, at time.Time) bool {
 	recent := func(lost time.Time) bool { return at.Sub(lost) < timing.Lag && !created.After(lost) }
-	return slices.ContainsFunc(m.Recent.Takings, func(t Taking) bool { return (t.Policy == "" || t.Policy == policy) && recent(t.At) }) ||
+	return slices.ContainsFunc(m.Recent.Takings, func(t Taking) bool { return t.takes(policy) && recent(t.At) }) ||
 		slices.ContainsFunc(m.Exposures, func(e Exposure) bool { return e.Policy == policy && at.Sub(e.Ended) < timing.Lag })
 }
 

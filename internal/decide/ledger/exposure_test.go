@@ -289,3 +289,30 @@ func TestAnOrderExplainsOnlyAccessThatWasThere(t *testing.T) {
 		})
 	}
 }
+
+// In each case a stranger's gift has paged on its event alone, and the stranger makes the same call again before any read.
+func TestAccessThatIsGivenAgainPagesIfItHadGone(t *testing.T) {
+	const again = "undeclared-access noticed critical"
+	taken := drift.Step{Call: access.DisassociatePolicy, Principal: webDev, Policy: edit}
+	for name, c := range map[string]struct {
+		between func(*world)
+		want    []string
+	}{
+		"nothing came between": {func(*world) {}, nil},
+		"eksdrift took it away": {
+			func(w *world) { w.RecordWrite(prod, w.Run, taken, journal.Outcome{Effect: journal.Applied}) }, []string{again},
+		},
+		"an event says that it went": {func(w *world) { w.change(oncall, access.DeleteEntry, "", nil) }, []string{again}},
+	} {
+		t.Run(name, func(t *testing.T) {
+			w := newWorld(entry())
+			w.change(stranger, access.AssociatePolicy, edit, entry(edit))
+			alerts(t, w.unread(), again)
+			w.wait(time.Second)
+			c.between(w)
+			w.wait(time.Second)
+			w.change(stranger, access.AssociatePolicy, edit, entry(edit))
+			alerts(t, w.unread(), c.want...)
+		})
+	}
+}

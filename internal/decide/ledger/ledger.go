@@ -80,6 +80,8 @@ type Taking struct {
 	At     time.Time     `json:"at"`
 }
 
+func (t Taking) takes(policy access.Policy) bool { return t.Policy == "" || t.Policy == policy }
+
 // Sighting is an entry, or its absence, as it was read.
 type Sighting struct {
 	Entry *access.Entry `json:"entry"`
