@@ -48,6 +48,7 @@ func (l *Ledger) RecordGlimpse(g Glimpse, a Allowance, live drift.Live, settle t
 	trailed := m.justLost(e.Policy, time.Time{}, g.At) ||
 		slices.ContainsFunc(slices.Concat(m.Recent.Changes, m.Recent.TrustedCalls), removal)
 	if e.exceeds(e.Scope, a) && !trailed && !slices.ContainsFunc(m.Exposures, known) {
-		l.edit(g.Principal).Exposures = append(m.Exposures, e)
+		edited := l.edit(g.Principal)
+		edited.Exposures = append(edited.Exposures, e)
 	}
 }

@@ -109,7 +109,9 @@ func (r *run) supersede(ctx context.Context, changes []access.Change) error {
 }
 
 func (r *run) eventsOf(ctx context.Context, request queue.Request) plan.Events {
-	events := plan.Events{Changes: request.Changes, Suspects: request.Suspects, Glimpses: request.Glimpses, InputVersion: r.loaded.InputVersion()}
+	events := plan.Events{
+		Changes: request.Changes, Suspects: request.Suspects, Glimpses: request.Glimpses, InputVersion: r.loaded.InputVersion(),
+	}
 	if request.Audit == nil {
 		return events
 	}

@@ -22,7 +22,8 @@ func (w *world) stopFaults() {
 	for range maxAudits {
 		written := len(w.EKS.Writes())
 		w.pass(time.Hour)
-		if w.runRechecks() && !slices.ContainsFunc(w.clusters, (*cluster).undiscovered) && len(w.EKS.Writes()) == written && len(w.pendingEvents) == 0 {
+		if w.runRechecks() && !slices.ContainsFunc(w.clusters, (*cluster).undiscovered) &&
+			len(w.EKS.Writes()) == written && len(w.pendingEvents) == 0 {
 			return
 		}
 	}
@@ -128,5 +129,6 @@ func (c *cluster) converged(p access.Principal) bool {
 // masksAWSAuth reports whether only the baseline asks for a principal's entry, with less than cluster admin, on a
 // cluster that still reads aws-auth.
 func (c *cluster) masksAWSAuth(p access.Principal) bool {
-	return c.simulated().Spec().AuthenticationMode == ekssim.APIAndConfigMap && c.orders.own.declared(p) == nil && !c.declared(p).has(clusterAdmin)
+	return c.simulated().Spec().AuthenticationMode == ekssim.APIAndConfigMap &&
+		c.orders.own.declared(p) == nil && !c.declared(p).has(clusterAdmin)
 }

@@ -71,7 +71,8 @@ func (c *cluster) checkDrift(a attempt) {
 	}
 	c.require(NoWriteIfSame, len(gained)+len(lost) > 0 || c.refusable(a), "%s, which changes nothing", a)
 	c.require(NoWriteIfSame, len(gained.without(most)) == 0, "%s, but only %v is wanted", a, most)
-	c.require(NoWriteIfSame, len(lost.without(least)) == len(lost) || (forcedRemoval && c.past.grantedAlone[p]), "%s, but %v is wanted", a, least)
+	c.require(NoWriteIfSame, len(lost.without(least)) == len(lost) || (forcedRemoval && c.past.grantedAlone[p]),
+		"%s, but %v is wanted", a, least)
 	ordered := c.pushed(p).with(c.granted(p, a.by.started)...).with(standardEntry)
 	c.require(NoWriteIfSame, p == nodes || ordered.covers(gained), "%s, which gives back access that was only accepted", a)
 	c.require(NoWriteIfSame, len(lost) == 0 || forcedRemoval || c.mode() == desired.Enforce, "%s in mode %s", a, c.mode())

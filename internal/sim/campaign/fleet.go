@@ -28,7 +28,9 @@ func (w *world) strikeFleet() {
 	settings := w.randomSettings()
 	for len(w.clusters) < fleetSize {
 		c := w.addCluster(clusterPrefix + "light-" + access.ClusterARN(strconv.Itoa(len(w.clusters))))
-		w.push(desired.Document{Cluster: c.arn, Source: platformSource, Settings: settings, Entries: []desired.Declaration{adminDeclaration(admin)}})
+		w.push(desired.Document{
+			Cluster: c.arn, Source: platformSource, Settings: settings, Entries: []desired.Declaration{adminDeclaration(admin)},
+		})
 		c.seedAsDeclared()
 	}
 	w.pass(time.Minute)

@@ -74,7 +74,8 @@ func (o outage) nextStop(now time.Time) time.Time {
 func (w *world) hinder(fault Fault, call *gateway.Call, began time.Time) {
 	stopsProcess := slices.Contains([]Fault{CrashBefore, CrashAfter, Stalled}, fault)
 	w.hindrances = append(w.hindrances, hindrance{
-		from: began, until: w.clock.Now().Add(recovery), brief: true, readsOnly: !stopsProcess && (call.Service == "eks" || call.Service == "iam"),
+		from: began, until: w.clock.Now().Add(recovery), brief: true,
+		readsOnly: !stopsProcess && (call.Service == "eks" || call.Service == "iam"),
 	})
 }
 

@@ -54,7 +54,7 @@ func (w *world) randomActs() []func() {
 	add(w.plot.falseNotFound, 1, func() { w.randomCluster().denyExistence() })
 	add(w.plot.outage != "", 2, w.beginOutage)
 	add(w.plot.fleet, 5, func() {})
-	acts := append(scenes, slices.Repeat([]func(){func() { w.randomCluster().move() }}, max(moves, 0))...)
+	acts := slices.Concat(scenes, slices.Repeat([]func(){func() { w.randomCluster().move() }}, max(moves, 0)))
 	w.random.Shuffle(len(acts), func(i, j int) { acts[i], acts[j] = acts[j], acts[i] })
 	return acts
 }

@@ -69,7 +69,8 @@ func (q *prefixQueries) Serve(call *gateway.Call) (gateway.Response, error) {
 		ScanIndexForward                                               bool
 		Limit                                                          int
 	}](call)
-	if err != nil || in.KeyConditionExpression != prefixCondition || in.IndexName+in.FilterExpression != "" || !in.ScanIndexForward || in.Limit > 0 {
+	if err != nil || in.KeyConditionExpression != prefixCondition ||
+		in.IndexName+in.FilterExpression != "" || !in.ScanIndexForward || in.Limit > 0 {
 		return q.table.Serve(call)
 	}
 	keys := slices.DeleteFunc(slices.Collect(maps.Keys(q.items)), func(key itemKey) bool {
@@ -87,7 +88,8 @@ func (q *prefixQueries) Serve(call *gateway.Call) (gateway.Response, error) {
 			items = append(items, item)
 		}
 	}
-	return gateway.Response{Status: http.StatusOK, Body: fmt.Appendf(nil, `{"Count":%d,"Items":[%s]}`, len(items), bytes.Join(items, []byte(",")))}, nil
+	body := fmt.Appendf(nil, `{"Count":%d,"Items":[%s]}`, len(items), bytes.Join(items, []byte(",")))
+	return gateway.Response{Status: http.StatusOK, Body: body}, nil
 }
 
 // get fetches an item, or forgets its key if it has none.
