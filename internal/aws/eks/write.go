@@ -73,7 +73,7 @@ func (c *Client) call(ctx context.Context, step drift.Step, option func(*eks.Opt
 		_, err = c.api.DisassociateAccessPolicy(ctx, &eks.DisassociateAccessPolicyInput{
 			ClusterName: c.name, PrincipalArn: principal, PolicyArn: policy,
 		}, option)
-	case access.UpdateCluster, access.CreateCluster, access.DeleteCluster:
+	case access.UpdateCluster, access.CreateCluster, access.DeleteCluster, access.AssociateProvider, access.DisassociateProvider:
 	}
 	return err
 }

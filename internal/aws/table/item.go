@@ -25,8 +25,14 @@ import (
 	"eksdrift/internal/model/access"
 )
 
-// Format is the version of the table's layout that this release reads and writes.
-const Format = 1
+// The versions of an item's layout. Each item is written in the oldest that holds it, so that older releases go on reading it.
+const (
+	firstFormat = 1
+	// planeFormat is that of a document with the section `controlPlane`.
+	planeFormat = 2
+	// Format is the newest that this release reads.
+	Format = planeFormat
+)
 
 // ErrNewerFormat refuses an item that this release could only guess at.
 var ErrNewerFormat = errors.New("a newer release wrote it; upgrade eksdrift")
@@ -108,7 +114,7 @@ type item struct {
 	Parts   int    `dynamodbav:"parts,omitempty"`
 }
 
-func newItem(k key) item { return item{key: k, Format: Format, Token: rand.Text()} }
+func newItem(k key) item { return item{key: k, Format: firstFormat, Token: rand.Text()} }
 
 func (it item) expiring(at time.Time) item {
 	it.Expires = at.Unix()
@@ -125,9 +131,9 @@ func parseItem(attributes map[string]types.AttributeValue) (item, error) {
 	var it item
 	err := attributevalue.UnmarshalMap(attributes, &it)
 	if it.Format > Format {
-		return it, fmt.Errorf("item %s %s has format version %d, not %d: %w", it.PK, it.SK, it.Format, Format, ErrNewerFormat)
+		return it, fmt.Errorf("item %s %s has format version %d, and this release reads up to %d: %w", it.PK, it.SK, it.Format, Format, ErrNewerFormat)
 	}
-	if err == nil && it.Format < 1 {
+	if err == nil && it.Format < firstFormat {
 		return it, fmt.Errorf("item %s %s has no format version; check that the table is eksdrift's", it.PK, it.SK)
 	}
 	return it, err
@@ -154,7 +160,7 @@ func packJSON(it item, encoded []byte) (_ item, parts []item) {
 		return it, nil
 	}
 	for chunk := range slices.Chunk(compressed, partSize) {
-		parts = append(parts, item{key: it.partKey(it.Parts), Format: Format, Token: it.Token, Expires: it.Expires, Gzip: chunk})
+		parts = append(parts, item{key: it.partKey(it.Parts), Format: it.Format, Token: it.Token, Expires: it.Expires, Gzip: chunk})
 		it.Parts++
 	}
 	return it, parts

@@ -2,6 +2,7 @@ package table
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"maps"
 	"slices"
@@ -16,9 +17,27 @@ const maxRevised = 90
 // document is how a revision is stored. It is spelt out so that the table's format does not
 // change with desired.Document.
 type document struct {
-	Origin   desired.Origin        `json:"origin,omitempty"`
-	Settings *desired.Settings     `json:"settings,omitempty"`
-	Entries  []desired.Declaration `json:"entries"`
+	Origin   desired.Origin    `json:"origin,omitempty"`
+	Settings *desired.Settings `json:"settings,omitempty"`
+	// ControlPlane makes the item one of planeFormat.
+	ControlPlane access.ControlPlane   `json:"controlPlane,omitzero"`
+	Entries      []desired.Declaration `json:"entries"`
+}
+
+// ErrOlderStack refuses a document that would keep the deployed functions from reading the cluster's desired state at all.
+var ErrOlderStack = errors.New("the stack's release does not know `controlPlane`; upgrade the stack, wait a minute, and push again")
+
+// formatOf returns the oldest format that holds a document. An older release must refuse a section that it would drop unseen.
+func formatOf(doc desired.Document) int {
+	if doc.ControlPlane.IsZero() {
+		return firstFormat
+	}
+	return planeFormat
+}
+
+// reads reports whether the deployed functions read a format. Where no stack has run, there are none to mind.
+func (s Stack) reads(format int) bool {
+	return s.Settings.Heartbeat.IsZero() || max(s.Settings.Format, firstFormat) >= format
 }
 
 // Document returns the content of a revision.
@@ -32,7 +51,9 @@ func (s *Store) Document(ctx context.Context, cluster access.ClusterARN, revisio
 			revision.Number, revision.Source, cluster)
 	}
 	doc, err := unpack[document](ctx, s, it)
-	return desired.Document{Cluster: cluster, Source: revision.Source, Origin: doc.Origin, Settings: doc.Settings, Entries: doc.Entries}, err
+	return desired.Document{
+		Cluster: cluster, Source: revision.Source, Origin: doc.Origin, Settings: doc.Settings, ControlPlane: doc.ControlPlane, Entries: doc.Entries,
+	}, err
 }
 
 func (s *Store) loadDocuments(ctx context.Context, stored *desired.Stored) error {
@@ -66,7 +87,11 @@ func (t *Tx) Push(change desired.Change) {
 		it, revision := newItem(key{}), pointer.Sources[doc.Source]
 		revision.Key = it.Token
 		it.key, pointer.Sources[doc.Source] = t.key(skDocument+revision.Key), revision
-		it = fill(t, it, document{Origin: doc.Origin, Settings: doc.Settings, Entries: doc.Entries})
+		if it.Format = formatOf(doc); !t.state.Stack.reads(it.Format) {
+			t.err = ErrOlderStack
+			return
+		}
+		it = fill(t, it, document{Origin: doc.Origin, Settings: doc.Settings, ControlPlane: doc.ControlPlane, Entries: doc.Entries})
 		t.staged = append(t.staged, it)
 		putValue(t, newItem(t.key(fmt.Sprintf("%s%010d", skRevision, revision.Number))), revision)
 	}

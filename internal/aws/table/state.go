@@ -16,8 +16,9 @@ import (
 	"eksdrift/internal/model/desired"
 )
 
-// SaveSettings stores the stack's settings.
+// SaveSettings stores the stack's settings, with the newest format that its functions read.
 func (s *Store) SaveSettings(ctx context.Context, settings plan.Settings) error {
+	settings.Format = Format
 	return save(ctx, s, newItem(keyOf("", skSettings)), settings)
 }
 

@@ -24,6 +24,8 @@ type Settings struct {
 	AuditInterval time.Duration  `json:"auditInterval"`
 	Heartbeat     time.Time      `json:"heartbeat"`
 	Layout        members.Layout `json:"layout,omitzero"`
+	// Format is the newest version of the table's layout that the functions read. The first release stores none.
+	Format int `json:"format,omitempty"`
 }
 
 // HeartbeatLimit is how long schedule may be silent before the stack counts as stopped.

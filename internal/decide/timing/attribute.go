@@ -127,7 +127,7 @@ func CanCause(call access.Change, f drift.Finding) bool {
 		return (f.Kind == drift.UndeclaredEntry && stillHeld) || (samePolicy && f.Kind != drift.MissingAssociation)
 	case access.DisassociatePolicy:
 		return samePolicy && f.Kind == drift.MissingAssociation
-	case access.CreateCluster, access.UpdateCluster, access.DeleteCluster:
+	case access.CreateCluster, access.UpdateCluster, access.DeleteCluster, access.AssociateProvider, access.DisassociateProvider:
 	}
 	return false
 }

@@ -42,7 +42,7 @@ func EKSCommand(step drift.Step, style FlagStyle) (subcommand string, flags []st
 		return "associate-access-policy", []string{"--policy-arn", string(step.Policy), "--access-scope", style.scope(step.Scope)}
 	case access.DisassociatePolicy:
 		return "disassociate-access-policy", []string{"--policy-arn", string(step.Policy)}
-	case access.UpdateCluster, access.CreateCluster, access.DeleteCluster:
+	case access.UpdateCluster, access.CreateCluster, access.DeleteCluster, access.AssociateProvider, access.DisassociateProvider:
 	}
 	return "", nil
 }

@@ -128,7 +128,7 @@ func done(step drift.Step) string {
 		return fmt.Sprintf("disassociated %s", step.Policy.Name())
 	case access.AssociatePolicy:
 		return fmt.Sprintf("associated %s (%s)", step.Policy.Name(), step.Scope)
-	case access.UpdateCluster, access.CreateCluster, access.DeleteCluster:
+	case access.UpdateCluster, access.CreateCluster, access.DeleteCluster, access.AssociateProvider, access.DisassociateProvider:
 	}
 	return "called " + string(step.Call)
 }

@@ -20,24 +20,32 @@ const (
 	UpdateCluster      Call = "UpdateClusterConfig"
 	CreateCluster      Call = "CreateCluster"
 	DeleteCluster      Call = "DeleteCluster"
+
+	AssociateProvider    Call = "AssociateIdentityProviderConfig"
+	DisassociateProvider Call = "DisassociateIdentityProviderConfig"
 )
 
 // Calls lists the calls that eksdrift watches.
 func Calls() []Call {
-	return []Call{CreateEntry, DeleteEntry, UpdateEntry, AssociatePolicy, DisassociatePolicy, UpdateCluster, CreateCluster, DeleteCluster}
+	return []Call{
+		CreateEntry, DeleteEntry, UpdateEntry, AssociatePolicy, DisassociatePolicy,
+		UpdateCluster, CreateCluster, DeleteCluster, AssociateProvider, DisassociateProvider,
+	}
+}
+
+// StartsUpdate reports whether the call starts an asynchronous update of a cluster.
+func (c Call) StartsUpdate() bool {
+	return c == UpdateCluster || c == AssociateProvider || c == DisassociateProvider
 }
 
 // OnCluster reports whether the call is about a cluster rather than one of its entries.
-func (c Call) OnCluster() bool { return c == UpdateCluster || c == CreateCluster || c == DeleteCluster }
+func (c Call) OnCluster() bool { return c.StartsUpdate() || c == CreateCluster || c == DeleteCluster }
 
 // EventID is CloudTrail's id for a record.
 type EventID string
 
 // RequestID is AWS's id for a call. The caller and CloudTrail both learn it.
 type RequestID string
-
-// UpdateID names an asynchronous update of a cluster.
-type UpdateID string
 
 // Change is a call that someone made, as CloudTrail tells it. It says where to look and who
 // acted; what the cluster now holds is always read from EKS.
@@ -52,6 +60,8 @@ type Change struct {
 	// Scope is where a policy was associated. It is zero if the record does not say.
 	Scope  Scope    `json:"scope,omitzero"`
 	Update UpdateID `json:"updateId,omitempty"`
+	// Sets is what the update asks for. It is nil if the record does not say.
+	Sets *Update `json:"sets,omitempty"`
 }
 
 // Part is a part of an entry that one call can change by itself: EntryPart, IdentityPart or a policy's name.

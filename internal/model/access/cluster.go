@@ -1,5 +1,5 @@
-// Package access models EKS access entries: their names, the defaults EKS gives them and
-// the rules it holds them to. It does no I/O.
+// Package access models the ways into an EKS cluster, its access entries and its control plane: their
+// names, the defaults EKS gives them and the rules it holds them to. It does no I/O.
 package access
 
 import (

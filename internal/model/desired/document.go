@@ -46,7 +46,9 @@ type Document struct {
 	Origin  Origin
 	// Settings is nil in a document that leaves the stored ones as they are.
 	Settings *Settings
-	Entries  []Declaration
+	// ControlPlane belongs to the source, as its entries do.
+	ControlPlane access.ControlPlane
+	Entries      []Declaration
 }
 
 // Declaration is an entry as it was written: what it omits is empty, since defaults apply

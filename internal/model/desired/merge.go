@@ -45,7 +45,8 @@ func Unite(a, b Declaration) (Declaration, error) {
 
 // State is a cluster's desired state: the merge of its sources.
 type State struct {
-	Settings Settings
+	Settings     Settings
+	ControlPlane access.ControlPlane
 	// Entries are in normal form.
 	Entries map[access.Principal]*access.Entry
 	// Sources says who declares each principal.
@@ -71,8 +72,9 @@ func (s State) Admins() []access.Principal {
 // ConflictError is a disagreement between two sources. Source is the later of them.
 type ConflictError struct {
 	Source SourceName
-	// Principal is empty when the settings disagree.
+	// Principal or PlaneKey is what the sources disagree on. Both are empty when the settings disagree.
 	Principal access.Principal
+	PlaneKey  PlaneKey
 	*access.InvalidError
 }
 
@@ -115,7 +117,9 @@ func merge(documents []Document) (State, map[access.Principal]Declaration, error
 	if settings != nil {
 		state.Settings = *settings
 	}
-	problems := append([]error{err}, conflictingSpellings(documents)...)
+	plane, planeProblems := mergePlanes(documents)
+	state.ControlPlane = plane
+	problems := slices.Concat([]error{err}, planeProblems, conflictingSpellings(documents))
 	merged := make(map[access.Principal]Declaration, size)
 	yielded := yieldedPrincipals(nil, documents, asWritten)
 	for _, doc := range documents {

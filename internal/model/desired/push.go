@@ -45,8 +45,10 @@ func (c Change) IsEmpty() bool {
 	return len(c.Revised) == 0 && len(c.Forgotten) == 0 && len(c.Settings()) == 0
 }
 
-// Settings describes, one line each, the settings in effect that change.
-func (c Change) Settings() []string { return c.Before.Settings.Changes(c.After.Settings) }
+// Settings describes, one line each, the settings in effect and the keys of the control plane that change.
+func (c Change) Settings() []string {
+	return append(c.Before.Settings.Changes(c.After.Settings), PlaneChanges(c.Before.ControlPlane, c.After.ControlPlane)...)
+}
 
 // Dropped lists the principals that are no longer declared at all.
 func (c Change) Dropped() []access.Principal {
@@ -134,7 +136,7 @@ func (c *Change) replaceSources(s Stored, push Push) error {
 	for _, doc := range push.Documents {
 		revision := pointer.Sources[doc.Source]
 		old, existed := documents[doc.Source]
-		if existed && sameContent(old.withoutYielded(s.Pointer.Yielded), doc) {
+		if existed && sameEntries(old.withoutYielded(s.Pointer.Yielded), doc) {
 			// pull prints a snapshot without its yielded principals, and pushing that back must not count as a change.
 			doc.Entries = old.Entries
 		}
@@ -176,6 +178,10 @@ func sameSettings(a, b Settings) bool {
 }
 
 func sameContent(a, b Document) bool {
+	return sameEntries(a, b) && len(PlaneChanges(a.ControlPlane, b.ControlPlane)) == 0
+}
+
+func sameEntries(a, b Document) bool {
 	return a.Origin == b.Origin && slices.EqualFunc(a.Entries, b.Entries, func(x, y Declaration) bool {
 		return x.BreakGlass == y.BreakGlass && x.Type == y.Type && x.Username == y.Username && x.Normal().Equal(y.Normal())
 	})

@@ -28,6 +28,8 @@ type Cluster struct {
 	Status   Status            `json:"status"`
 	AuthMode access.AuthMode   `json:"authenticationMode"`
 	Created  time.Time         `json:"created"`
+	// Configuration is zero in what an earlier release stored.
+	Configuration access.Configuration `json:"configuration,omitzero"`
 	// AutoModeRole is the cluster's own role and AutoNodeRole its nodes', under Auto Mode.
 	AutoModeRole access.Principal `json:"autoModeRole,omitempty"`
 	AutoNodeRole access.Principal `json:"autoNodeRole,omitempty"`

@@ -32,7 +32,7 @@ func (s Step) Apply(e *access.Entry) *access.Entry {
 		return e.WithIdentity(s.Entry.Username, s.Entry.Groups)
 	case access.AssociatePolicy, access.DisassociatePolicy:
 		return e.WithScope(s.Policy, s.Scope)
-	case access.CreateCluster, access.UpdateCluster, access.DeleteCluster:
+	case access.CreateCluster, access.UpdateCluster, access.DeleteCluster, access.AssociateProvider, access.DisassociateProvider:
 	}
 	return e
 }
@@ -56,7 +56,7 @@ func (s Step) String() string {
 		return fmt.Sprintf("disassociate %s", s.Policy.Name())
 	case access.AssociatePolicy:
 		return fmt.Sprintf("associate %s (%s)", s.Policy.Name(), s.Scope)
-	case access.CreateCluster, access.UpdateCluster, access.DeleteCluster:
+	case access.CreateCluster, access.UpdateCluster, access.DeleteCluster, access.AssociateProvider, access.DisassociateProvider:
 	}
 	return string(s.Call)
 }
