@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"strings"
 
 	"eksdrift/internal/format/textfile"
 	"eksdrift/internal/model/access"
@@ -125,6 +126,13 @@ func (s *sourceSet) locate(err error) (*parsedDocument, int) {
 		return last, last.root.LineOf("entries")
 	}
 	doc := s.named[conflict.Source]
+	if conflict.PlaneKey != "" {
+		n, line := doc.root.Get("controlPlane"), 0
+		for key := range strings.SplitSeq(string(conflict.PlaneKey), ".") {
+			n, line = n.Get(key), n.LineOf(key)
+		}
+		return doc, line
+	}
 	if conflict.Principal == "" {
 		return doc, doc.root.LineOf("settings")
 	}

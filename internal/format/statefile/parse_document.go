@@ -37,11 +37,9 @@ func (p parser) document(root *textfile.Node) *parsedDocument {
 	if !p.isDesiredState(root) {
 		return doc
 	}
-	p.Mapping(root, "the document", "apiVersion", "cluster", "source", "origin", "settings", "entries")
+	p.Mapping(root, "the document", "apiVersion", "cluster", "source", "origin", "settings", "controlPlane", "entries")
 	p.Require(root, "apiVersion", "write `apiVersion: "+desired.APIVersion+"`")
 	p.Require(root, "cluster", "write `cluster: arn:aws:eks:REGION:ACCOUNT:cluster/NAME`")
-	// A file cut short must never read as "nobody has access".
-	p.Require(root, "entries", "check that the file is whole; to declare nobody, write `entries: []`")
 
 	doc.Cluster = optional(p, root, "cluster", access.ParseClusterOrPattern)
 	doc.Source = desired.DefaultSource
@@ -52,8 +50,24 @@ func (p parser) document(root *textfile.Node) *parsedDocument {
 	}
 	doc.Origin = optional(p, root, "origin", parseOrigin)
 	doc.Settings = p.settings(root.Get("settings"))
+	doc.ControlPlane = p.controlPlane(root)
+	p.requireEntries(doc)
 	p.entries(doc)
 	return doc
+}
+
+// requireEntries keeps a file that was cut short from reading as "nobody has access". A baseline never says
+// that, so one that is about the control plane needs no `entries`.
+func (p parser) requireEntries(doc *parsedDocument) {
+	switch plane := doc.root.Get("controlPlane"); {
+	case plane == nil || len(plane.Fields) == 0 || doc.root.Get("entries") != nil:
+		p.Require(doc.root, "entries", "check that the file is whole; to declare nobody, write `entries: []`")
+	case doc.Cluster.IsPattern():
+		doc.OmitsEntries = true
+	case doc.Cluster != "":
+		p.Require(doc.root, "entries", "check that the file is whole; write `entries: []` if another source declares this cluster's entries, "+
+			"or put a * in `cluster` for a baseline, which needs none")
+	}
 }
 
 // isDesiredState refuses another kind of document with one message, rather than one for each of its keys.

@@ -20,7 +20,9 @@ type (
 		Source     desired.SourceName `json:"source,omitempty" yaml:"source,omitempty"`
 		Origin     desired.Origin     `json:"origin,omitempty" yaml:"origin,omitempty"`
 		Settings   *writtenSettings   `json:"settings,omitempty" yaml:"settings,omitempty"`
-		Entries    []writtenEntry     `json:"entries" yaml:"entries"`
+		// ControlPlane comes before Entries, so that a file which ends inside it is refused.
+		ControlPlane *writtenPlane  `json:"controlPlane,omitempty" yaml:"controlPlane,omitempty"`
+		Entries      []writtenEntry `json:"entries" yaml:"entries"`
 	}
 	writtenSettings struct {
 		Mode               desired.Mode     `json:"mode,omitempty" yaml:"mode,omitempty"`
@@ -81,7 +83,8 @@ func RenderJSON(w io.Writer, documents ...desired.Document) error {
 
 func writeDocument(doc desired.Document) writtenDocument {
 	written := writtenDocument{
-		APIVersion: desired.APIVersion, Cluster: doc.Cluster, Source: doc.Source, Origin: doc.Origin, Entries: writeEntries(doc.Entries),
+		APIVersion: desired.APIVersion, Cluster: doc.Cluster, Source: doc.Source, Origin: doc.Origin,
+		ControlPlane: writePlane(doc.ControlPlane), Entries: writeEntries(doc.Entries),
 	}
 	if s := doc.Settings; s != nil {
 		written.Settings = &writtenSettings{

@@ -19,7 +19,7 @@ var (
 )
 
 // marshalYAML returns a value as YAML, with a margin before each line.
-func marshalYAML[T writtenDocument | []writtenEntry](value T, margin string) (string, error) {
+func marshalYAML[T writtenDocument | []writtenEntry | *writtenPlane](value T, margin string) (string, error) {
 	var root yaml.Node
 	if err := root.Encode(value); err != nil {
 		return "", err

@@ -16,6 +16,7 @@ import (
 type schemaNode struct {
 	Properties, Definitions map[string]schemaNode
 	Enum, Examples          []string
+	Items                   *schemaNode
 	MaxItems                int
 }
 
@@ -44,12 +45,17 @@ func TestSchemaIsNotStale(t *testing.T) {
 		t.Fatal(err)
 	}
 	settings, entry, policy := schema.Definitions["settings"], schema.Definitions["entry"], schema.Definitions["policy"]
+	plane, endpoint := schema.Definitions["controlPlane"], schema.Definitions["endpoint"]
 	keys := func(n schemaNode) []string { return slices.Sorted(maps.Keys(n.Properties)) }
 	for what, c := range map[string]struct{ schema, code []string }{
 		"a document's keys":    {keys(schema), keysOf[writtenDocument]()},
 		"the settings":         {keys(settings), keysOf[writtenSettings]()},
 		"an entry's keys":      {keys(entry), keysOf[writtenEntry]()},
 		"a policy's keys":      {keys(policy), keysOf[writtenPolicy]()},
+		"the control plane":    {keys(plane), keysOf[writtenPlane]()},
+		"the endpoint":         {keys(endpoint), keysOf[writtenEndpoint]()},
+		"a provider's keys":    {keys(schema.Definitions["oidcProvider"]), keysOf[writtenProvider]()},
+		"the log types":        {plane.Properties["logging"].Items.Enum, texts(access.LogTypes()...)},
 		"the API version":      {schema.Properties["apiVersion"].Enum, texts(desired.APIVersion)},
 		"the origins":          {schema.Properties["origin"].Enum, texts(desired.FromTerraform)},
 		"the modes":            {settings.Properties["mode"].Enum, texts(desired.Modes()...)},
@@ -63,5 +69,11 @@ func TestSchemaIsNotStale(t *testing.T) {
 	}
 	if limit := schema.Properties["entries"].MaxItems; limit != access.MaxEntries {
 		t.Errorf("the schema allows %d entries", limit)
+	}
+	if limit := endpoint.Properties["publicCidrs"].MaxItems; limit != access.MaxBlocks {
+		t.Errorf("the schema allows %d blocks", limit)
+	}
+	if limit := plane.Properties["oidcProviders"].MaxItems; limit != access.MaxProviders {
+		t.Errorf("the schema allows %d providers", limit)
 	}
 }

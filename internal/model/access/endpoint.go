@@ -51,6 +51,17 @@ func (s EndpointSpec) Unreachable() bool {
 	return s.Public != nil && s.Private != nil && !*s.Public && !*s.Private
 }
 
+// Check returns why EKS would refuse the endpoint, if it would.
+func (s EndpointSpec) Check() error {
+	switch {
+	case s.Unreachable():
+		return Invalid("turn one of them on", "both public and private access are off, which EKS refuses")
+	case len(s.Blocks) > MaxBlocks:
+		return Invalid("join neighbouring blocks, or remove some", "there are %d blocks, and EKS takes at most %d", len(s.Blocks), MaxBlocks)
+	}
+	return nil
+}
+
 // Over returns an endpoint with what the spec sets laid over it. Blocks that cover the same addresses stay as they are written.
 func (s EndpointSpec) Over(e Endpoint) Endpoint {
 	if len(s.Blocks) > 0 && !s.Blocks.Equal(e.Blocks) {

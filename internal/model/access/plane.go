@@ -6,6 +6,7 @@ import (
 	"net/url"
 	"slices"
 	"strings"
+	"unicode"
 )
 
 // ControlPlane is what is declared of a cluster's control plane. What is left out is nil, and is not compared.
@@ -71,6 +72,35 @@ func ParseLogType(s string) (LogType, error) {
 // ProviderName names an OIDC provider within its cluster.
 type ProviderName string
 
+// MaxProviders is how many OIDC providers EKS takes for a cluster.
+const MaxProviders = 10
+
+// TooManyProviders returns the error for a number above MaxProviders.
+func TooManyProviders(n int) error {
+	return Invalid("remove some", "there are %d OIDC providers, and EKS takes at most %d", n, MaxProviders)
+}
+
+// ParseProviderName checks the name of an OIDC provider.
+func ParseProviderName(s string) (ProviderName, error) {
+	return ProviderName(s), checkProviderText("name", s)
+}
+
+// ParseClientID checks the client id of an OIDC provider.
+func ParseClientID(s string) (string, error) { return s, checkProviderText("client id", s) }
+
+// checkProviderText refuses only what cannot be meant, since EKS documents no form for a name or a client id.
+func checkProviderText(what, s string) error {
+	switch {
+	case s == "":
+		return Invalid("fill it in", "the provider's %s is empty", what)
+	case s != strings.TrimSpace(s), strings.ContainsFunc(s, invisible):
+		return Invalid("type it again", "the provider's %s %q has a space at one end, or a character that cannot be seen", what, s)
+	}
+	return CheckPlaceholder(s)
+}
+
+func invisible(r rune) bool { return !unicode.IsPrint(r) }
+
 // Provider is an OIDC identity provider, whose users a cluster admits.
 type Provider struct {
 	Name      ProviderName `json:"name"`
@@ -114,7 +144,7 @@ func ParseIssuer(s string) (string, error) {
 		return "", err
 	}
 	switch issuer, err := url.Parse(s); {
-	case err != nil, !strings.HasPrefix(s, "https://"), issuer.Hostname() == "", strings.ContainsRune(s, ' '):
+	case err != nil, !strings.HasPrefix(s, "https://"), issuer.Hostname() == "", strings.ContainsRune(s, ' '), strings.ContainsFunc(s, invisible):
 		return "", Invalid("write the issuer as its tokens' iss claim has it, such as https://id.example.com", "%q is not an https URL", s)
 	case issuer.User != nil, strings.ContainsAny(s, "?#"):
 		return "", Invalid("leave those out", "the issuer %q has a user, a query or a fragment", s)

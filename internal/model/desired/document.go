@@ -49,6 +49,8 @@ type Document struct {
 	// ControlPlane belongs to the source, as its entries do.
 	ControlPlane access.ControlPlane
 	Entries      []Declaration
+	// OmitsEntries is set on a baseline whose file has no key `entries`. It is not stored.
+	OmitsEntries bool
 }
 
 // Declaration is an entry as it was written: what it omits is empty, since defaults apply

@@ -136,6 +136,10 @@ func (c *Change) replaceSources(s Stored, push Push) error {
 	for _, doc := range push.Documents {
 		revision := pointer.Sources[doc.Source]
 		old, existed := documents[doc.Source]
+		if doc.OmitsEntries && len(old.Entries) > 0 {
+			return fmt.Errorf("source %s declares entries, and the file has no `entries`; check that the file is whole, "+
+				"give the control plane a `source` of its own, or write `entries: []` to drop them", doc.Source)
+		}
 		if existed && sameEntries(old.withoutYielded(s.Pointer.Yielded), doc) {
 			// pull prints a snapshot without its yielded principals, and pushing that back must not count as a change.
 			doc.Entries = old.Entries
