@@ -1,5 +1,5 @@
-// Package hcl writes access entries as Terraform configuration, laid out as `terraform fmt`
-// would. It does no I/O. No Lambda function may import it, since the HCL library is large.
+// Package hcl writes access entries and control planes as Terraform configuration, laid out as
+// `terraform fmt` would. It does no I/O. No Lambda function may import it, since the HCL library is large.
 package hcl
 
 import (
@@ -43,12 +43,20 @@ func (r Resource) label() string {
 	p, name := r.Principal, notInLabels.ReplaceAllString(r.Principal.Name(), "_")
 	label := r.Cluster.Name() + "_" + name
 	if p.Resource() != "role/"+name || p.Account() != r.Cluster.Account() {
-		digest := sha256.Sum256([]byte(p))
-		label += fmt.Sprintf("_%x", digest[:4])
+		label += digestOf(string(p))
 	}
 	if r.Policy != "" {
 		label += "_" + string(r.Policy.Name())
 	}
+	return identifier(label)
+}
+
+func digestOf(name string) string {
+	digest := sha256.Sum256([]byte(name))
+	return fmt.Sprintf("_%x", digest[:4])
+}
+
+func identifier(label string) string {
 	if !unicode.IsLetter(rune(label[0])) {
 		label = "_" + label
 	}
@@ -133,10 +141,10 @@ func block(header string, lines ...string) string {
 // Quote returns a string literal in which nothing is interpolated, and all is printable.
 func Quote(s string) string { return string(hclwrite.TokensForValue(cty.StringVal(s)).Bytes()) }
 
-func list(values []string) string {
+func list[T ~string](values []T) string {
 	quoted := make([]string, len(values))
 	for i, value := range values {
-		quoted[i] = Quote(value)
+		quoted[i] = Quote(string(value))
 	}
 	return "[" + strings.Join(quoted, ", ") + "]"
 }

@@ -12,6 +12,16 @@ import (
 // PlaneKey is a key of the section `controlPlane`, with dots between its levels.
 type PlaneKey string
 
+// The keys.
+const (
+	PublicKey     PlaneKey = "endpoint.public"
+	PrivateKey    PlaneKey = "endpoint.private"
+	BlocksKey     PlaneKey = "endpoint.publicCidrs"
+	LoggingKey    PlaneKey = "logging"
+	ProtectionKey PlaneKey = "deletionProtection"
+	ProvidersKey  PlaneKey = "oidcProviders"
+)
+
 // planeKey is a key on which two declarations can conflict.
 type planeKey struct {
 	name PlaneKey
@@ -22,19 +32,15 @@ type planeKey struct {
 }
 
 var planeKeys = []planeKey{
-	{name: "endpoint.public", text: func(c access.ControlPlane) string { return flag(c.Endpoint.Public) }},
-	{name: "endpoint.private", text: func(c access.ControlPlane) string { return flag(c.Endpoint.Private) }},
+	{name: PublicKey, text: func(c access.ControlPlane) string { return flag(c.Endpoint.Public) }},
+	{name: PrivateKey, text: func(c access.ControlPlane) string { return flag(c.Endpoint.Private) }},
 	{
-		name: "endpoint.publicCidrs", text: func(c access.ControlPlane) string { return list(c.Endpoint.Blocks) },
+		name: BlocksKey, text: func(c access.ControlPlane) string { return list(c.Endpoint.Blocks) },
 		same: func(a, b access.ControlPlane) bool { return a.Endpoint.Blocks.Equal(b.Endpoint.Blocks) },
 	},
-	{
-		// Each list asks for at least its types, so two lists never conflict.
-		name: "logging", text: func(c access.ControlPlane) string { return list(c.Logging) },
-		same: func(_, _ access.ControlPlane) bool { return true },
-	},
-	{name: "deletionProtection", text: func(c access.ControlPlane) string { return flag(c.DeletionProtection) }},
-	{name: "oidcProviders", text: func(c access.ControlPlane) string { return list(c.Providers) }},
+	{name: LoggingKey, text: func(c access.ControlPlane) string { return list(c.Logging) }},
+	{name: ProtectionKey, text: func(c access.ControlPlane) string { return flag(c.DeletionProtection) }},
+	{name: ProvidersKey, text: func(c access.ControlPlane) string { return list(c.Providers) }},
 }
 
 func flag(value *bool) string {
@@ -55,10 +61,13 @@ func list[S ~[]T, T any](values S) string {
 	return "[" + access.Join(texts) + "]"
 }
 
-// conflicts reports whether both declare the key, with different values.
+func (k planeKey) agrees(a, b access.ControlPlane) bool {
+	return k.text(a) == k.text(b) || (k.same != nil && k.same(a, b))
+}
+
+// conflicts reports whether both declare the key, with different values. A list of logs asks for at least its types, so two never conflict.
 func (k planeKey) conflicts(a, b access.ControlPlane) bool {
-	x, y := k.text(a), k.text(b)
-	return x != "" && y != "" && x != y && (k.same == nil || !k.same(a, b))
+	return k.name != LoggingKey && k.text(a) != "" && k.text(b) != "" && !k.agrees(a, b)
 }
 
 // PlaneChanges describes, one line each, how the declaration of a control plane changes.
@@ -96,10 +105,10 @@ func mergePlanes(documents []Document) (merged access.ControlPlane, problems []e
 		}
 		const unreachable = "together they turn off both public and private access, which EKS refuses"
 		if merged.Endpoint.Private == nil && (access.EndpointSpec{Public: merged.Endpoint.Public, Private: plane.Endpoint.Private}).Unreachable() {
-			conflict("endpoint.public", "endpoint.private", unreachable)
+			conflict(PublicKey, PrivateKey, unreachable)
 		}
 		if merged.Endpoint.Public == nil && (access.EndpointSpec{Public: plane.Endpoint.Public, Private: merged.Endpoint.Private}).Unreachable() {
-			conflict("endpoint.private", "endpoint.public", unreachable)
+			conflict(PrivateKey, PublicKey, unreachable)
 		}
 		merged = withFallback(merged, plane)
 	}

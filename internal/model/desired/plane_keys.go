@@ -1,0 +1,62 @@
+package desired
+
+import (
+	"slices"
+
+	"eksdrift/internal/model/access"
+)
+
+// PlaneKeys lists the keys that a declaration has, in the order of a file.
+func PlaneKeys(plane access.ControlPlane) []PlaneKey {
+	var names []PlaneKey
+	for _, key := range planeKeys {
+		if key.text(plane) != "" {
+			names = append(names, key.name)
+		}
+	}
+	return names
+}
+
+// PlanePart returns a declaration with only some of its keys.
+func PlanePart(plane access.ControlPlane, keys ...PlaneKey) access.ControlPlane {
+	var part access.ControlPlane
+	for _, key := range keys {
+		switch key {
+		case PublicKey:
+			part.Endpoint.Public = plane.Endpoint.Public
+		case PrivateKey:
+			part.Endpoint.Private = plane.Endpoint.Private
+		case BlocksKey:
+			part.Endpoint.Blocks = plane.Endpoint.Blocks
+		case LoggingKey:
+			part.Logging = plane.Logging
+		case ProtectionKey:
+			part.DeletionProtection = plane.DeletionProtection
+		case ProvidersKey:
+			part.Providers = plane.Providers
+		}
+	}
+	return part
+}
+
+// SameKey reports whether two declarations give a key the same meaning, or both leave it out.
+func SameKey(key PlaneKey, a, b access.ControlPlane) bool {
+	return slices.ContainsFunc(planeKeys, func(k planeKey) bool { return k.name == key && k.agrees(a, b) })
+}
+
+// Declares reports whether the document has a key of the control plane.
+func (d Document) Declares(key PlaneKey) bool { return slices.Contains(PlaneKeys(d.ControlPlane), key) }
+
+// Declaring returns the cluster's own documents that count for a key of the control plane. The snapshot counts only if no other has it.
+func (s Stored) Declaring(key PlaneKey) []Document {
+	documents := access.Filter(s.Documents, func(d Document) bool { return d.Declares(key) })
+	if len(documents) > 1 {
+		return access.Filter(documents, func(d Document) bool { return d.Source != SnapshotSource })
+	}
+	return documents
+}
+
+// BaselinesDeclaring returns the documents of the cluster's baselines that have a key of the control plane.
+func (s Stored) BaselinesDeclaring(key PlaneKey) []Document {
+	return access.Filter(s.baselineDocuments(), func(d Document) bool { return d.Declares(key) })
+}
