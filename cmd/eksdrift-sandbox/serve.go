@@ -22,6 +22,9 @@ import (
 // mailCheck is how often the topic is looked at for new alerts.
 const mailCheck = 100 * time.Millisecond
 
+// updateTime is how long an update of a cluster takes, so that nobody waits the minutes that EKS needs.
+const updateTime = 5 * time.Second
+
 const stackHint = `
 Paste those lines into another shell. There, declare the cluster prod as it is now, then break it:
 
@@ -93,6 +96,7 @@ func serve(ctx context.Context, flags serveFlags, stdout, stderr io.Writer) (err
 	}
 	defer func() { err = errors.Join(err, r.Close()) }()
 	seedProd(r.Sandbox, access.AuthAPI)
+	r.EKS.SetUpdateTime(updateTime)
 
 	env, hint := r.Env(), lookHint
 	switch options.Scope {

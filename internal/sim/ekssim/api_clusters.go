@@ -10,8 +10,6 @@ import (
 	"eksdrift/internal/sim/gateway"
 )
 
-const inProgress = "InProgress"
-
 var clusterNameFormat = regexp.MustCompile(`^[0-9A-Za-z][\w-]{0,99}$`)
 
 type accessConfig struct {
@@ -32,29 +30,31 @@ type clusterBody struct {
 	Status        string        `json:"status"`
 	AccessConfig  accessConfig  `json:"accessConfig"`
 	ComputeConfig computeConfig `json:"computeConfig,omitzero"`
+
+	Network            networkConfig `json:"kubernetesNetworkConfig,omitzero"`
+	VPC                vpcConfig     `json:"resourcesVpcConfig"`
+	Logging            logging       `json:"logging"`
+	DeletionProtection bool          `json:"deletionProtection"`
 }
 
-type update struct {
-	ID        string        `json:"id"`
-	Status    string        `json:"status"`
-	Type      string        `json:"type"`
-	Params    []updateParam `json:"params"`
-	CreatedAt float64       `json:"createdAt"`
-}
-
-type updateParam struct {
-	Type  string `json:"type"`
-	Value string `json:"value"`
+type networkConfig struct {
+	IPFamily string `json:"ipFamily"`
 }
 
 func modeRank(mode string) int { return slices.Index([]string{ConfigMap, APIAndConfigMap, API}, mode) }
 
 func describeCluster(r request) (gateway.Response, error) {
-	spec := r.cluster.spec
+	spec, plane := r.cluster.spec, r.cluster.describedPlane(r.Time)
+	endpoint := plane.Endpoint
 	out := clusterBody{
 		Name: r.cluster.Name(), Arn: spec.ARN, RoleArn: spec.Role, CreatedAt: epoch(spec.Created), Status: spec.Status,
 		AccessConfig:  accessConfig{AuthenticationMode: spec.AuthenticationMode},
 		ComputeConfig: computeConfig{Enabled: spec.AutoModeNodeRole != "", NodeRoleArn: spec.AutoModeNodeRole},
+		VPC:           vpcConfig{Public: &endpoint.Public, Private: &endpoint.Private, Blocks: r.quirks.ordered(endpoint.Blocks)},
+		Logging:       r.quirks.describeLogs(plane.Logs), DeletionProtection: plane.DeletionProtection,
+	}
+	if spec.IPv6 {
+		out.Network.IPFamily = "ipv6"
 	}
 	if !r.quirks.OmitBootstrapFlag {
 		out.AccessConfig.Bootstrap = new(spec.Creator != "")
@@ -83,6 +83,7 @@ func createCluster(r request) (gateway.Response, error) {
 	spec := Spec{
 		ARN: r.ARN("cluster/" + in.Name), Role: in.RoleArn, Status: Creating, Created: r.Time,
 		AuthenticationMode: cmp.Or(in.AccessConfig.AuthenticationMode, ConfigMap), AutoModeNodeRole: in.ComputeConfig.NodeRoleArn,
+		IPv6: in.Network.IPFamily == "ipv6",
 	}
 	switch {
 	case err != nil:
@@ -91,6 +92,9 @@ func createCluster(r request) (gateway.Response, error) {
 		return gateway.Response{}, invalidParameter("The name, roleArn or authenticationMode is not valid.")
 	case s.clusters[spec.ARN] != nil:
 		return gateway.Response{}, inUse("Cluster already exists with name: " + in.Name)
+	}
+	if spec.Plane, err = r.quirks.firstPlane(in, spec.IPv6); err != nil {
+		return gateway.Response{}, err
 	}
 	if bootstrap := in.AccessConfig.Bootstrap; bootstrap == nil || *bootstrap {
 		spec.Creator = r.Caller.ARN
@@ -107,8 +111,18 @@ func createCluster(r request) (gateway.Response, error) {
 	return describeCluster(r)
 }
 
+// firstPlane returns the settings that a cluster is created with.
+func (q Quirks) firstPlane(in clusterBody, ipv6 bool) (Plane, error) {
+	endpoint, endpointErr := q.endpointAfter(Endpoint{Public: true}, in.VPC, ipv6)
+	logs, logsErr := in.Logging.over(nil)
+	return Plane{Endpoint: endpoint, Logs: logs, DeletionProtection: in.DeletionProtection}, cmp.Or(endpointErr, logsErr)
+}
+
 func deleteCluster(r request) (gateway.Response, error) {
 	s, c := r.service, r.cluster
+	if c.spec.Plane.DeletionProtection {
+		return gateway.Response{}, invalidRequest("Cluster %s has deletion protection enabled.", c.Name())
+	}
 	if len(c.members) > 0 {
 		return gateway.Response{}, inUse("Cluster has node groups, Fargate profiles or capabilities attached")
 	}
@@ -120,67 +134,4 @@ func deleteCluster(r request) (gateway.Response, error) {
 		}
 	})
 	return describeCluster(r)
-}
-
-// updateConfig changes the authentication mode. Any other update runs its course and changes nothing simulated.
-func updateConfig(r request) (gateway.Response, error) {
-	in, err := gateway.Decode[struct {
-		AccessConfig       accessConfig
-		ClientRequestToken string
-	}](r.Call)
-	if err != nil {
-		return gateway.Response{}, err
-	}
-	return r.once("", in.ClientRequestToken, func() (gateway.Response, error) {
-		s, c, mode := r.service, r.cluster, in.AccessConfig.AuthenticationMode
-		if c.busy() {
-			return gateway.Response{}, inUse("Cannot update the cluster because it is not active or has an update in progress.")
-		}
-		u := &update{ID: s.newID(), Status: inProgress, Type: "ConfigUpdate", Params: []updateParam{}, CreatedAt: epoch(r.Time)}
-		if mode != "" {
-			if modeRank(mode) != modeRank(c.spec.AuthenticationMode)+1 {
-				return gateway.Response{}, invalidParameter("Unsupported authentication mode update from %s to %s", c.spec.AuthenticationMode, mode)
-			}
-			u.Type, u.Params = "AccessConfigUpdate", []updateParam{{Type: "AuthenticationMode", Value: `"` + mode + `"`}}
-		}
-		c.updates[u.ID] = u
-		if !r.quirks.ActiveWhileUpdating {
-			c.spec.Status = Updating
-		}
-		s.writes = append(s.writes, c.write(r.Call))
-		s.schedule(r.Time.Add(UpdateDuration), func(at time.Time) { c.endUpdate(u, mode, at) })
-		return gateway.JSON(map[string]*update{"update": u})
-	})
-}
-
-func (c *Cluster) busy() bool {
-	for _, u := range c.updates {
-		if u.Status == inProgress {
-			return true
-		}
-	}
-	return c.spec.Status != Active
-}
-
-func (c *Cluster) endUpdate(u *update, mode string, at time.Time) {
-	if c.spec.Status == Updating {
-		c.spec.Status = Active
-	}
-	if c.service.quirks.UpdatesFail {
-		u.Status = "Failed"
-		return
-	}
-	u.Status = "Successful"
-	c.spec.AuthenticationMode = cmp.Or(mode, c.spec.AuthenticationMode)
-	if mode == APIAndConfigMap {
-		c.makeOwnEntries(at)
-	}
-}
-
-func describeUpdate(r request) (gateway.Response, error) {
-	id := r.Params.Get("updateId")
-	if u := r.cluster.updates[id]; u != nil {
-		return gateway.JSON(map[string]*update{"update": u})
-	}
-	return gateway.Response{}, notFound("No update found for ID: %s", id)
 }

@@ -52,7 +52,7 @@ type sessionContext struct {
 
 // Record implements gateway.Recorder: every write, refused or not, becomes a CloudTrail event.
 func (s *Service) Record(c *gateway.Call, answer gateway.Response, refusal *gateway.Error) {
-	if c.Action == "" || c.Request.Method == http.MethodGet {
+	if c.Action == "" || c.Request.Method == http.MethodGet || strings.HasPrefix(c.Action, "Describe") {
 		return
 	}
 	s.lock()
@@ -83,7 +83,8 @@ func (s *Service) requestParameters(c *gateway.Call) map[string]json.RawMessage 
 		}
 		parameters[label] = quote(value)
 	}
-	if c.Action == "CreateCluster" && s.quirks.ClusterNameInCreateEvent {
+	aboutProvider := strings.HasSuffix(c.Action, "IdentityProviderConfig")
+	if (c.Action == "CreateCluster" && s.quirks.ClusterNameInCreateEvent) || (aboutProvider && s.quirks.ClusterNameInProviderEvents) {
 		parameters["clusterName"] = parameters["name"]
 		delete(parameters, "name")
 	}

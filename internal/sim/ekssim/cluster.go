@@ -38,6 +38,9 @@ type Spec struct {
 	AutoModeNodeRole string
 	// NoServiceRole leaves out the entry of AWSServiceRoleForAmazonEKS.
 	NoServiceRole bool
+	// IPv6 lets the endpoint have IPv6 blocks.
+	IPv6  bool
+	Plane Plane
 }
 
 // Cluster is a handle on a cluster. Its methods read true state, and seed state with no event, check or log.
@@ -49,6 +52,10 @@ type Cluster struct {
 	members map[memberKey]member
 	updates map[string]*update
 	tokens  map[tokenKey]replay
+
+	running  *update
+	failNext bool
+	former   []formerPlane // oldest first
 }
 
 // AddCluster seeds a cluster, with the entries that EKS would have made. It replaces one with the same ARN.
@@ -59,6 +66,7 @@ func (s *Service) AddCluster(spec Spec) *Cluster {
 	spec.Status = cmp.Or(spec.Status, Active)
 	spec.Created = cmp.Or(spec.Created, now.AddDate(0, 0, -30))
 	spec.Role = cmp.Or(spec.Role, roleARN(spec.ARN, "eks-cluster"))
+	spec.Plane = spec.Plane.complete(spec.IPv6)
 	c := s.add(spec)
 	c.seedOwn(now, c.ownEntries()...)
 	return c
@@ -96,7 +104,9 @@ func (c *Cluster) Name() string { return gateway.LastSegment(c.spec.ARN) }
 func (c *Cluster) Spec() Spec {
 	c.service.lock()
 	defer c.service.mu.Unlock()
-	return c.spec
+	spec := c.spec
+	spec.Plane = spec.Plane.clone()
+	return spec
 }
 
 // SetStatus seeds the cluster's status.

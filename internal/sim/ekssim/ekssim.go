@@ -1,5 +1,5 @@
-// Package ekssim simulates the access-entry API of Amazon EKS, in any number of accounts and regions, and reports
-// its writes as CloudTrail would. It shares no code with eksdrift, so that it cannot share its mistakes.
+// Package ekssim simulates the access entries and control-plane settings of Amazon EKS, in any number of accounts and
+// regions, and reports its writes as CloudTrail would. It shares no code with eksdrift, so that it cannot share its mistakes.
 package ekssim
 
 import (
@@ -16,13 +16,16 @@ import (
 // How long asynchronous operations take, on the simulator's clock.
 const (
 	CreateDuration = 10 * time.Minute
-	UpdateDuration = 90 * time.Second
 	DeleteDuration = 5 * time.Minute
+	// UpdateDuration is that of every update but one of the endpoint or of an OIDC provider.
+	UpdateDuration   = 90 * time.Second
+	EndpointDuration = 4 * time.Minute
+	ProviderDuration = 8 * time.Minute
 )
 
 // Quirks chooses among behaviours that AWS does not document. The zero value is the likeliest choice of each.
 type Quirks struct {
-	// StaleReads is how long reads of entries lag behind writes.
+	// StaleReads is how long reads of entries lag behind writes, and reads of the control plane's settings behind an update's end.
 	StaleReads time.Duration
 	// PrincipalDelay is how long a new role or user is still an "invalid principal".
 	PrincipalDelay time.Duration
@@ -31,7 +34,7 @@ type Quirks struct {
 	// MaxGroups and MaxNamespaces limit an entry's groups and a scope's namespaces; zero is no limit.
 	MaxGroups, MaxNamespaces int
 
-	// ReverseLists gives entries, groups, policies and namespaces in descending order.
+	// ReverseLists gives entries, groups, policies, namespaces, blocks, logs and providers in descending order.
 	ReverseLists bool
 	// FoldCase finds an entry whatever the case of the principal's ARN.
 	FoldCase bool
@@ -68,12 +71,25 @@ type Quirks struct {
 	// OmitBootstrapFlag leaves bootstrapClusterCreatorAdminPermissions out of accessConfig.
 	OmitBootstrapFlag bool
 
+	// UpdatesShowAtOnce has DescribeCluster show a new endpoint, logs or protection from the update's start, and not only at its end.
+	UpdatesShowAtOnce bool
+	// OmittedBlocksMeanAll opens a public endpoint to every address if its update leaves the blocks out, which otherwise keeps them.
+	OmittedBlocksMeanAll bool
+	// EmptyBlocksIgnored keeps a public endpoint's blocks if its update has an empty list, which otherwise means every address.
+	EmptyBlocksIgnored bool
+	// RepeatedProtectionSucceeds takes an update that sets deletion protection to what it is.
+	RepeatedProtectionSucceeds bool
+	// ClaimDefaultsShown fills in a provider's default usernameClaim on reads.
+	ClaimDefaultsShown bool
+
 	// PlainARNsInEvents decodes path parameters in records, which otherwise hold them as sent.
 	PlainARNsInEvents bool
 	// NoResponseElements leaves the answer out of the record of a successful call.
 	NoResponseElements bool
 	// ClusterNameInCreateEvent has CreateCluster's record say clusterName and not name.
 	ClusterNameInCreateEvent bool
+	// ClusterNameInProviderEvents has the records of calls on OIDC providers say clusterName and not name.
+	ClusterNameInProviderEvents bool
 	// ShortErrorCodes drops "Exception" from a record's errorCode.
 	ShortErrorCodes bool
 	// SilentOwnEntries emits no record for an entry that EKS makes.
@@ -104,6 +120,8 @@ type Service struct {
 	timers   []timer // soonest first
 	writes   []Write
 	ids      int
+	// updateTime, if set, is how long every update takes.
+	updateTime time.Duration
 }
 
 // timer is the end of an asynchronous operation.

@@ -32,6 +32,8 @@ const (
 	clusterPath = "/clusters/{name}"
 	entriesPath = clusterPath + "/access-entries"
 	entryPath   = entriesPath + "/{principalArn}"
+
+	providersPath = clusterPath + "/identity-provider-configs"
 )
 
 func routes() []route {
@@ -51,6 +53,10 @@ func routes() []route {
 		{"DeleteCluster", "DELETE", clusterPath, deleteCluster},
 		{"UpdateClusterConfig", "POST", clusterPath + "/update-config", updateConfig},
 		{"DescribeUpdate", "GET", clusterPath + "/updates/{updateId}", describeUpdate},
+		{"ListIdentityProviderConfigs", "GET", providersPath, listProviders},
+		{"DescribeIdentityProviderConfig", "POST", providersPath + "/describe", describeProvider},
+		{"AssociateIdentityProviderConfig", "POST", providersPath + "/associate", associateProvider},
+		{"DisassociateIdentityProviderConfig", "POST", providersPath + "/disassociate", disassociateProvider},
 		{"ListNodegroups", "GET", clusterPath + "/node-groups", listMembers(nodeGroupKind, "nodegroups")},
 		{"DescribeNodegroup", "GET", clusterPath + "/node-groups/{member}", describeMember(nodeGroupKind)},
 		{"ListFargateProfiles", "GET", clusterPath + "/fargate-profiles", listMembers(fargateKind, "fargateProfileNames")},
