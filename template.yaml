@@ -172,6 +172,8 @@ Resources:
             - AssociateAccessPolicy
             - DisassociateAccessPolicy
             - UpdateClusterConfig
+            - AssociateIdentityProviderConfig
+            - DisassociateIdentityProviderConfig
             - CreateCluster
             - DeleteCluster
       Targets:
@@ -246,6 +248,8 @@ Resources:
             - AssociateAccessPolicy
             - DisassociateAccessPolicy
             - UpdateClusterConfig
+            - AssociateIdentityProviderConfig
+            - DisassociateIdentityProviderConfig
             - CreateCluster
             - DeleteCluster
       Targets:
@@ -532,6 +536,7 @@ Resources:
                   - eks:ListAccessEntries
                   - eks:ListCapabilities
                   - eks:ListFargateProfiles
+                  - eks:ListIdentityProviderConfigs
                   - eks:ListNodegroups
                 Resource: !Sub arn:${AWS::Partition}:eks:*:${AWS::AccountId}:cluster/*
               - Sid: ReadEntries
@@ -540,6 +545,10 @@ Resources:
                   - eks:DescribeAccessEntry
                   - eks:ListAssociatedAccessPolicies
                 Resource: !Sub arn:${AWS::Partition}:eks:*:${AWS::AccountId}:access-entry/*
+              - Sid: ReadIdentityProviders
+                Effect: Allow
+                Action: eks:DescribeIdentityProviderConfig
+                Resource: !Sub arn:${AWS::Partition}:eks:*:${AWS::AccountId}:identityproviderconfig/*
               - Sid: ReadNodeGroups
                 Effect: Allow
                 Action: eks:DescribeNodegroup
@@ -708,6 +717,7 @@ Resources:
                   - eks:ListAccessEntries
                   - eks:ListCapabilities
                   - eks:ListFargateProfiles
+                  - eks:ListIdentityProviderConfigs
                   - eks:ListNodegroups
                 Resource: !Sub arn:${AWS::Partition}:eks:*:${AWS::AccountId}:cluster/*
               - Sid: ReadEntries
@@ -716,6 +726,10 @@ Resources:
                   - eks:DescribeAccessEntry
                   - eks:ListAssociatedAccessPolicies
                 Resource: !Sub arn:${AWS::Partition}:eks:*:${AWS::AccountId}:access-entry/*
+              - Sid: ReadIdentityProviders
+                Effect: Allow
+                Action: eks:DescribeIdentityProviderConfig
+                Resource: !Sub arn:${AWS::Partition}:eks:*:${AWS::AccountId}:identityproviderconfig/*
               - Sid: ReadNodeGroups
                 Effect: Allow
                 Action: eks:DescribeNodegroup

@@ -82,6 +82,8 @@ Resources:
             - AssociateAccessPolicy
             - DisassociateAccessPolicy
             - UpdateClusterConfig
+            - AssociateIdentityProviderConfig
+            - DisassociateIdentityProviderConfig
             - CreateCluster
             - DeleteCluster
       Targets:
@@ -167,6 +169,7 @@ Resources:
                   - eks:ListAccessEntries
                   - eks:ListCapabilities
                   - eks:ListFargateProfiles
+                  - eks:ListIdentityProviderConfigs
                   - eks:ListNodegroups
                 Resource: !Sub arn:${AWS::Partition}:eks:*:${AWS::AccountId}:cluster/*
               - Sid: ReadEntries
@@ -175,6 +178,10 @@ Resources:
                   - eks:DescribeAccessEntry
                   - eks:ListAssociatedAccessPolicies
                 Resource: !Sub arn:${AWS::Partition}:eks:*:${AWS::AccountId}:access-entry/*
+              - Sid: ReadIdentityProviders
+                Effect: Allow
+                Action: eks:DescribeIdentityProviderConfig
+                Resource: !Sub arn:${AWS::Partition}:eks:*:${AWS::AccountId}:identityproviderconfig/*
               - Sid: ReadNodeGroups
                 Effect: Allow
                 Action: eks:DescribeNodegroup

@@ -16,6 +16,8 @@ resource "aws_cloudwatch_event_rule" "forward" {
         "AssociateAccessPolicy",
         "DisassociateAccessPolicy",
         "UpdateClusterConfig",
+        "AssociateIdentityProviderConfig",
+        "DisassociateIdentityProviderConfig",
         "CreateCluster",
         "DeleteCluster",
       ]

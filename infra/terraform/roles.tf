@@ -35,11 +35,13 @@ resource "aws_iam_role_policy" "read" {
           "eks:ListAccessEntries",
           "eks:ListCapabilities",
           "eks:ListFargateProfiles",
+          "eks:ListIdentityProviderConfigs",
           "eks:ListNodegroups",
         ]
         Resource = "${local.eks}:cluster/*"
       },
       { Sid = "ReadEntries", Action = ["eks:DescribeAccessEntry", "eks:ListAssociatedAccessPolicies"], Resource = "${local.eks}:access-entry/*" },
+      { Sid = "ReadIdentityProviders", Action = "eks:DescribeIdentityProviderConfig", Resource = "${local.eks}:identityproviderconfig/*" },
       { Sid = "ReadNodeGroups", Action = "eks:DescribeNodegroup", Resource = "${local.eks}:nodegroup/*" },
       { Sid = "ReadFargateProfiles", Action = "eks:DescribeFargateProfile", Resource = "${local.eks}:fargateprofile/*" },
       { Sid = "ReadCapabilities", Action = "eks:DescribeCapability", Resource = "${local.eks}:capability/*" },

@@ -43,6 +43,7 @@ func seedIn(r *rig.Rig, account string) (*ekssim.Cluster, string) {
 	c.PutNodeGroup(ekssim.NodeGroup{Name: "system", Role: name("nodes")})
 	c.PutFargateProfile(ekssim.FargateProfile{Name: "jobs", Role: name("pods")})
 	c.PutCapability(ekssim.Capability{Name: "ack", Role: name("ack")})
+	c.SetPlane(ekssim.Plane{Providers: []ekssim.Provider{{Name: "corp", IssuerURL: "https://id.example.com", ClientID: "eks"}}})
 	var file strings.Builder
 	fmt.Fprintf(&file, "apiVersion: eksdrift/v1\ncluster: %s\nsettings: {mode: enforce}\nentries:\n"+
 		"  - {principal: %q, policies: [{name: AmazonEKSClusterAdminPolicy, scope: cluster}]}\n", c.ARN(), admin)

@@ -103,6 +103,9 @@ func TestTheOperatorPolicyCoversPushingRepairingAndMigrating(t *testing.T) {
 	if denials := r.Policies.Denials(); len(denials) > 0 {
 		t.Errorf("got the denials %v", denials)
 	}
+	if err := r.Editor(cluster, r.Operator).DisassociateProvider(ctx, "corp"); !awserr.Denied(err) {
+		t.Errorf("removing an OIDC provider: got %v, want a denial", err)
+	}
 	// Such as opening the endpoint to the internet.
 	if r.Policies.Check(r.Operator.ARN, iamcheck.Request{Action: "eks:UpdateClusterConfig", Resource: c.ARN()}) == nil {
 		t.Error("the operator may change more of a cluster than its authentication mode")

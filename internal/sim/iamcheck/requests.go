@@ -108,7 +108,11 @@ func eksRequests(call *gateway.Call, r Request) ([]Request, error) {
 	in, err := gateway.Decode[struct {
 		PrincipalARN, PolicyARN, Type string
 		AccessConfig                  struct{ AuthenticationMode string }
+		IdentityProviderConfig        struct{ Type, Name string }
 	}](call)
+	if provider := in.IdentityProviderConfig; provider.Name != "" {
+		r.Resource = within("identityproviderconfig", provider.Type, provider.Name)
+	}
 	r.Context = Context{PolicyARN: ifSet(in.PolicyARN), AuthenticationMode: ifSet(in.AccessConfig.AuthenticationMode)}
 	requests := []Request{r}
 	if call.Action == "CreateAccessEntry" && (in.Type == "EC2_LINUX" || in.Type == "EC2_WINDOWS") {

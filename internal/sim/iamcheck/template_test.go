@@ -139,13 +139,18 @@ func allowedWritesIn(t *testing.T, r *rig.Rig, account, roleName string) []strin
 	ctx, as := t.Context(), r.Editor(access.ClusterARN(c.ARN()), gateway.Caller{ARN: string(roleIn(account, roleName)), Session: "test"})
 	var allowed []string
 	for write, err := range map[string]error{
-		"associate":      as.Associate(ctx, roleIn(account, "team-0"), "AmazonEKSEditPolicy"),
-		"create":         as.Create(ctx, access.Entry{Principal: roleIn(account, "contractor")}),
-		"delete":         as.Delete(ctx, roleIn(account, "team-1")),
-		"disassociate":   as.Disassociate(ctx, roleIn(account, "team-2"), "AmazonEKSViewPolicy"),
-		"update":         as.Update(ctx, roleIn(account, "team-3"), "", "extra"),
-		"change mode":    as.SetAuthMode(ctx, access.AuthAPI),
-		"delete cluster": as.DeleteCluster(ctx),
+		"associate":       as.Associate(ctx, roleIn(account, "team-0"), "AmazonEKSEditPolicy"),
+		"create":          as.Create(ctx, access.Entry{Principal: roleIn(account, "contractor")}),
+		"delete":          as.Delete(ctx, roleIn(account, "team-1")),
+		"disassociate":    as.Disassociate(ctx, roleIn(account, "team-2"), "AmazonEKSViewPolicy"),
+		"update":          as.Update(ctx, roleIn(account, "team-3"), "", "extra"),
+		"change mode":     as.SetAuthMode(ctx, access.AuthAPI),
+		"delete cluster":  as.DeleteCluster(ctx),
+		"change endpoint": as.SetEndpoint(ctx, access.EndpointSpec{Private: new(true)}),
+		"change logs":     as.SetLogging(ctx, true, access.AuditLog),
+		"protect":         as.SetDeletionProtection(ctx, true),
+		"add provider":    as.AssociateProvider(ctx, access.Provider{Name: "other", IssuerURL: "https://id.example.net", ClientID: "eks"}),
+		"remove provider": as.DisassociateProvider(ctx, "corp"),
 	} {
 		if !awserr.Denied(err) {
 			ok(t, err)
