@@ -32,6 +32,7 @@ A push replaces its source, so give each state a --source of its own.` + importF
 		Example: `  terraform show -json | eksdrift import terraform - --cluster prod --source platform | eksdrift push - --yes`,
 	}
 	f := in.fileImport(cmd, terraform.Import, "")
+	controlPlaneFlag(cmd, &f.controlPlane)
 	f.cluster.optional(cmd, "each that has entries in the file")
 	_ = cmd.MarkFlagRequired("source") // This fails only for a flag that does not exist.
 	return cmd
@@ -46,7 +47,9 @@ state. Mappings are converted as "import aws-auth" converts them.` + importFails
 		Example: `  eksdrift import eksctl cluster.yaml > prod.yaml
   envsubst < cluster.yaml | eksdrift import eksctl -`,
 	}
-	in.fileImport(cmd, eksctl.Import, "eksctl").cluster.optional(cmd, "each in the file")
+	f := in.fileImport(cmd, eksctl.Import, "eksctl")
+	controlPlaneFlag(cmd, &f.controlPlane)
+	f.cluster.optional(cmd, "each in the file")
 	return cmd
 }
 
@@ -70,6 +73,7 @@ type fileImport struct {
 	cluster              clusterName
 	source               desired.SourceName
 	offline, skipInvalid bool
+	controlPlane         bool
 }
 
 // fileImport makes cmd import a format. Each has its own default source, so that pushing an
@@ -93,7 +97,7 @@ func (f *fileImport) run(ctx context.Context, argument string) error {
 	defer file.Close()
 
 	lookups := &importLookups{in: f.in, region: target.ARN.Region(), cluster: target.ARN}
-	job := importer.Job{Log: importer.NewLog(name), Target: target, Clusters: lookups, IAM: lookups}
+	job := importer.Job{Log: importer.NewLog(name), Target: target, Clusters: lookups, IAM: lookups, ControlPlane: f.controlPlane}
 	job.Log.SkipInvalid = f.skipInvalid
 	if f.offline {
 		job.Clusters, job.IAM = offlineLocator{}, nil
@@ -116,6 +120,9 @@ func (f *fileImport) print(all []importer.Imported, skipped int) error {
 	for _, one := range all {
 		one.Source = f.source
 		documents = append(documents, one.Document)
+		if f.controlPlane {
+			comment.WriteString(providersComment(one.Document))
+		}
 		if one.AuthMode != "" {
 			fmt.Fprintf(&comment, "# To have the mode that the file declares for %s checked, add \"authenticationMode: %s\" to its settings.\n",
 				one.Cluster.Name(), one.AuthMode)

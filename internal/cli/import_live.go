@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"strings"
 
 	"github.com/spf13/cobra"
 
@@ -25,6 +26,8 @@ type importLiveOptions struct {
 	all      bool
 	accounts listFlag[access.Account]
 	regions  listFlag[access.Region]
+
+	controlPlane bool
 }
 
 func (in *invocation) importLiveCommand() *cobra.Command {
@@ -60,6 +63,7 @@ this import never brings back someone whom that source later removes.`,
 	flags.BoolVar(&o.all, "all", false, "in place of --cluster: every cluster that the table knows, or that --accounts and --regions hold")
 	flags.Var(&o.accounts, "accounts", "with --all: list these accounts, and use no table (default: yours)")
 	flags.Var(&o.regions, "regions", "with --all: list these regions, and use no table (default: yours)")
+	controlPlaneFlag(cmd, &o.controlPlane)
 	cmd.MarkFlagsMutuallyExclusive("all", "cluster")
 	return cmd
 }
@@ -82,7 +86,7 @@ func (o *importLiveOptions) importOne(ctx context.Context) error {
 	}
 	bar := o.in.progress("Reading entries")
 	session.Fleet.Progress = bar.show
-	live, err := session.Fleet.Reader(cluster).Entries(ctx)
+	live, err := o.read(ctx, session.Fleet, cluster)
 	bar.clear()
 	switch {
 	case err != nil:
@@ -93,10 +97,10 @@ func (o *importLiveOptions) importOne(ctx context.Context) error {
 		return fmt.Errorf("%s is in authentication mode CONFIG_MAP, so it has no access entries; %s", cluster, importAWSAuthHint)
 	}
 	doc := o.document(live)
-	if err := o.in.printDocuments(howToChooseAMode, doc); err != nil {
+	if err := o.in.printDocuments(o.comment(doc), doc); err != nil {
 		return err
 	}
-	o.in.sayImported(live, doc)
+	o.in.sayImported(live.Live, doc)
 	return nil
 }
 
@@ -115,8 +119,8 @@ func (o *importLiveOptions) importAll(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	reads, err := table.Each(clusters, readsAtOnce, func(cluster access.ClusterARN) (*drift.Live, error) {
-		live, err := session.Fleet.Reader(cluster).Entries(ctx)
+	reads, err := table.Each(clusters, readsAtOnce, func(cluster access.ClusterARN) (*liveRead, error) {
+		live, err := o.read(ctx, session.Fleet, cluster)
 		if err != nil {
 			return nil, fmt.Errorf("%s could not be read whole: %w", cluster, err)
 		}
@@ -133,11 +137,11 @@ func (o *importLiveOptions) importAll(ctx context.Context) error {
 		default:
 			doc := o.document(*live)
 			documents = append(documents, doc)
-			o.in.sayImported(*live, doc)
+			o.in.sayImported(live.Live, doc)
 		}
 	}
 	if len(documents) > 0 {
-		err = errors.Join(err, o.in.printDocuments(howToChooseAMode, documents...))
+		err = errors.Join(err, o.in.printDocuments(o.comment(documents...), documents...))
 	} else if len(clusters)+len(missed) == 0 {
 		return errors.New("no cluster was found; say where to look with --accounts and --regions")
 	}
@@ -145,8 +149,21 @@ func (o *importLiveOptions) importAll(ctx context.Context) error {
 	return errors.Join(append(missed, err)...)
 }
 
-func (o *importLiveOptions) document(live drift.Live) desired.Document {
+func (o *importLiveOptions) comment(documents ...desired.Document) string {
+	parts := []string{howToChooseAMode}
+	for _, doc := range documents {
+		if o.controlPlane {
+			parts = append(parts, providersComment(doc))
+		}
+	}
+	return strings.Join(parts, "")
+}
+
+func (o *importLiveOptions) document(live liveRead) desired.Document {
 	doc := desired.Document{Cluster: live.Cluster.ARN, Source: o.source}
+	if o.controlPlane {
+		doc.ControlPlane = o.in.declaredPlane(live)
+	}
 	for _, entry := range live.Declarable() {
 		doc.Entries = append(doc.Entries, desired.Declaration{Entry: entry})
 	}

@@ -50,6 +50,8 @@ type Job struct {
 	Clusters Locator
 	// IAM is nil offline.
 	IAM IAM
+	// ControlPlane asks for that section too.
+	ControlPlane bool
 }
 
 // Imported is what a file declares for one cluster.

@@ -26,6 +26,7 @@ type config struct {
 	name     string
 	region   access.Region
 	authMode access.AuthMode
+	plane    access.ControlPlane
 	entries  []importer.Row
 	mappings awsauth.ConfigMap
 }

@@ -1,4 +1,4 @@
-// Package eksctl imports the access entries and identity mappings of eksctl's ClusterConfig.
+// Package eksctl imports the access entries, identity mappings and control plane of eksctl's ClusterConfig.
 package eksctl
 
 import (
@@ -20,6 +20,9 @@ func Import(ctx context.Context, job importer.Job, file io.Reader) ([]importer.I
 	configs := choose(job, job.Log.Read(file, importer.MaxFileSize))
 	for _, c := range configs {
 		c.read(job.Log)
+		if job.ControlPlane {
+			c.plane = planeReader{job.Log, c.root}.read()
+		}
 	}
 	// The file's faults are reported before anything is asked of AWS.
 	if job.Log.Errors() > 0 {
@@ -42,7 +45,8 @@ func Import(ctx context.Context, job importer.Job, file io.Reader) ([]importer.I
 			return nil, err
 		}
 		entries := job.Log.Entries(cluster, slices.Concat(c.entries, withoutMasked(job.Log, mapped, c.entries)))
-		all = append(all, importer.Imported{Document: desired.Document{Cluster: cluster, Entries: entries}, AuthMode: c.authMode})
+		doc := desired.Document{Cluster: cluster, ControlPlane: c.plane, Entries: entries}
+		all = append(all, importer.Imported{Document: doc, AuthMode: c.authMode})
 	}
 	if job.Target.Name != "" && len(all) > 1 && job.Log.Errors() == 0 {
 		return nil, fmt.Errorf("the file has %d clusters named %s; give --cluster the ARN of one", len(all), job.Target.Name)

@@ -199,7 +199,7 @@ func ambiguous(name string, clusters []access.ClusterARN) error {
 
 func (cr *clusterResolver) authMode(cluster access.ClusterARN) access.AuthMode {
 	for _, r := range cr.file.Resources {
-		if r.Kind == ClusterKind && cmp.Or(r.ClusterARN, cluster) == cluster && r.clusterRef().fits(cluster) {
+		if r.Kind == ClusterKind && r.mayBeOn(cluster) {
 			mode, _ := access.ParseAuthMode(string(r.AuthMode)) // One that is not known is not mentioned.
 			return mode
 		}

@@ -20,7 +20,7 @@ type header struct {
 // wanted reports whether the resource is kept. A mode that is not known is an error only on the
 // kinds that are kept, where it could hide an entry.
 func (h header) wanted(also []Kind) (bool, error) {
-	ours := h.Kind == EntryKind || h.Kind == AssociationKind || h.Kind == ClusterKind || slices.Contains(also, h.Kind)
+	ours := slices.Contains([]Kind{EntryKind, AssociationKind, ClusterKind, ProviderKind}, h.Kind) || slices.Contains(also, h.Kind)
 	if h.Kind == "" || (ours && h.Mode != "managed" && h.Mode != dataMode) {
 		return false, errHeader
 	}

@@ -31,6 +31,9 @@ func Import(ctx context.Context, job importer.Job, r io.Reader) ([]importer.Impo
 	var all []importer.Imported
 	for _, cluster := range slices.Sorted(maps.Keys(rows)) {
 		doc := desired.Document{Cluster: cluster, Origin: desired.FromTerraform, Entries: job.Log.Entries(cluster, rows[cluster])}
+		if job.ControlPlane && cluster != "" {
+			doc.ControlPlane = clusters.controlPlane(cluster)
+		}
 		all = append(all, importer.Imported{Document: doc, AuthMode: clusters.authMode(cluster)})
 	}
 	return all, nil

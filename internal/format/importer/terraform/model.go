@@ -20,6 +20,7 @@ const (
 	EntryKind       Kind = "aws_eks_access_entry"
 	AssociationKind Kind = "aws_eks_access_policy_association"
 	ClusterKind     Kind = "aws_eks_cluster"
+	ProviderKind    Kind = "aws_eks_identity_provider_config"
 )
 
 // The kinds of which a plan's changes are kept too, since they bear on entries.
@@ -37,6 +38,8 @@ type File struct {
 	// Resources are a state's current objects, or those there will be once a plan is applied,
 	// untargeted ones included. Data sources and deposed objects are left out.
 	Resources []Resource
+	// Providers are the OIDC providers, chosen as Resources are. They are in neither Resources nor Changes.
+	Providers []Resource
 	// Changes are a plan's, no-ops included, in the file's order.
 	Changes []Change
 	// Nodes are a plan's changes to node groups and Fargate profiles, whose Principal is their role.
@@ -103,6 +106,33 @@ const (
 	AuthMode     Attribute = "authentication_mode"
 )
 
+// The attributes of the control plane that can be unknown until apply.
+const (
+	PublicAccess       Attribute = "endpoint_public_access"
+	PrivateAccess      Attribute = "endpoint_private_access"
+	PublicBlocks       Attribute = "public_access_cidrs"
+	LogTypes           Attribute = "enabled_cluster_log_types"
+	DeletionProtection Attribute = "deletion_protection"
+	ProviderName       Attribute = "identity_provider_config_name"
+	IssuerURL          Attribute = "issuer_url"
+	ClientID           Attribute = "client_id"
+)
+
+// planeBlocks holds the attributes of the control plane that are inside a block.
+var planeBlocks = map[string][]Attribute{
+	"vpc_config": {PublicAccess, PrivateAccess, PublicBlocks},
+	"oidc":       {ProviderName, IssuerURL, ClientID},
+}
+
+// Plane is what a cluster or an OIDC provider says of the control plane, unchecked.
+type Plane struct {
+	Public, Private, DeletionProtection *bool
+	Blocks, Logs                        []string
+	Provider                            access.Provider
+	// Unknown lists what only apply will tell.
+	Unknown []Attribute
+}
+
 // Values are a resource's attributes as the file has them, unchecked. Those that its kind lacks,
 // or that are unknown, are zero.
 type Values struct {
@@ -130,6 +160,8 @@ type Values struct {
 	// bootstrap_cluster_creator_admin_permissions, and nil if that is not set.
 	AuthMode     access.AuthMode
 	CreatorAdmin *bool
+
+	Plane Plane
 
 	// Unknown lists what only apply will tell. A username or groups that the configuration leaves
 	// unset, and those of a node type, are not listed: they are EKS's defaults.

@@ -53,6 +53,10 @@ func (u unknowns) mark(path []string) {
 		u[ClusterName] = true
 	case path[0] == "access_config":
 		u[AuthMode] = u[AuthMode] || len(path) < 3 || path[2] == string(AuthMode)
+	case planeBlocks[path[0]] != nil:
+		for _, a := range planeBlocks[path[0]] {
+			u[a] = u[a] || len(path) < 3 || path[2] == string(a)
+		}
 	default:
 		u[Attribute(path[0])] = true
 	}
@@ -119,6 +123,8 @@ func (r resourceChange) typed(kind Kind, line int, unset func(Attribute) bool) C
 			c.After.Unknown = append(c.After.Unknown, a)
 		}
 	}
+	ofPlane := slices.Concat(planeBlocks["vpc_config"], planeBlocks["oidc"], []Attribute{LogTypes, DeletionProtection})
+	c.After.Plane.Unknown = access.Filter(ofPlane, func(a Attribute) bool { return r.Change.Unknown[a] })
 	// A list with an unknown item is unknown whole.
 	if !c.After.Knows(Groups) {
 		c.After.Groups = nil

@@ -30,7 +30,7 @@ func Read(name string, r io.Reader) (File, textfile.Problems) {
 
 func read(report *textfile.Report, r io.Reader) File {
 	if doc, ok := decode(r, report); ok && doc.check(report) {
-		return doc.file().withoutData()
+		return doc.file().withoutData().withProvidersApart()
 	}
 	return File{}
 }
@@ -186,5 +186,14 @@ func (f File) withoutData() File {
 		}
 	}
 	f.Resources = slices.DeleteFunc(f.Resources, func(r Resource) bool { return r.data })
+	return f
+}
+
+// withProvidersApart keeps the OIDC providers from whatever reads the resources and changes for their entries.
+func (f File) withProvidersApart() File {
+	isProvider := func(r Resource) bool { return r.Kind == ProviderKind }
+	f.Providers = access.Filter(f.Resources, isProvider)
+	f.Resources = slices.DeleteFunc(f.Resources, isProvider)
+	f.Changes = slices.DeleteFunc(f.Changes, func(c Change) bool { return c.Kind == ProviderKind })
 	return f
 }

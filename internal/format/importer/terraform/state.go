@@ -37,6 +37,30 @@ type attributes struct {
 		Mode         access.AuthMode `json:"authentication_mode"`
 		CreatorAdmin *bool           `json:"bootstrap_cluster_creator_admin_permissions"`
 	} `json:"access_config"`
+
+	Logs               []string `json:"enabled_cluster_log_types"`
+	DeletionProtection *bool    `json:"deletion_protection"`
+	VPC                []struct {
+		Public  *bool    `json:"endpoint_public_access"`
+		Private *bool    `json:"endpoint_private_access"`
+		Blocks  []string `json:"public_access_cidrs"`
+	} `json:"vpc_config"`
+	OIDC []struct {
+		Name      access.ProviderName `json:"identity_provider_config_name"`
+		IssuerURL string              `json:"issuer_url"`
+		ClientID  string              `json:"client_id"`
+	} `json:"oidc"`
+}
+
+func (a attributes) plane() Plane {
+	plane := Plane{Logs: a.Logs, DeletionProtection: a.DeletionProtection}
+	for _, vpc := range a.VPC {
+		plane.Public, plane.Private, plane.Blocks = vpc.Public, vpc.Private, vpc.Blocks
+	}
+	for _, oidc := range a.OIDC {
+		plane.Provider = access.Provider{Name: oidc.Name, IssuerURL: oidc.IssuerURL, ClientID: oidc.ClientID}
+	}
+	return plane
 }
 
 func (a attributes) values() Values {
@@ -44,7 +68,7 @@ func (a attributes) values() Values {
 		Cluster: cmp.Or(a.ClusterName, a.Name), ClusterARN: clusterOf(cmp.Or(a.EntryARN, a.ARN)),
 		Principal: cmp.Or(a.Principal, a.NodeRole, a.PodRole), Type: a.Type, Username: a.Username, Groups: access.Set(a.Groups), Policy: a.Policy,
 	}
-	v.Region = cmp.Or(v.ClusterARN.Region(), a.Region)
+	v.Region, v.Plane = cmp.Or(v.ClusterARN.Region(), a.Region), a.plane()
 	for _, scope := range a.Scope {
 		switch {
 		case scope.Type == "cluster" && len(scope.Namespaces) == 0:
@@ -59,11 +83,13 @@ func (a attributes) values() Values {
 	return v
 }
 
-// clusterOf returns the cluster that its own ARN, or that of one of its entries, names.
+// clusterOf returns the cluster that its own ARN, or that of one of its entries or providers, names.
 func clusterOf(arn string) access.ClusterARN {
-	if prefix, rest, ok := strings.Cut(arn, ":access-entry/"); ok {
-		name, _, _ := strings.Cut(rest, "/")
-		arn = prefix + ":cluster/" + name
+	for _, kind := range []string{":access-entry/", ":identityproviderconfig/"} {
+		if prefix, rest, ok := strings.Cut(arn, kind); ok {
+			name, _, _ := strings.Cut(rest, "/")
+			arn = prefix + ":cluster/" + name
+		}
 	}
 	cluster, _ := access.ParseClusterARN(arn) // Without one, the cluster is found by its name.
 	return cluster
