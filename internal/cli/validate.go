@@ -9,7 +9,6 @@ import (
 	"eksdrift/internal/format/textfile"
 	"eksdrift/internal/model/access"
 	"eksdrift/internal/model/desired"
-	"eksdrift/internal/model/plain"
 )
 
 func (in *invocation) validateCommand() *cobra.Command {
@@ -37,6 +36,8 @@ type validDocument struct {
 	Cluster access.ClusterARN  `json:"cluster"`
 	Source  desired.SourceName `json:"source"`
 	Entries int                `json:"entries"`
+	// ControlPlane lists the keys that are declared.
+	ControlPlane []desired.PlaneKey `json:"controlPlane,omitempty"`
 }
 
 func (in *invocation) validate(files []string) error {
@@ -48,12 +49,14 @@ func (in *invocation) validate(files []string) error {
 	}
 	result := validation{Valid: !problems.Failed(), Documents: []validDocument{}, Problems: orEmpty(problems)}
 	for _, doc := range documents {
-		result.Documents = append(result.Documents, validDocument{Cluster: doc.Cluster, Source: doc.Source, Entries: len(doc.Entries)})
+		result.Documents = append(result.Documents, validDocument{
+			Cluster: doc.Cluster, Source: doc.Source, Entries: len(doc.Entries), ControlPlane: desired.PlaneKeys(doc.ControlPlane),
+		})
 	}
 	err := in.printResult(result, func(p view.Printer) {
 		for _, doc := range result.Documents {
 			fmt.Fprintf(p.Out, "%s %s, source %s: %s\n", p.Colours.Paint(view.Green, "valid"),
-				doc.Cluster, doc.Source, plain.Count(doc.Entries, "entry", "entries"))
+				doc.Cluster, doc.Source, view.Contents(doc.Entries, doc.ControlPlane))
 		}
 	})
 	if err == nil && !result.Valid {

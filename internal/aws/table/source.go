@@ -35,9 +35,13 @@ func formatOf(doc desired.Document) int {
 	return planeFormat
 }
 
-// reads reports whether the deployed functions read a format. Where no stack has run, there are none to mind.
-func (s Stack) reads(format int) bool {
-	return s.Settings.Heartbeat.IsZero() || max(s.Settings.Format, firstFormat) >= format
+// CheckFormat returns ErrOlderStack unless the deployed functions can read the documents. Where no stack has run, there are none to mind.
+func (s Stack) CheckFormat(documents []desired.Document) error {
+	tooNew := func(doc desired.Document) bool { return formatOf(doc) > max(s.Settings.Format, firstFormat) }
+	if !s.Settings.Heartbeat.IsZero() && slices.ContainsFunc(documents, tooNew) {
+		return ErrOlderStack
+	}
+	return nil
 }
 
 // Document returns the content of a revision.
@@ -81,16 +85,17 @@ func (t *Tx) Push(change desired.Change) {
 		t.err = fmt.Errorf("one push may change at most %d sources of a cluster; push them in turns", maxRevised)
 		return
 	}
+	if err := t.state.Stack.CheckFormat(change.Revised); err != nil {
+		t.err = err
+		return
+	}
 	pointer := change.Next.Pointer
 	pointer.Sources = maps.Clone(pointer.Sources)
 	for _, doc := range change.Revised {
 		it, revision := newItem(key{}), pointer.Sources[doc.Source]
 		revision.Key = it.Token
 		it.key, pointer.Sources[doc.Source] = t.key(skDocument+revision.Key), revision
-		if it.Format = formatOf(doc); !t.state.Stack.reads(it.Format) {
-			t.err = ErrOlderStack
-			return
-		}
+		it.Format = formatOf(doc)
 		it = fill(t, it, document{Origin: doc.Origin, Settings: doc.Settings, ControlPlane: doc.ControlPlane, Entries: doc.Entries})
 		t.staged = append(t.staged, it)
 		putValue(t, newItem(t.key(fmt.Sprintf("%s%010d", skRevision, revision.Number))), revision)

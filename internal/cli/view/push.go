@@ -29,6 +29,10 @@ type Push struct {
 	Yielded []access.Principal `json:"yielded,omitempty"`
 	// Granted holds the principals whose temporary grant the push declares, and so makes last.
 	Granted []access.Principal `json:"granted,omitempty"`
+	// Loosened holds the keys of the control plane that allow more than they did.
+	Loosened []desired.PlaneKey `json:"loosened,omitempty"`
+	// OnlyControlPlane is set if the cluster's own sources declare a control plane and no entry.
+	OnlyControlPlane bool `json:"onlyControlPlane,omitempty"`
 	// Absent is set if EKS says that there is no such cluster.
 	Absent bool `json:"absent,omitempty"`
 	// Enforcing is set on the push that first sets enforce.
@@ -46,6 +50,8 @@ type Covered struct {
 	Kept      []plan.Kept        `json:"keepAccess,omitempty"`
 	Yielded   []access.Principal `json:"yielded,omitempty"`
 	Enforcing *Enforcing         `json:"enforcing,omitempty"`
+	// Overridden holds the keys of the baseline's control plane on which another source wins.
+	Overridden []desired.PlaneKey `json:"overridden,omitempty"`
 }
 
 // Enforcing is what enforce would take away, or why that is not known.
@@ -60,6 +66,7 @@ func OfPush(p push.Prepared) Push {
 		Cluster: p.Request.Cluster, Changed: !p.IsEmpty(), Managed: p.Next.Managed(), Absent: p.Absent, Yielded: p.Yielded(),
 		Mode: p.Mode(), DeclaredMode: p.After.Settings.ModeOrDefault(), MaxMode: p.State.Stack.Settings.MaxMode,
 		Forgotten: p.Forgotten, Settings: p.Settings(), Kept: p.Kept,
+		Loosened: desired.Loosened(p.Before.ControlPlane, p.After.ControlPlane), OnlyControlPlane: p.OnlyControlPlane(),
 		Entries: append([]desired.EntryChange{}, p.Entries...), BreakGlass: map[access.Principal]bool{},
 	}
 	for _, doc := range p.Revised {
@@ -77,6 +84,7 @@ func OfPush(p push.Prepared) Push {
 	}
 	for _, c := range p.Covered {
 		covered := Covered{Cluster: c.Request.Cluster, Mode: c.Mode(), Changes: len(c.Entries), Kept: c.Kept, Yielded: c.Yielded()}
+		covered.Overridden = desired.Overridden(p.After, c.After)
 		summary.Covered = append(summary.Covered, covered)
 	}
 	return summary

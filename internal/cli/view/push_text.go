@@ -15,7 +15,7 @@ func (p Printer) Push(s Push) {
 	p.heading(s.Cluster)
 	for _, revision := range s.Revisions {
 		p.Line(Plain, "  Source %s becomes revision %d, with %s.",
-			revision.Source, revision.Number, plain.Count(revision.Entries, "entry", "entries"))
+			revision.Source, revision.Number, Contents(revision.Entries, revision.ControlPlane))
 	}
 	for _, source := range s.Forgotten {
 		p.Line(Plain, "  Source %s is forgotten.", source)
@@ -38,6 +38,11 @@ func (p Printer) Push(s Push) {
 		p.Line(Yellow, "  EKS has no such cluster. Check the ARN, unless the cluster is about to be created.")
 	}
 	p.diff(s)
+	if s.OnlyControlPlane {
+		p.Gap()
+		p.Line(Red, "  The cluster's own sources declare no entry, so every entry that no baseline declares is drift.")
+		p.Line(Plain, "  To watch the control plane alone, declare it in a baseline: a document with a * in its cluster.")
+	}
 	for _, principal := range s.Granted {
 		p.Line(Red, "  This declares what a temporary grant gave %s, so that access will no longer expire.", principal)
 	}
@@ -67,6 +72,9 @@ func (p Printer) covered(clusters []Covered) {
 	p.Line(Plain, "  This baseline covers %s, and any that fit it later.", plain.Count(len(clusters), "known cluster", "known clusters"))
 	for _, c := range clusters {
 		p.Line(Plain, "    %s: mode %s, %s", c.Cluster, c.Mode, plain.Count(c.Changes, "principal changes", "principals change"))
+		if len(c.Overridden) > 0 {
+			p.Line(Yellow, "      Its own source, or another baseline, wins on the control plane's %s.", access.Join(c.Overridden))
+		}
 		for _, kept := range c.Kept {
 			p.Line(Yellow, "      %s keeps access: %s", kept.Principal, kept.Reason)
 		}

@@ -5,6 +5,7 @@ import (
 
 	"eksdrift/internal/model/access"
 	"eksdrift/internal/model/desired"
+	"eksdrift/internal/model/plain"
 )
 
 // Source is a revision of one of a cluster's sources.
@@ -12,6 +13,15 @@ type Source struct {
 	Cluster access.ClusterARN `json:"cluster"`
 	desired.Revision
 	Current bool `json:"current"`
+}
+
+// Contents says what a document declares.
+func Contents(entries int, plane []desired.PlaneKey) string {
+	count := plain.Count(entries, "entry", "entries")
+	if len(plane) > 0 {
+		return count + " and a control plane"
+	}
+	return count
 }
 
 // Sources writes a table of revisions for each cluster. With all, it marks the current ones.
@@ -35,7 +45,11 @@ func (p Printer) Sources(sources []Source, all bool) {
 		if all && s.Current {
 			number += " (current)"
 		}
-		rows = append(rows, cells(Plain, "  "+name, number, strconv.Itoa(s.Entries), Time(s.Created), s.Author))
+		entries := strconv.Itoa(s.Entries)
+		if len(s.ControlPlane) > 0 {
+			entries += " + control plane"
+		}
+		rows = append(rows, cells(Plain, "  "+name, number, entries, Time(s.Created), s.Author))
 		if i == len(sources)-1 || sources[i+1].Cluster != s.Cluster {
 			p.table(rows)
 			rows = nil

@@ -72,9 +72,9 @@ func CheckGap(first, then desired.Change, startsEnforcing bool) error {
 	switch {
 	case first.After.Settings.Mode != desired.Enforce:
 		return nil
-	case startsEnforcing && (len(then.Settings()) > 0 || len(then.Entries) > 0):
+	case startsEnforcing && (then.ChangesSettings() || len(then.Entries) > 0):
 		return errors.New("would start enforce before the rest of this push is stored")
-	case len(first.Settings()) > 0 && len(then.Settings()) > 0:
+	case first.ChangesSettings() && then.ChangesSettings():
 		return errors.New("would have its settings enforced before the others of this push are stored")
 	}
 	for _, lost := range first.Entries {

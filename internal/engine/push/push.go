@@ -115,6 +115,9 @@ func (p *Pusher) prepare(ctx context.Context, request Request, baselines []desir
 	}
 	change, err := state.Stored.Apply(push)
 	if err == nil {
+		err = state.Stack.CheckFormat(change.Revised)
+	}
+	if err == nil {
 		err = check(change, request.Force)
 	}
 	prepared := p.prepared(change, request, state)

@@ -51,12 +51,13 @@ func keysOf(stored desired.Stored, doc desired.Document, keys []desired.PlaneKey
 // addKeys says what to do about the baselines, and about the keys that none of the cluster's own sources has.
 func (e *Edit) addKeys(stored desired.Stored, accepted access.ControlPlane, keys []desired.PlaneKey) error {
 	var added []desired.PlaneKey
+	overrides := false
 	for _, key := range keys {
 		baselines := stored.BaselinesDeclaring(key)
 		if key == desired.LoggingKey && e.baselineLogs(baselines, accepted.Logging) || len(stored.Declaring(key)) > 0 {
 			continue
 		}
-		added = append(added, key)
+		added, overrides = append(added, key), overrides || len(baselines) > 0
 		if len(baselines) > 0 && key != desired.LoggingKey {
 			e.comment("Only a baseline declares %s, in source %s. The cluster's own source wins over it.", key, baselines[0].Source)
 		}
@@ -64,8 +65,10 @@ func (e *Edit) addKeys(stored desired.Stored, accepted access.ControlPlane, keys
 	if len(added) == 0 {
 		return nil
 	}
-	// The next import would overwrite an edit to a source that comes from Terraform.
-	own := newEdit(access.Filter(stored.Documents, func(d desired.Document) bool { return d.Origin != desired.FromTerraform }))
+	// The next import would overwrite an edit to a source that comes from Terraform, and the snapshot gives way to a baseline.
+	own := newEdit(access.Filter(stored.Documents, func(d desired.Document) bool {
+		return d.Origin != desired.FromTerraform && (d.Source != desired.SnapshotSource || !overrides)
+	}))
 	switch {
 	case len(own.Sources) > 0:
 		e.comment("Add this under `controlPlane:` in source %s.", own.sourceList(" or "))
@@ -74,7 +77,7 @@ func (e *Edit) addKeys(stored desired.Stored, accepted access.ControlPlane, keys
 		e.comment("Put this under `controlPlane:` in a new source of the cluster, with `entries: []`.")
 	default:
 		e.comment("The cluster has no source of its own, and with one all its entries are compared.")
-		e.comment("Start one with `eksdrift import live`, and put this under `controlPlane:` there.")
+		e.comment("Start one with `eksdrift import live --source default`, and put this under `controlPlane:` there.")
 	}
 	return e.yamlPlane(desired.PlanePart(accepted, added...))
 }

@@ -57,6 +57,13 @@ func TestOfControlPlane(t *testing.T) {
 # Add this under 'controlPlane:' in source a.
   oidcProviders: []
 `},
+		"a snapshot cannot win over a baseline": {
+			own: []string{"source: snapshot, controlPlane: {deletionProtection: true}"}, baseline: "{deletionProtection: true}",
+			accepted: "{deletionProtection: false}", language: edit.YAML, text: `
+# Only a baseline declares deletionProtection, in source default of ` + everyone + `. The cluster's own source wins over it.
+# Put this under 'controlPlane:' in a new source of the cluster, with 'entries: []'.
+  deletionProtection: false
+`},
 		"a baseline's logs": {
 			baseline: "{logging: [api, audit]}", accepted: "{logging: [api]}", language: edit.YAML, sources: "default of " + everyone, text: `
 # Log types unite, so no source of the cluster can turn off what a baseline asks for.
@@ -65,7 +72,7 @@ func TestOfControlPlane(t *testing.T) {
 		"no source of its own": {
 			baseline: "{logging: [api]}", accepted: "{deletionProtection: false}", language: edit.YAML, text: `
 # The cluster has no source of its own, and with one all its entries are compared.
-# Start one with 'eksdrift import live', and put this under 'controlPlane:' there.
+# Start one with 'eksdrift import live --source default', and put this under 'controlPlane:' there.
   deletionProtection: false
 `},
 		"Terraform, and a key that it lacks": {

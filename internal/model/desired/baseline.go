@@ -110,9 +110,8 @@ func (s Stored) stateOfCluster() (State, error) {
 	state.Learnt.BreakGlass = access.Set(state.Learnt.BreakGlass)
 	for _, baseline := range s.activeBaselines() {
 		state.Settings = state.Settings.withBaseline(baseline.Pointer.Settings)
-		plane, _ := mergePlanes(baseline.Documents) // The baseline's push has refused any conflict.
-		state.ControlPlane = withFallback(state.ControlPlane, plane)
 	}
+	state.ControlPlane, _ = mergePlanes(own, s.activeBaselines()...) // merge has reported any conflict.
 	state.Settings = state.Settings.inAccount(s.Cluster.Account())
 	return state, err
 }

@@ -73,17 +73,37 @@ func (k planeKey) conflicts(a, b access.ControlPlane) bool {
 // PlaneChanges describes, one line each, how the declaration of a control plane changes.
 func PlaneChanges(before, after access.ControlPlane) []string {
 	var changes []string
+	loosened := Loosened(before, after)
 	for _, key := range planeKeys {
 		if x, y := key.text(before), key.text(after); x != y {
-			changes = append(changes, fmt.Sprintf("controlPlane.%s: %s -> %s", key.name, cmp.Or(x, "any"), cmp.Or(y, "any")))
+			line := fmt.Sprintf("controlPlane.%s: %s -> %s", key.name, cmp.Or(x, "any"), cmp.Or(y, "any"))
+			if slices.Contains(loosened, key.name) {
+				line += " (looser)"
+			}
+			changes = append(changes, line)
 		}
 	}
 	return changes
 }
 
+// Loosened lists the keys that were declared, and now allow a more open or less guarded control plane.
+func Loosened(before, after access.ControlPlane) []PlaneKey {
+	is := func(flag *bool, value bool) bool { return flag != nil && *flag == value }
+	was, now := before.Endpoint, after.Endpoint
+	looser := map[PlaneKey]bool{
+		PublicKey:     is(was.Public, false) && !is(now.Public, false),
+		BlocksKey:     !is(now.Public, false) && (now.Blocks == nil || !was.Blocks.Covers(now.Blocks)),
+		LoggingKey:    slices.ContainsFunc(before.Logging, func(t access.LogType) bool { return !slices.Contains(after.Logging, t) }),
+		ProtectionKey: is(before.DeletionProtection, true) && !is(after.DeletionProtection, true),
+		ProvidersKey: after.Providers == nil ||
+			slices.ContainsFunc(after.Providers, func(p access.Provider) bool { return !slices.ContainsFunc(before.Providers, p.Same) }),
+	}
+	return access.Filter(PlaneKeys(before), func(key PlaneKey) bool { return looser[key] })
+}
+
 // mergePlanes merges the control planes of one cluster's documents key by key, and reports every conflict between them.
-// The snapshot gives way to every other source, as it does for entries.
-func mergePlanes(documents []Document) (merged access.ControlPlane, problems []error) {
+// They win over the baselines, and the snapshot gives way to both, as it does for entries.
+func mergePlanes(documents []Document, baselines ...Stored) (merged access.ControlPlane, problems []error) {
 	var snapshot access.ControlPlane
 	declaredBy := map[PlaneKey]SourceName{}
 	for _, doc := range documents {
@@ -110,6 +130,10 @@ func mergePlanes(documents []Document) (merged access.ControlPlane, problems []e
 		if merged.Endpoint.Public == nil && (access.EndpointSpec{Public: plane.Endpoint.Public, Private: merged.Endpoint.Private}).Unreachable() {
 			conflict(PrivateKey, PublicKey, unreachable)
 		}
+		merged = withFallback(merged, plane)
+	}
+	for _, baseline := range baselines {
+		plane, _ := mergePlanes(baseline.Documents) // The baseline's push has refused any conflict.
 		merged = withFallback(merged, plane)
 	}
 	if merged.Logging != nil {

@@ -47,10 +47,11 @@ func SameKey(key PlaneKey, a, b access.ControlPlane) bool {
 // Declares reports whether the document has a key of the control plane.
 func (d Document) Declares(key PlaneKey) bool { return slices.Contains(PlaneKeys(d.ControlPlane), key) }
 
-// Declaring returns the cluster's own documents that count for a key of the control plane. The snapshot counts only if no other has it.
+// Declaring returns the cluster's own documents that count for a key of the control plane. The snapshot counts only
+// if no other source and no baseline has it.
 func (s Stored) Declaring(key PlaneKey) []Document {
 	documents := access.Filter(s.Documents, func(d Document) bool { return d.Declares(key) })
-	if len(documents) > 1 {
+	if len(documents) > 1 || len(s.BaselinesDeclaring(key)) > 0 {
 		return access.Filter(documents, func(d Document) bool { return d.Source != SnapshotSource })
 	}
 	return documents
@@ -59,4 +60,11 @@ func (s Stored) Declaring(key PlaneKey) []Document {
 // BaselinesDeclaring returns the documents of the cluster's baselines that have a key of the control plane.
 func (s Stored) BaselinesDeclaring(key PlaneKey) []Document {
 	return access.Filter(s.baselineDocuments(), func(d Document) bool { return d.Declares(key) })
+}
+
+// Overridden lists the keys of a baseline's control plane that do not hold on a cluster, where another source wins.
+func Overridden(baseline, cluster State) []PlaneKey {
+	return access.Filter(PlaneKeys(baseline.ControlPlane), func(key PlaneKey) bool {
+		return key != LoggingKey && !SameKey(key, baseline.ControlPlane, cluster.ControlPlane)
+	})
 }

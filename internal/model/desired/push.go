@@ -50,6 +50,18 @@ func (c Change) Settings() []string {
 	return append(c.Before.Settings.Changes(c.After.Settings), PlaneChanges(c.Before.ControlPlane, c.After.ControlPlane)...)
 }
 
+// ChangesSettings reports whether a setting in effect changes. The control plane is none, and decides no write.
+func (c Change) ChangesSettings() bool { return len(c.Before.Settings.Changes(c.After.Settings)) > 0 }
+
+// OnlyControlPlane reports whether the push leaves a cluster with sources that declare a control plane and no entry. Whoever
+// wrote those may not expect that the cluster's entries are compared too.
+func (c Change) OnlyControlPlane() bool {
+	documents := c.Next.Documents
+	return !c.Next.Cluster.IsPattern() && !c.IsEmpty() &&
+		slices.ContainsFunc(documents, func(d Document) bool { return !d.ControlPlane.IsZero() }) &&
+		!slices.ContainsFunc(documents, func(d Document) bool { return len(d.Entries) > 0 })
+}
+
 // Dropped lists the principals that are no longer declared at all.
 func (c Change) Dropped() []access.Principal {
 	var dropped []access.Principal
@@ -71,6 +83,9 @@ func (c Change) Lines() []string {
 		lines = append(lines, fmt.Sprintf("source %s is forgotten", name))
 	}
 	lines = append(lines, c.Settings()...)
+	if c.OnlyControlPlane() {
+		lines = append(lines, "the cluster's own sources declare no entry, so every entry that no baseline declares is drift")
+	}
 	for _, e := range c.Entries {
 		switch {
 		case e.Before == nil:
@@ -152,7 +167,7 @@ func (c *Change) replaceSources(s Stored, push Push) error {
 			pointer.LastRevision++
 			revision = Revision{
 				Source: doc.Source, Number: pointer.LastRevision, Origin: doc.Origin, Entries: len(doc.Entries),
-				Author: push.Author, Created: push.Time,
+				Author: push.Author, Created: push.Time, ControlPlane: PlaneKeys(doc.ControlPlane),
 			}
 			if doc.Settings != nil {
 				revision.Replaced, settings = settings, doc.Settings

@@ -23,6 +23,8 @@ type Revision struct {
 	Settings Settings `json:"settings,omitzero"`
 	// Replaced holds the settings from before this revision, and is nil if the revision brought none.
 	Replaced *Settings `json:"replaced,omitempty"`
+	// ControlPlane lists the keys of that section that the revision declares.
+	ControlPlane []PlaneKey `json:"controlPlane,omitempty"`
 	// Key is where the store keeps the document.
 	Key string `json:"key,omitempty"`
 }
