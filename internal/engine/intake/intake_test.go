@@ -83,6 +83,10 @@ func TestEachSampleEventHasItsOutcome(t *testing.T) {
 		ARN: "arn:aws:iam::111122223333:user/oncall", Principal: "arn:aws:iam::111122223333:user/oncall",
 		SourceIP: "203.0.113.10", UserAgent: "aws-cli/2.27.0",
 	}
+	update := func(call access.Call, sets access.Update) access.Change {
+		return access.Change{Call: call, Actor: user, Update: "5d1f0c52-7a0e-4c36-9b57-2f4a8e6c1d90", Sets: &sets}
+	}
+	corp := access.Provider{Name: "corp", IssuerURL: "https://id.example.com", ClientID: "eks", Claims: access.Claims{GroupsClaim: "groups"}}
 	// The zero change stands for nothing queued.
 	outcomes := map[string]access.Change{
 		"create-access-entry":        {Call: access.CreateEntry, Actor: pipeline, Principal: webDev},
@@ -90,7 +94,7 @@ func TestEachSampleEventHasItsOutcome(t *testing.T) {
 		"update-access-entry":        {Call: access.UpdateEntry, Actor: user, Principal: webDev},
 		"associate-access-policy":    {Call: access.AssociatePolicy, Actor: console, Principal: webDev, Policy: edit, Scope: cluster},
 		"disassociate-access-policy": {Call: access.DisassociatePolicy, Actor: console, Principal: webDev, Policy: edit},
-		"update-cluster-config":      {Call: access.UpdateCluster, Actor: user, Update: "5d1f0c52-7a0e-4c36-9b57-2f4a8e6c1d90"},
+		"update-cluster-config":      update(access.UpdateCluster, access.Update{AuthMode: access.AuthAPI}),
 		"create-cluster":             {Call: access.CreateCluster, Actor: pipeline},
 		"delete-cluster":             {Call: access.DeleteCluster, Actor: pipeline},
 		"server-error":               {Call: access.DeleteEntry, Actor: user, Principal: webDev},
@@ -98,8 +102,17 @@ func TestEachSampleEventHasItsOutcome(t *testing.T) {
 		"read-only":                  {},
 		"own-call":                   {},
 		"malformed":                  {},
+
+		"update-endpoint": update(access.UpdateCluster, access.Update{Endpoint: access.NewEndpoint(true, true, nil).Spec()}),
+		"update-logging": update(access.UpdateCluster, access.Update{
+			LogsOn: []access.LogType{"api"}, LogsOff: []access.LogType{access.AuditLog, access.AuthenticatorLog},
+		}),
+		"update-deletion-protection":            update(access.UpdateCluster, access.Update{DeletionProtection: new(false)}),
+		"associate-identity-provider-config":    update(access.AssociateProvider, access.Update{Associated: &corp}),
+		"disassociate-identity-provider-config": update(access.DisassociateProvider, access.Update{Disassociated: "corp"}),
 	}
 	events := samples(t)
+	loosely := cmp.Options{cmpopts.IgnoreFields(access.Change{}, "ID", "Request"), cmpopts.EquateEmpty()}
 	if diff := cmp.Diff(slices.Sorted(maps.Keys(outcomes)), slices.Sorted(maps.Keys(events))); diff != "" {
 		t.Fatalf("-outcomes +samples:\n%s", diff)
 	}
@@ -114,7 +127,7 @@ func TestEachSampleEventHasItsOutcome(t *testing.T) {
 				change.Time = time.Date(2026, time.March, 2, 9, 0, 0, 0, time.UTC)
 				want = []queue.Request{{Cluster: prod, Changes: []access.Change{change}}}
 			}
-			if diff := cmp.Diff(want, q.requests, cmpopts.IgnoreFields(access.Change{}, "ID", "Request")); diff != "" {
+			if diff := cmp.Diff(want, q.requests, loosely); diff != "" {
 				t.Errorf("-want +got:\n%s", diff)
 			}
 			for _, deduplicationID := range q.keys {

@@ -37,21 +37,41 @@ type Record struct {
 		} `json:"sessionContext"`
 	} `json:"userIdentity"`
 	// Either of these may be null, or left out of a large record.
-	RequestParameters struct {
-		names
-		AccessScope struct {
-			Type       string   `json:"type"`
-			Namespaces []string `json:"namespaces"`
-		} `json:"accessScope"`
-	} `json:"requestParameters"`
-	ResponseElements struct {
-		names
-		AccessEntry names `json:"accessEntry"`
-		Cluster     names `json:"cluster"`
-		Update      struct {
-			ID access.UpdateID `json:"id"`
-		} `json:"update"`
-	} `json:"responseElements"`
+	RequestParameters elements[requestFields]  `json:"requestParameters"`
+	ResponseElements  elements[responseFields] `json:"responseElements"`
+}
+
+// elements is a part of a record whose shape each call decides, and AWS does not document.
+type elements[T any] struct {
+	known T
+	raw   json.RawMessage
+}
+
+// UnmarshalJSON leaves out a value of an unexpected type and keeps the rest, which still says where to look.
+func (e *elements[T]) UnmarshalJSON(data []byte) error {
+	e.raw = slices.Clone(data)
+	err := json.Unmarshal(data, &e.known)
+	if _, unexpected := errors.AsType[*json.UnmarshalTypeError](err); unexpected {
+		return nil
+	}
+	return err
+}
+
+type requestFields struct {
+	names
+	AccessScope struct {
+		Type       string   `json:"type"`
+		Namespaces []string `json:"namespaces"`
+	} `json:"accessScope"`
+}
+
+type responseFields struct {
+	names
+	AccessEntry names `json:"accessEntry"`
+	Cluster     names `json:"cluster"`
+	Update      struct {
+		ID access.UpdateID `json:"id"`
+	} `json:"update"`
 }
 
 // names holds the fields in which a call names its cluster, principal and policy.
@@ -78,7 +98,7 @@ func (r Record) Refused() bool {
 
 // ClusterName returns the name of the cluster that the call was about, or "".
 func (r Record) ClusterName() string {
-	request, response := r.RequestParameters, r.ResponseElements
+	request, response := r.RequestParameters.known, r.ResponseElements.known
 	return cmp.Or(request.Name, request.ClusterName, response.AccessEntry.ClusterName, response.ClusterName, response.Cluster.Name)
 }
 
@@ -92,9 +112,12 @@ func (r Record) Cluster() (access.ClusterARN, error) {
 
 // Change returns who did what. The principal is empty if the record does not name a valid one.
 func (r Record) Change() access.Change {
-	request, response := r.RequestParameters, r.ResponseElements
+	request, response := r.RequestParameters.known, r.ResponseElements.known
 	change := access.Change{
 		ID: r.EventID, Time: r.EventTime.UTC(), Call: r.EventName, Request: r.RequestID, Actor: r.actor(), Update: response.Update.ID,
+	}
+	if r.EventName.StartsUpdate() {
+		change.Sets = updateOf(r.RequestParameters.raw)
 	}
 	if r.EventName.OnCluster() {
 		return change

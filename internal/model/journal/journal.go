@@ -126,6 +126,9 @@ func OfChange(cluster access.ClusterARN, change access.Change) Record {
 	if change.Policy != "" {
 		record.Summary += " " + string(change.Policy.Name())
 	}
+	if change.Sets != nil {
+		record.Summary += ": " + change.Sets.String()
+	}
 	if change.Principal != "" {
 		record.Principals = []access.Principal{change.Principal}
 	}
