@@ -131,7 +131,8 @@ func parseItem(attributes map[string]types.AttributeValue) (item, error) {
 	var it item
 	err := attributevalue.UnmarshalMap(attributes, &it)
 	if it.Format > Format {
-		return it, fmt.Errorf("item %s %s has format version %d, and this release reads up to %d: %w", it.PK, it.SK, it.Format, Format, ErrNewerFormat)
+		return it, fmt.Errorf("item %s %s has format version %d, and this release reads up to %d: %w",
+			it.PK, it.SK, it.Format, Format, ErrNewerFormat)
 	}
 	if err == nil && it.Format < firstFormat {
 		return it, fmt.Errorf("item %s %s has no format version; check that the table is eksdrift's", it.PK, it.SK)

@@ -56,7 +56,8 @@ func (s *Store) Document(ctx context.Context, cluster access.ClusterARN, revisio
 	}
 	doc, err := unpack[document](ctx, s, it)
 	return desired.Document{
-		Cluster: cluster, Source: revision.Source, Origin: doc.Origin, Settings: doc.Settings, ControlPlane: doc.ControlPlane, Entries: doc.Entries,
+		Cluster: cluster, Source: revision.Source, Origin: doc.Origin, Settings: doc.Settings,
+		ControlPlane: doc.ControlPlane, Entries: doc.Entries,
 	}, err
 }
 

@@ -45,6 +45,10 @@ func TestOnePushOfABaselineAndACluster(t *testing.T) {
 			was: doc{Settings: enforce, Entries: viewer}, own: doc{Entries: both},
 			refusal: "would take access from " + string(Stranger),
 		},
+		"two control planes change under enforce": {
+			was: doc{Settings: enforce}, baseline: doc{ControlPlane: access.ControlPlane{DeletionProtection: new(true)}},
+			own: doc{ControlPlane: access.ControlPlane{Logging: access.LogTypes()}, Entries: admin},
+		},
 		"a principal moves under alert":       {was: doc{Entries: viewer}, own: doc{Entries: both}},
 		"a principal moves into the baseline": {was: doc{Settings: enforce}, baseline: doc{Entries: admin}},
 		"a principal goes, and another comes": {was: doc{Settings: enforce, Entries: viewer}, own: doc{Entries: Baseline()}},

@@ -76,7 +76,9 @@ func TestOfControlPlane(t *testing.T) {
   deletionProtection: false
 `},
 		"Terraform, and a key that it lacks": {
-			own:      []string{"source: tf, origin: terraform, controlPlane: {endpoint: {public: false, publicCidrs: [0.0.0.0/0]}, logging: [audit]}"},
+			own: []string{
+				"source: tf, origin: terraform, controlPlane: {endpoint: {public: false, publicCidrs: [0.0.0.0/0]}, logging: [audit]}",
+			},
 			accepted: "{endpoint: {public: true, publicCidrs: [198.51.100.0/24]}, logging: [], deletionProtection: false}",
 			language: edit.HCL, sources: "tf", text: `
 # In source tf, set this in the aws_eks_cluster, and keep its other arguments.
@@ -91,7 +93,8 @@ vpc_config {
 `},
 		"Terraform's providers": {
 			own:      []string{"source: tf, origin: terraform, controlPlane: {oidcProviders: [" + corp + "]}"},
-			accepted: `{oidcProviders: [{name: new, issuerUrl: "https://b.example.com", clientId: "%{x}"}]}`, language: edit.HCL, sources: "tf", text: `
+			accepted: `{oidcProviders: [{name: new, issuerUrl: "https://b.example.com", clientId: "%{x}"}]}`,
+			language: edit.HCL, sources: "tf", text: `
 # From source tf, delete the aws_eks_identity_provider_config of corp (issuer https://id.example.com, client eks).
 # Add this to source tf. Check that the plan only imports it: any other claim or prefix replaces the provider.
 resource "aws_eks_identity_provider_config" "prod_new" {
@@ -116,7 +119,8 @@ import {
 				stored.Documents = append(stored.Documents, document(t, prod, keys))
 			}
 			if c.baseline != "" {
-				stored.Baselines = []desired.Stored{{Cluster: everyone, Documents: []desired.Document{document(t, everyone, "controlPlane: "+c.baseline)}}}
+				doc := document(t, everyone, "controlPlane: "+c.baseline)
+				stored.Baselines = []desired.Stored{{Cluster: everyone, Documents: []desired.Document{doc}}}
 			}
 			got, err := edit.OfControlPlane(stored, document(t, prod, "controlPlane: "+c.accepted).ControlPlane)
 			if err != nil || got.Language != c.language || access.Join(got.Sources) != c.sources {

@@ -35,7 +35,8 @@ func checkPlanes(t *testing.T, format importer.Format, cases map[string]planeCas
 			if c.want == "" {
 				return
 			}
-			want, problems := statefile.Parse("want", strings.NewReader("apiVersion: eksdrift/v1\nentries: []\ncluster: "+prod+"\ncontrolPlane: "+c.want))
+			const head = "apiVersion: eksdrift/v1\nentries: []\ncluster: " + prod + "\ncontrolPlane: "
+			want, problems := statefile.Parse("want", strings.NewReader(head+c.want))
 			if len(problems) > 0 || !reflect.DeepEqual(all[0].ControlPlane, want[0].ControlPlane) {
 				var got strings.Builder
 				err := statefile.RenderControlPlane(&got, all[0].ControlPlane)
@@ -61,7 +62,8 @@ func TestEksctlControlPlane(t *testing.T) {
 		"every key": {
 			file: head + "vpc: {clusterEndpoints: {privateAccess: yes}, publicAccessCIDRs: [198.51.100.7/24]}\ndeletionProtection: true\n" +
 				"cloudWatch: {clusterLogging: {enableTypes: [audit], logRetentionInDays: 7}}\nidentityProviders: [" + provider + "]",
-			want: "{endpoint: {public: true, private: true, publicCidrs: [198.51.100.0/24]}, logging: [audit], deletionProtection: true, " + corp + "}",
+			want: "{endpoint: {public: true, private: true, publicCidrs: [198.51.100.0/24]}, logging: [audit], " +
+				"deletionProtection: true, " + corp + "}",
 		},
 		"a star for all logs": {file: head + "cloudWatch: {clusterLogging: {enableTypes: ['*']}}", want: allLogs},
 		"all logs":            {file: head + "cloudWatch: {clusterLogging: {enableTypes: [audit, all]}}", want: allLogs},
@@ -76,8 +78,9 @@ func TestEksctlControlPlane(t *testing.T) {
 		"an empty block":      {file: head + "vpc:\n  publicAccessCIDRs:\n  -", says: "in:5: an item of `publicAccessCIDRs` is empty"},
 		"a list out of place": {file: head + "cloudWatch: {clusterLogging: [audit]}", says: "`cloudWatch.clusterLogging` must be a mapping"},
 		"a bad log":           {file: head + "cloudWatch: {clusterLogging: {enableTypes: [audits]}}", says: "not a log type"},
-		"a provider twice":    {file: head + "identityProviders: [" + provider + ", " + provider + "]", says: `identityProviders\[1\]: .*same name`},
-		"a bad issuer":        {file: head + "identityProviders: [{name: a, type: oidc, issuerURL: a, clientID: a}]", says: "not an https URL"},
+		"a provider twice": {file: head + "identityProviders: [" + provider + ", " + provider + "]",
+			says: `identityProviders\[1\]: .*same name`},
+		"a bad issuer": {file: head + "identityProviders: [{name: a, type: oidc, issuerURL: a, clientID: a}]", says: "not an https URL"},
 	})
 }
 
@@ -93,7 +96,8 @@ func TestTerraformControlPlane(t *testing.T) {
 		return fmt.Sprintf(`{"mode": "managed", "type": %q, "name": "this", "instances": [{"attributes": {%s}}]}`, kind, attributes)
 	}
 	provider := func(region string) string {
-		return stored(providerKind, `"cluster_name": "prod", "arn": "arn:aws:eks:`+region+`:111122223333:identityproviderconfig/prod/oidc/corp/1", `+oidc)
+		arn := "arn:aws:eks:" + region + ":111122223333:identityproviderconfig/prod/oidc/corp/1"
+		return stored(providerKind, `"cluster_name": "prod", "arn": "`+arn+`", `+oidc)
 	}
 	created := func(kind terraform.Kind, after, unknown string) string {
 		return fmt.Sprintf(`{"address": "%[1]s.this", "mode": "managed", "type": %[1]q,
@@ -104,7 +108,8 @@ func TestTerraformControlPlane(t *testing.T) {
 	}
 	checkPlanes(t, terraform.Import, map[string]planeCase{
 		"every key, without the blocks that a private endpoint keeps": {
-			file: rawState(provider("eu-west-1"), stored(clusterKind, named+`"deletion_protection": true, "enabled_cluster_log_types": ["audit", "api"],
+			file: rawState(provider("eu-west-1"), stored(clusterKind, named+`"deletion_protection": true,
+				"enabled_cluster_log_types": ["audit", "api"],
 				"vpc_config": [{"endpoint_public_access": false, "endpoint_private_access": true, "public_access_cidrs": ["0.0.0.0/0"]}]`)),
 			want: "{endpoint: {public: false, private: true}, logging: [api, audit], deletionProtection: true, " + corp + "}",
 		},

@@ -116,7 +116,7 @@ func TestControlPlaneProblems(t *testing.T) {
 
 func TestControlPlaneConflictsNameTheLaterLine(t *testing.T) {
 	for second, want := range map[string]string{
-		"  logging: []\n  endpoint:\n    public: true": "f:13: sources default and b conflict: controlPlane.endpoint.public is false and also true",
+		"  logging: []\n  endpoint:\n    public: true": "f:13: sources default and b conflict: …endpoint.public is false and also true",
 		"  endpoint:\n    private: false":              "f:12: sources default and b conflict: together they turn off both",
 	} {
 		_, problems := parseText(planeHead + "  endpoint: {public: false}\n---\n" + planeHead + second + "\nsource: b\n")

@@ -144,12 +144,14 @@ func ParseIssuer(s string) (string, error) {
 		return "", err
 	}
 	switch issuer, err := url.Parse(s); {
-	case err != nil, !strings.HasPrefix(s, "https://"), issuer.Hostname() == "", strings.ContainsRune(s, ' '), strings.ContainsFunc(s, invisible):
+	case err != nil, !strings.HasPrefix(s, "https://"), issuer.Hostname() == "",
+		strings.ContainsRune(s, ' '), strings.ContainsFunc(s, invisible):
 		return "", Invalid("write the issuer as its tokens' iss claim has it, such as https://id.example.com", "%q is not an https URL", s)
 	case issuer.User != nil, strings.ContainsAny(s, "?#"):
 		return "", Invalid("leave those out", "the issuer %q has a user, a query or a fragment", s)
 	case strings.Contains(s, "/.well-known/"):
-		return "", Invalid("write "+s[:strings.Index(s, "/.well-known/")], "%q is an issuer's discovery document", s)
+		base, _, _ := strings.Cut(s, "/.well-known/")
+		return "", Invalid("write "+base, "%q is an issuer's discovery document", s)
 	}
 	return s, nil
 }

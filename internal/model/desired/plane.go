@@ -113,7 +113,8 @@ func mergePlanes(documents []Document, baselines ...Stored) (merged access.Contr
 			continue
 		}
 		conflict := func(earlier, key PlaneKey, cause string) {
-			invalid := access.Invalid("make them agree, or keep one", "sources %s and %s conflict: %s", declaredBy[earlier], doc.Source, cause)
+			invalid := access.Invalid("make them agree, or keep one",
+				"sources %s and %s conflict: %s", declaredBy[earlier], doc.Source, cause)
 			problems = append(problems, &ConflictError{Source: doc.Source, PlaneKey: key, InvalidError: invalid})
 		}
 		for _, key := range planeKeys {
@@ -124,10 +125,11 @@ func mergePlanes(documents []Document, baselines ...Stored) (merged access.Contr
 			}
 		}
 		const unreachable = "together they turn off both public and private access, which EKS refuses"
-		if merged.Endpoint.Private == nil && (access.EndpointSpec{Public: merged.Endpoint.Public, Private: plane.Endpoint.Private}).Unreachable() {
+		before, next := merged.Endpoint, plane.Endpoint
+		if before.Private == nil && (access.EndpointSpec{Public: before.Public, Private: next.Private}).Unreachable() {
 			conflict(PublicKey, PrivateKey, unreachable)
 		}
-		if merged.Endpoint.Public == nil && (access.EndpointSpec{Public: plane.Endpoint.Public, Private: merged.Endpoint.Private}).Unreachable() {
+		if before.Public == nil && (access.EndpointSpec{Public: next.Public, Private: before.Private}).Unreachable() {
 			conflict(PrivateKey, PublicKey, unreachable)
 		}
 		merged = withFallback(merged, plane)

@@ -32,20 +32,23 @@ func TestControlPlanesMerge(t *testing.T) {
 	for name, c := range map[string]struct{ a, b, snapshot, baseline, want, conflict string }{
 		"key by key": {a: "endpoint: {public: false}", b: "endpoint: {private: true}, oidcProviders: []",
 			want: "endpoint: {public: false, private: true}, oidcProviders: []"},
-		"log types unite":  {a: "logging: [audit]", b: "logging: []", baseline: "logging: [api]", want: "logging: [api, audit]"},
-		"no log stays so":  {b: "logging: []", want: "logging: []"},
-		"a switch differs": {a: "deletionProtection: true", b: "deletionProtection: false", conflict: "deletionProtection is true and also false"},
+		"log types unite": {a: "logging: [audit]", b: "logging: []", baseline: "logging: [api]", want: "logging: [api, audit]"},
+		"no log stays so": {b: "logging: []", want: "logging: []"},
+		"a switch differs": {a: "deletionProtection: true", b: "deletionProtection: false",
+			conflict: "deletionProtection is true and also false"},
 		"providers differ": {a: "oidcProviders: []", b: corpProvider, conflict: "oidcProviders is [] and also [corp"},
 		"the same addresses": {a: "endpoint: {publicCidrs: [0.0.0.0/0]}", b: "endpoint: {publicCidrs: [0.0.0.0/1, 128.0.0.0/1]}",
 			want: "endpoint: {publicCidrs: [0.0.0.0/0]}"},
 		"blocks do not unite": {a: "endpoint: {publicCidrs: [0.0.0.0/0]}", b: "endpoint: {publicCidrs: [0.0.0.0/1]}", conflict: "publicCidrs is"},
 		"no way in":           {a: "endpoint: {private: false}", b: "endpoint: {public: false}", conflict: "turn off both"},
 		"the cluster wins over a baseline": {a: "endpoint: {public: true}, oidcProviders: []",
-			baseline: "endpoint: {public: false, private: true}, " + corpProvider, want: "endpoint: {public: true, private: true}, oidcProviders: []"},
+			baseline: "endpoint: {public: false, private: true}, " + corpProvider,
+			want:     "endpoint: {public: true, private: true}, oidcProviders: []"},
 		"a baseline does not close the last way in": {a: "endpoint: {private: false}", baseline: "endpoint: {public: false}",
 			want: "endpoint: {private: false}"},
 		"the snapshot gives way to a source": {a: "deletionProtection: true, logging: []",
-			snapshot: "deletionProtection: false, logging: [api], oidcProviders: []", want: "deletionProtection: true, logging: [], oidcProviders: []"},
+			snapshot: "deletionProtection: false, logging: [api], oidcProviders: []",
+			want:     "deletionProtection: true, logging: [], oidcProviders: []"},
 		"the snapshot gives way to a baseline": {baseline: "endpoint: {public: false}, logging: [audit]",
 			snapshot: "endpoint: {public: true, private: false}, logging: [api]", want: "endpoint: {public: false}, logging: [audit]"},
 	} {
@@ -93,7 +96,8 @@ func TestLoosened(t *testing.T) {
 }
 
 func TestPlanePartKeepsEachKey(t *testing.T) {
-	whole := planeOf(t, "endpoint: {public: true, private: true, publicCidrs: [0.0.0.0/0]}, logging: [], deletionProtection: false, "+corpProvider)
+	whole := planeOf(t, "endpoint: {public: true, private: true, publicCidrs: [0.0.0.0/0]}, "+
+		"logging: [], deletionProtection: false, "+corpProvider)
 	keys := desired.PlaneKeys(whole)
 	if !reflect.DeepEqual(desired.PlanePart(whole, keys...), whole) {
 		t.Errorf("the keys %s are not all", keys)

@@ -23,7 +23,8 @@ func (r planeReader) read() access.ControlPlane {
 	}
 }
 
-// at returns the value at a path of keys. It refuses a key that is nearly one of them, since eksctl's default would be declared in its place.
+// at returns the value at a path of keys. It refuses a key that is nearly one of them, since eksctl's default would be
+// declared in its place.
 func (r planeReader) at(path ...string) *node {
 	n := r.root
 	for i, key := range path {
