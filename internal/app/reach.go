@@ -93,12 +93,12 @@ func (f *Fleet) Clusters(ctx context.Context, account access.Account, region acc
 
 // Forwarding returns the state of the rule that sends a region's events to the hub.
 func (f *Fleet) Forwarding(ctx context.Context, account access.Account, region access.Region) (health.Forwarding, error) {
-	switch enabled, err := stack.RuleEnabled(ctx, f.configFor(account, region, reading), members.ForwardRule); {
+	switch rule, err := stack.ReadRule(ctx, f.configFor(account, region, reading), members.ForwardRule); {
 	case errors.Is(err, stack.ErrAbsent):
 		return health.Missing, nil
 	case err != nil:
 		return "", awserr.Wrap(err, "describe the forwarding rule")
-	case !enabled:
+	case !rule.Enabled:
 		return health.Disabled, nil
 	}
 	return health.Enabled, nil

@@ -1,10 +1,12 @@
 package doctor
 
 import (
+	"slices"
 	"strings"
 
 	"eksdrift/internal/aws/awserr"
 	"eksdrift/internal/aws/notify"
+	"eksdrift/internal/model/access"
 	"eksdrift/internal/model/plain"
 )
 
@@ -74,14 +76,20 @@ func (f Facts) stack() Check {
 }
 
 func (f Facts) rule() Check {
-	switch rule, name := f.RuleEnabled, f.Deployed.Value.Rule; {
+	rule, name := f.Rule, f.Deployed.Value.Rule
+	omitted := access.Filter(access.Calls(), func(c access.Call) bool { return !slices.Contains(rule.Value.Calls, c) })
+	switch {
 	case rule.Err != nil:
 		return unchecked(CheckRule, rule.Err)
 	case rule.Absent:
 		return f.gone(CheckRule, "the rule "+name)
-	case !rule.Value:
+	case !rule.Value.Enabled:
 		return CheckRule.is(Fault, "%s is disabled, so drift is found only by audits", name).
 			fix("Enable it", f.command("aws", "events", "enable-rule", "--name", name))
+	case rule.Value.Calls != nil && len(omitted) > 0:
+		// An earlier release's rule does all that its functions expect of it.
+		return CheckRule.is(Passed, "%s is enabled, but does not pass %s", name, access.Join(omitted)).
+			fix("To be told of those calls, upgrade the stack from this release's checkout", "sam build && "+f.deploy())
 	default:
 		return CheckRule.is(Passed, "%s is enabled", name)
 	}

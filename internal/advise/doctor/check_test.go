@@ -38,7 +38,7 @@ func TestEvaluate(t *testing.T) {
 		{"a creation that was rolled back does not", stackIs("ROLLBACK_COMPLETE"), doctor.CheckStack, doctor.Fault},
 		{"nor does a rollback that failed", stackIs("UPDATE_ROLLBACK_FAILED"), doctor.CheckStack, doctor.Fault},
 		{"someone else's stack is a fault", func(f *doctor.Facts) { f.Deployed.Value.Rule = "" }, doctor.CheckStack, doctor.Fault},
-		{"a deleted rule is a fault", func(f *doctor.Facts) { f.RuleEnabled.Absent = true }, doctor.CheckRule, doctor.Fault},
+		{"a deleted rule is a fault", func(f *doctor.Facts) { f.Rule.Absent = true }, doctor.CheckRule, doctor.Fault},
 		{"an audit may be two intervals old", audited(2 * time.Hour), doctor.CheckAudit, doctor.Passed},
 		{"and no older", audited(2*time.Hour + time.Second), doctor.CheckAudit, doctor.Fault},
 		{

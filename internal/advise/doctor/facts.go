@@ -53,7 +53,7 @@ type Facts struct {
 	// Deployed is the stack. The resources that its outputs name are read only if the stack is usable.
 	Deployed    Fact[Stack]
 	Trails      Fact[[]trail.Trail]
-	RuleEnabled Fact[bool]
+	Rule        Fact[stack.Rule]
 	Subscribers Fact[stack.Subscribers]
 	DeadLetters map[Function]Fact[stack.Queue]
 	// Settings and Clusters come from the table. Unmanaged clusters are left out.

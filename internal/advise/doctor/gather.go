@@ -50,8 +50,8 @@ func (g Gatherer) Gather(ctx context.Context) Facts {
 	group.Go(func() { f.Trails = factOf(trail.Covering(ctx, g.AWS)) })
 	if deployed.usable() {
 		group.Go(func() {
-			enabled, err := stack.RuleEnabled(ctx, g.AWS, deployed.Rule)
-			f.RuleEnabled = factOf(enabled, awserr.Wrap(err, "describe the rule"))
+			rule, err := stack.ReadRule(ctx, g.AWS, deployed.Rule)
+			f.Rule = factOf(rule, awserr.Wrap(err, "describe the rule"))
 		})
 		group.Go(func() { f.Subscribers = factOf(g.subscribers(ctx, deployed.Topics)) })
 		group.Go(func() {

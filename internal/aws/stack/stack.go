@@ -4,6 +4,7 @@ package stack
 
 import (
 	"context"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"strconv"
@@ -18,6 +19,7 @@ import (
 	sqstypes "github.com/aws/aws-sdk-go-v2/service/sqs/types"
 
 	"eksdrift/internal/aws/awserr"
+	"eksdrift/internal/model/access"
 )
 
 // ErrAbsent means that AWS answered that the resource does not exist.
@@ -47,10 +49,29 @@ func Describe(ctx context.Context, cfg aws.Config, name string) (status string, 
 	return string(out.Stacks[0].StackStatus), outputs, nil
 }
 
-// RuleEnabled reports whether a rule of the default event bus is enabled.
-func RuleEnabled(ctx context.Context, cfg aws.Config, name string) (bool, error) {
+// Rule is an EventBridge rule.
+type Rule struct {
+	Enabled bool
+	// Calls are the event names in the rule's pattern. They are nil unless the pattern has a plain list of them.
+	Calls []access.Call
+}
+
+// ReadRule reads a rule of the default event bus.
+func ReadRule(ctx context.Context, cfg aws.Config, name string) (Rule, error) {
 	out, err := eventbridge.NewFromConfig(cfg).DescribeRule(ctx, &eventbridge.DescribeRuleInput{Name: &name})
-	return err == nil && out.State != eventtypes.RuleStateDisabled, absentIf(err, "ResourceNotFoundException")
+	if err != nil {
+		return Rule{}, absentIf(err, "ResourceNotFoundException")
+	}
+	rule := Rule{Enabled: out.State != eventtypes.RuleStateDisabled}
+	var pattern struct {
+		Detail struct {
+			EventName []access.Call `json:"eventName"`
+		} `json:"detail"`
+	}
+	if json.Unmarshal([]byte(aws.ToString(out.EventPattern)), &pattern) == nil {
+		rule.Calls = pattern.Detail.EventName
+	}
+	return rule, nil
 }
 
 // Subscribers counts subscriptions to topics.

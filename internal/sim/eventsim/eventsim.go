@@ -36,11 +36,11 @@ type Service struct {
 
 	mu     sync.Mutex
 	events []Event
-	rules  map[string]bool // whether each is enabled, by ARN
+	rules  map[string]rule // by ARN
 }
 
 // New returns buses that hand each event to onPut.
-func New(onPut func(Event)) *Service { return &Service{onPut: onPut, rules: map[string]bool{}} }
+func New(onPut func(Event)) *Service { return &Service{onPut: onPut, rules: map[string]rule{}} }
 
 // Put puts an event on the bus of its account and region.
 func (s *Service) Put(e Event) {

@@ -223,7 +223,7 @@ func (s *Sandbox) addRule(resource template.Resource, p ruleProperties) error {
 	if err != nil {
 		return err
 	}
-	s.Bus.SetRule(resource.ARN, p.State != "DISABLED")
+	s.Bus.SetRule(resource.ARN, string(p.EventPattern), p.State != "DISABLED")
 	r := rule{arn: resource.ARN, bus: s.busARN(p.EventBusName), pattern: pattern}
 	for _, target := range p.Targets {
 		i := slices.IndexFunc(s.functions, func(f *function) bool { return f.resource.ARN == target.Arn })

@@ -24,7 +24,12 @@ type forwarder struct {
 // AddMember deploys infra/member.yaml in an account and region. The parameters that name the
 // hub come from the stack's outputs, and RoleRegion is the stack's region unless it is given.
 func (s *Sandbox) AddMember(account, region string, parameters map[string]string) (*template.Stack, error) {
-	parsed, err := template.Parse(eksdrift.MemberTemplate())
+	return s.AddMemberFrom(eksdrift.MemberTemplate(), account, region, parameters)
+}
+
+// AddMemberFrom is AddMember for another text of the template, such as an earlier release's.
+func (s *Sandbox) AddMemberFrom(text, account, region string, parameters map[string]string) (*template.Stack, error) {
+	parsed, err := template.Parse(text)
 	if err != nil {
 		return nil, err
 	}
@@ -54,9 +59,10 @@ func (s *Sandbox) addForwarder(r template.Resource, p ruleProperties) error {
 		return errors.New("the sandbox knows only rules that forward to one bus")
 	}
 	target := p.Targets[0]
-	s.Bus.SetRule(r.ARN, p.State != "DISABLED")
+	s.Bus.SetRule(r.ARN, string(p.EventPattern), p.State != "DISABLED")
 	s.mu.Lock()
 	defer s.mu.Unlock()
+	s.forwarders = slices.DeleteFunc(s.forwarders, func(f forwarder) bool { return f.arn == r.ARN })
 	s.forwarders = append(s.forwarders, forwarder{arn: r.ARN, bus: target.Arn, role: target.RoleArn, pattern: pattern})
 	return nil
 }
