@@ -13,6 +13,7 @@ import (
 	"eksdrift/internal/model/clock"
 	"eksdrift/internal/model/drift"
 	"eksdrift/internal/model/journal"
+	"eksdrift/internal/watch"
 	"eksdrift/internal/watch/entries"
 )
 
@@ -46,8 +47,9 @@ func (f *Fleet) Directory(arn access.ClusterARN) *iam.Directory {
 }
 
 // Reader returns a reader of a cluster.
-func (f *Fleet) Reader(arn access.ClusterARN) entries.Reader {
-	return entries.Reader{Cluster: f.Client(arn), Directory: f.Directory(arn), Concurrency: f.Concurrency, Progress: f.Progress}
+func (f *Fleet) Reader(arn access.ClusterARN) watch.Reader {
+	client := f.Client(arn)
+	return withKinds(entries.Reader{Cluster: client, Directory: f.Directory(arn), Concurrency: f.Concurrency, Progress: f.Progress}, client)
 }
 
 // The calls per second, and the calls in flight, that an audit may make to EKS.
@@ -57,9 +59,10 @@ const (
 )
 
 // Background returns a reader of a cluster that is paced, and backs off when throttled.
-func (f *Fleet) Background(arn access.ClusterARN) entries.Reader {
+func (f *Fleet) Background(arn access.ClusterARN) watch.Reader {
 	cfg := pace.New(f.Clock, backgroundRate).Apply(f.configFor(arn.Account(), arn.Region(), reading))
-	return entries.Reader{Cluster: f.client(cfg, arn), Directory: iam.NewDirectory(cfg, arn.Account()), Concurrency: backgroundConcurrency}
+	client, directory := f.client(cfg, arn), iam.NewDirectory(cfg, arn.Account())
+	return withKinds(entries.Reader{Cluster: client, Directory: directory, Concurrency: backgroundConcurrency}, client)
 }
 
 // Writer returns a writer to a cluster.

@@ -4,74 +4,141 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 	"time"
-
-	"github.com/spf13/cobra"
 
 	"eksdrift/internal/cli/view"
 	"eksdrift/internal/decide/order"
+	"eksdrift/internal/engine/reconcile"
 	"eksdrift/internal/format/edit"
 	"eksdrift/internal/model/access"
+	"eksdrift/internal/model/desired"
+	"eksdrift/internal/model/drift"
+	"eksdrift/internal/watch/oidc"
+
+	"github.com/spf13/cobra"
 )
 
 type acceptOptions struct {
 	*orderOptions
-	length span
-	end    bool
+	length                 span
+	end                    bool
+	authMode, controlPlane bool
 }
 
 func (in *invocation) acceptCommand() *cobra.Command {
 	cmd := &cobra.Command{
-		Use:   "accept (PRINCIPAL | --authentication-mode) --cluster CLUSTER [--for DURATION | --end]",
+		Use:   "accept (PRINCIPAL | --authentication-mode | --control-plane [KIND]) --cluster CLUSTER [--for DURATION | --end]",
 		Short: "Keep a change, and print what to commit",
-		Long: `Let a principal's live entry, its absence, or the live authentication mode override the
-sources until they agree with it. Nothing is written to EKS. Accepted access is tolerated and
-never given back: when any of it is taken away, the acceptance ends.
+		Long: `Let a principal's live entry, its absence, the live authentication mode or the live control
+plane override the sources until they agree with it. Nothing is written to EKS. Accepted access is
+tolerated and never given back: when any of it is taken away, the acceptance ends. The acceptance
+of a control plane's setting ends when that setting changes.
+
+With --control-plane, KIND is endpoint-access, logging, deletion-protection or oidc-provider.
+Without a KIND, every open finding about the control plane is accepted.
 
 Stdout is what to commit: HCL where the sources come from Terraform, and otherwise YAML.`,
 		Example: `  eksdrift accept arn:aws:iam::111122223333:role/web-dev --cluster prod --reason "ticket 815"
   eksdrift accept arn:aws:iam::111122223333:role/contractor --cluster prod --for 8h
   eksdrift accept arn:aws:iam::111122223333:role/contractor --cluster prod --end
-  eksdrift accept --authentication-mode --cluster prod`,
+  eksdrift accept --authentication-mode --cluster prod
+  eksdrift accept --control-plane endpoint-access --cluster prod --for 2h`,
 	}
-	options := acceptOptions{orderOptions: in.orderFlags(cmd)}
+	options := &acceptOptions{orderOptions: in.orderFlags(cmd)}
 	options.cluster.required(cmd)
-	authMode := cmd.Flags().Bool("authentication-mode", false, "accept the cluster's authentication mode")
+	cmd.Flags().BoolVar(&options.authMode, "authentication-mode", false, "accept the cluster's authentication mode")
+	cmd.Flags().BoolVar(&options.controlPlane, "control-plane", false, "accept the cluster's endpoint, logs, deletion protection or OIDC providers")
 	cmd.Flags().Var(&options.length, "for", spanUsage+" (default: until the sources agree)")
 	cmd.Flags().BoolVar(&options.end, "end", false, "end the acceptance now")
 	cmd.MarkFlagsMutuallyExclusive("for", "end")
 	cmd.MarkFlagsMutuallyExclusive("for", "authentication-mode")
+	cmd.MarkFlagsMutuallyExclusive("control-plane", "authentication-mode")
 	cmd.Args = func(cmd *cobra.Command, args []string) error {
-		if len(args) > 1 || *authMode == (len(args) == 1) {
-			return usageError(cmd, errors.New("give either one PRINCIPAL or --authentication-mode"))
+		if len(args) > 1 || (!options.controlPlane && options.authMode == (len(args) == 1)) {
+			return usageError(cmd, errors.New("give either one PRINCIPAL or --authentication-mode, or --control-plane with at most one KIND"))
 		}
 		return nil
 	}
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
-		if *authMode {
-			return options.accept(cmd.Context(), "")
-		}
-		p, err := access.ParsePrincipal(args[0])
+		subject, err := options.subject(args)
 		if err != nil {
 			return err
 		}
-		return options.accept(cmd.Context(), p)
+		return options.accept(cmd.Context(), subject)
 	}
 	return cmd
 }
 
-// accept accepts a principal's entry or, given none, the authentication mode. With --end it ends that acceptance.
-func (o acceptOptions) accept(ctx context.Context, p access.Principal) error {
+// acceptable is something that can be accepted.
+type acceptable struct {
+	begin, end request
+	// commit returns what to commit so that the sources agree with what was accepted.
+	commit func(desired.Stored, reconcile.Preview) (edit.Edit, error)
+}
+
+func (o *acceptOptions) subject(args []string) (acceptable, error) {
+	switch {
+	case o.authMode:
+		return acceptableMode(), nil
+	case o.controlPlane && len(args) == 0:
+		return acceptablePlane(drift.PlaneKinds(), time.Duration(o.length)), nil
+	case o.controlPlane && slices.Contains(drift.PlaneKinds(), drift.Kind(args[0])):
+		return acceptablePlane([]drift.Kind{drift.Kind(args[0])}, time.Duration(o.length)), nil
+	case o.controlPlane:
+		return acceptable{}, fmt.Errorf("%q is no kind of finding about the control plane; write one of %s", args[0], access.Join(drift.PlaneKinds()))
+	}
+	p, err := access.ParsePrincipal(args[0])
+	return acceptableEntry(p, time.Duration(o.length)), err
+}
+
+func acceptableEntry(p access.Principal, lasts time.Duration) acceptable {
+	return acceptable{
+		begin: request{
+			intent: fmt.Sprintf("Accept %s as it is, in place of what is declared", p),
+			order:  func(a order.Author) order.Order { return a.AcceptFor(p, lasts) },
+		},
+		end: request{intent: "End the acceptance of " + p.Name(), order: func(a order.Author) order.Order { return a.EndAcceptance(p) }},
+		commit: func(stored desired.Stored, shown reconcile.Preview) (edit.Edit, error) {
+			return edit.OfEntry(stored, p, shown.Live.Entry(p))
+		},
+	}
+}
+
+func acceptableMode() acceptable {
+	return acceptable{
+		begin: request{intent: "Accept the live authentication mode in place of the declared one", order: order.Author.AcceptAuthMode},
+		end:   request{intent: "End the acceptance of the authentication mode", order: order.Author.EndAuthModeAcceptance},
+		commit: func(stored desired.Stored, shown reconcile.Preview) (edit.Edit, error) {
+			return edit.OfAuthMode(stored, shown.Live.Cluster.AuthMode), nil
+		},
+	}
+}
+
+func acceptablePlane(kinds []drift.Kind, lasts time.Duration) acceptable {
+	return acceptable{
+		begin: request{
+			intent: "Accept the live control plane in place of the declared one",
+			order:  func(a order.Author) order.Order { return a.AcceptThings(kinds, lasts) },
+		},
+		end: request{
+			intent: "End the acceptance of the control plane",
+			order:  func(a order.Author) order.Order { return a.EndThingAcceptance(kinds) },
+		},
+		commit: func(stored desired.Stored, shown reconcile.Preview) (edit.Edit, error) {
+			return edit.OfControlPlane(stored, shown.Decision.AcceptedPlane(shown.Live.Cluster.Configuration, oidc.Providers(shown.Live)))
+		},
+	}
+}
+
+// accept begins an acceptance or, with --end, ends one.
+func (o *acceptOptions) accept(ctx context.Context, subject acceptable) error {
 	c, err := o.in.connect(ctx, o.cluster)
 	if err != nil {
 		return err
 	}
 	if o.end {
-		r := request{intent: "End the acceptance of the authentication mode", order: order.Author.EndAuthModeAcceptance}
-		if p != "" {
-			r = request{intent: "End the acceptance of " + p.Name(), order: func(a order.Author) order.Order { return a.EndAcceptance(p) }}
-		}
-		return o.run(ctx, c, r)
+		return o.run(ctx, c, subject.end)
 	}
 	state, err := c.table.Load(ctx, c.clusters[0])
 	if err != nil {
@@ -80,16 +147,11 @@ func (o acceptOptions) accept(ctx context.Context, p access.Principal) error {
 	if !state.Stored.Managed() {
 		return errUnmanaged(state.Cluster)
 	}
-	r := request{intent: "Accept the live authentication mode in place of the declared one", order: order.Author.AcceptAuthMode}
-	if p != "" {
-		r.intent = fmt.Sprintf("Accept %s as it is, in place of what is declared", p)
-		r.order = func(a order.Author) order.Order { return a.AcceptFor(p, time.Duration(o.length)) }
-	}
 	if o.length > 0 {
-		r.intent += ", for " + o.length.String()
+		subject.begin.intent += ", for " + o.length.String()
 	}
 	// The preview goes to stderr, because stdout is for the text to commit.
-	attempts, err := o.execute(ctx, c, r, func(text func(view.Printer)) error {
+	attempts, err := o.execute(ctx, c, subject.begin, func(text func(view.Printer)) error {
 		text(o.in.stderr())
 		return nil
 	})
@@ -100,12 +162,9 @@ func (o acceptOptions) accept(ctx context.Context, p access.Principal) error {
 	if a.err != nil {
 		return a.err
 	}
-	commit := edit.OfAuthMode(state.Stored, a.preview.Live.Cluster.AuthMode)
-	if p != "" {
-		commit, err = edit.OfEntry(state.Stored, p, a.preview.Live.Entry(p))
-		if err != nil {
-			return fmt.Errorf("the entry is accepted, but the text to commit could not be generated: %w", err)
-		}
+	commit, err := subject.commit(state.Stored, a.preview)
+	if err != nil {
+		return fmt.Errorf("the change is accepted, but the text to commit could not be generated: %w", err)
 	}
 	result := a.result(nil)
 	result.Commit = &commit

@@ -94,6 +94,6 @@ func (in *invocation) readSubject(
 		return in.readEntries(ctx, fleet, cluster)
 	}
 	target := entries.Target{Principals: []access.Principal{subject.Principal}, AnySpelling: true, Everything: true}
-	live, err := fleet.Reader(cluster).Part(ctx, plan.Input{}, target)
+	live, err := fleet.Reader(cluster).Part(ctx, plan.Input{}, target, plan.KindReads{})
 	return live, checkRead(cluster, live, err)
 }

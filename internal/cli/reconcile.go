@@ -85,7 +85,7 @@ func (o reconcileOptions) reconcile(ctx context.Context) error {
 		return err
 	}
 	result := reconcile.NewResult(nil, shown, nil)
-	if shown.State != plan.Unknown && (shown.State != plan.Unmanaged || len(shown.Findings) > 0) {
+	if shown.WithoutGaps().State != plan.Unknown && (shown.State != plan.Unmanaged || len(shown.Findings) > 0) {
 		if err := o.approveWrites(ctx, c, shown); err != nil {
 			return err
 		}

@@ -39,9 +39,11 @@ type Cluster struct {
 	// OnlyBaselines is set if the principals that no baseline names were not judged.
 	OnlyBaselines bool
 	Entries       []Entry
-	Findings      []Finding
-	Orders        []Order
-	Notes         []Text
+	// Plane is nil if the control plane has not been read.
+	Plane    *Plane
+	Findings []Finding
+	Orders   []Order
+	Notes    []Text
 }
 
 // Reading is what is known of a cluster: its desired state, its plan, and the entries that were seen at a time.
@@ -64,7 +66,7 @@ func OfStored(input plan.Input, audit plan.Audit, seen drift.Live, at, now time.
 
 // OfLive describes a cluster by a read that was just made, and may have failed wholly or in part.
 func OfLive(input plan.Input, result plan.Plan, live drift.Live, now time.Time) Cluster {
-	r := Reading{Input: input, Plan: result, Seen: live, At: now, Partial: result.State == plan.Unknown}
+	r := Reading{Input: input, Plan: result, Seen: live, At: now, Partial: result.WithoutGaps().State == plan.Unknown}
 	if r.Partial && len(input.LastRead(live, now)) == 0 {
 		r.At = time.Time{}
 	}
@@ -76,7 +78,7 @@ func OfReading(r Reading, now time.Time) Cluster {
 	c := Cluster{
 		ARN: r.Plan.Cluster, State: r.Plan.State, Standing: health.StandingOf(r.Plan, r.Doubt), Reason: Text(cmp.Or(r.Plan.Reason, r.Doubt)),
 		AuthMode: cmp.Or(r.Plan.AuthMode, r.Seen.Cluster.AuthMode), OnlyBaselines: health.HasOnlyBaselines(r.Plan),
-		Read: r.At, Entries: r.entries(now), Findings: r.findings(), Orders: r.orders(now),
+		Read: r.At, Entries: r.entries(now), Plane: r.plane(), Findings: r.findings(), Orders: r.orders(now),
 	}
 	c.Evidence = r.evidence(len(c.Entries) > 0)
 	if c.State != plan.Unmanaged {
@@ -90,7 +92,7 @@ func OfReading(r Reading, now time.Time) Cluster {
 		case drift.AWSAuthUnchecked: // The page says that once for all clusters.
 		case drift.PrincipalUnverified:
 			c.Notes = append(c.Notes, Text(string(note.Principal)+" "+note.Message))
-		case drift.SingleAdmin, drift.BaselineOnly:
+		case drift.SingleAdmin, drift.BaselineOnly, drift.NotChecked:
 			c.Notes = append(c.Notes, Text(note.Message))
 		}
 	}
@@ -103,7 +105,7 @@ func (r Reading) evidence(hasEntries bool) Evidence {
 		return Absent
 	case r.At.IsZero(), r.Partial:
 		return Partial
-	case r.Plan.State == plan.Unknown, r.Doubt != "":
+	case r.Plan.WithoutGaps().State == plan.Unknown, r.Doubt != "":
 		return Stale
 	}
 	return Current

@@ -42,10 +42,15 @@ func (c *Client) describeUpdate(ctx context.Context, id access.UpdateID) (types.
 	return *out.Update, nil
 }
 
-// UpdateEnded reports whether an asynchronous update has succeeded, failed or been cancelled, or is not found.
-func (c *Client) UpdateEnded(ctx context.Context, id access.UpdateID) (bool, error) {
-	update, err := c.describeUpdate(ctx, id)
-	return err == nil && update.Status != types.UpdateStatusInProgress, err
+// UpdateStatus returns how far an asynchronous update has come.
+func (c *Client) UpdateStatus(ctx context.Context, id access.UpdateID) (access.UpdateStatus, error) {
+	switch update, err := c.describeUpdate(ctx, id); {
+	case err != nil, update.Status == types.UpdateStatusInProgress:
+		return access.UpdateUnderWay, err
+	case update.Status == types.UpdateStatusFailed, update.Status == types.UpdateStatusCancelled:
+		return access.UpdateFailed, nil
+	}
+	return access.UpdateEnded, nil
 }
 
 // CheckUpdate returns an error if an update has failed or was cancelled. One that is not found

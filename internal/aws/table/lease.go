@@ -2,15 +2,12 @@ package table
 
 import (
 	"context"
-	"crypto/sha256"
-	"encoding/json"
 	"errors"
 	"time"
 
 	"github.com/aws/aws-sdk-go-v2/feature/dynamodb/expression"
 
 	"eksdrift/internal/aws/awserr"
-	"eksdrift/internal/decide/ledger"
 	"eksdrift/internal/model/access"
 	"eksdrift/internal/model/journal"
 )
@@ -71,38 +68,6 @@ func (t *Tx) Journal(record journal.Record) {
 	t.check(keyOf("", skControls), t.state.Stack.tokens)
 	t.check(keyOf("", skBaselines), t.state.Stack.tokens)
 	t.Log(record)
-}
-
-type checksum [sha256.Size]byte
-
-func encodeLedger(l ledger.Ledger) ([]byte, checksum) {
-	encoded, _ := json.Marshal(l) // A ledger holds nothing that cannot be encoded.
-	return encoded, sha256.Sum256(encoded)
-}
-
-func (s *Store) loadLedger(ctx context.Context, st *State) error {
-	if !st.HasLedger() {
-		_, st.ledgerSum = encodeLedger(st.Ledger)
-		return nil
-	}
-	encoded, err := decode(ctx, s, st.ledger, &st.Ledger)
-	st.ledgerSum = sha256.Sum256(encoded)
-	return err
-}
-
-// SaveLedger stores a ledger, if it differs from the stored one. The transaction must be under a lease.
-func (t *Tx) SaveLedger(l ledger.Ledger) {
-	encoded, sum := encodeLedger(l)
-	if sum == t.state.ledgerSum {
-		return
-	}
-	it, parts := packJSON(newItem(t.key(skLedger)), encoded)
-	t.staged = append(t.staged, parts...)
-	t.put(it, always, nil)
-	t.after = append(t.after, func(ctx context.Context) {
-		t.store.discardParts(ctx, t.state.ledger)
-		t.state.ledger, t.state.ledgerSum = it, sum
-	})
 }
 
 // discardParts lets a replaced item's parts expire, once no reader can still want them. If

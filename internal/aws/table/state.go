@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"strings"
 	"time"
 
 	"github.com/aws/aws-sdk-go-v2/feature/dynamodb/expression"
@@ -42,9 +43,8 @@ type State struct {
 	Stack    Stack
 
 	tokens map[string]string
-	// ledger is the item that the ledger was read from or last written to, and ledgerSum its content.
-	ledger    item
-	ledgerSum checksum
+	// ledger holds the ledger's items, by sort key.
+	ledger map[string]ledgerItem
 }
 
 // Input returns the state in the form that decisions take.
@@ -57,9 +57,6 @@ func (st *State) UseSettings(settings plan.Settings) {
 	st.Stack.Settings = settings
 	st.Stored.Unwatched = settings.Layout.Hub != "" && !settings.Layout.Watches(st.Cluster)
 }
-
-// HasLedger reports whether any run has been made on the cluster.
-func (st *State) HasLedger() bool { return st.ledger.Token != "" }
 
 // InputVersion returns a text that changes with every push, every order and every change of MaxMode.
 func (st *State) InputVersion() string {
@@ -122,7 +119,7 @@ func (s *Store) LoadWith(ctx context.Context, cluster access.ClusterARN, stack S
 
 // loadOwn reads what is in a cluster's own partition.
 func (s *Store) loadOwn(ctx context.Context, cluster access.ClusterARN) (*State, error) {
-	st := &State{Cluster: cluster, Stored: desired.Stored{Cluster: cluster}, tokens: map[string]string{}}
+	st := &State{Cluster: cluster, Stored: desired.Stored{Cluster: cluster}, tokens: map[string]string{}, ledger: map[string]ledgerItem{}}
 	for it, err := range s.items(ctx, beginningWith(keyOf(cluster, skState))) {
 		if err == nil {
 			st.tokens[it.SK] = it.Token
@@ -133,8 +130,10 @@ func (s *Store) loadOwn(ctx context.Context, cluster access.ClusterARN) (*State,
 				st.Controls, err = unpack[control.Controls](ctx, s, it)
 			case skAudit:
 				st.Audit, err = unpack[plan.Audit](ctx, s, it)
-			case skLedger:
-				st.ledger = it
+			default:
+				if it.SK == skLedger || strings.HasPrefix(it.SK, skKind) {
+					st.ledger[it.SK] = ledgerItem{item: it}
+				}
 			}
 		}
 		if err != nil {

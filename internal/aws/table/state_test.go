@@ -52,6 +52,7 @@ func TestSettingsReachEveryCluster(t *testing.T) {
 	f := newFixture(t)
 	settings := plan.Settings{MaxMode: desired.Repair, MaxRemovals: 4, AuditInterval: time.Hour, Heartbeat: f.clock.Now()}
 	check(t, f.SaveSettings(t.Context(), settings))
+	settings.Format = table.Format
 	equal(t, "settings", f.load(prod).Stack.Settings, settings)
 }
 

@@ -48,7 +48,10 @@ func (p Printer) Preview(intent string, preview reconcile.Preview) {
 		for _, principal := range preview.Order.Principals {
 			p.Line(Plain, "    now: %s", preview.Live.Entry(principal))
 		}
-		if len(preview.Order.Principals) == 0 {
+		for _, accepted := range preview.Decision.Things {
+			p.Line(Plain, "    now: %s", accepted)
+		}
+		if len(preview.Order.Principals)+len(preview.Decision.Things) == 0 {
 			p.Line(Plain, "    now: authentication mode %s", preview.Live.Cluster.AuthMode)
 		}
 		p.Line(Plain, "    This makes no write to EKS.")

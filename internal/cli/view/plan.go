@@ -88,6 +88,11 @@ func (p Printer) verdicts(verdicts []guard.Verdict, mode access.AuthMode) {
 			same := "username " + v.Want.Username + "; "
 			want, live = strings.TrimPrefix(want, same), strings.TrimPrefix(live, same)
 		}
+		if v.Setting != nil {
+			for _, line := range message.SettingLines(*v.Setting) {
+				p.Line(Plain, "        %s", line)
+			}
+		}
 		if v.Want != nil && v.Kind != drift.ExtraAssociation {
 			p.Line(Plain, "        desired: %s", want)
 		}

@@ -121,7 +121,7 @@ func (p Printer) Status(s Status) {
 	p.Pauses(PausesOn("", s.Stack.Pauses))
 	for _, c := range s.Clusters {
 		inForce := len(message.Controls(c.Controls))+len(c.Holds)+len(c.Fights) > 0
-		if !inForce && len(c.Findings) == 0 && slices.Contains(needNoMoreThanARow, c.Standing) {
+		if !inForce && len(c.Findings)+len(c.NotChecked()) == 0 && slices.Contains(needNoMoreThanARow, c.Standing) {
 			continue
 		}
 		p.Gap()
@@ -136,6 +136,11 @@ func (p Printer) Status(s Status) {
 		}
 		if c.State == plan.Drift && health.HasOnlyBaselines(c.Plan) {
 			p.Line(Faint, "  It has only baselines, so the principals that they do not name are not judged.")
+		}
+		if c.State != plan.Unknown {
+			for _, note := range c.NotChecked() {
+				p.note(note)
+			}
 		}
 		p.controls(c.Controls)
 		p.holdsAndFights(c)

@@ -50,7 +50,8 @@ type ID string
 // NewID names a problem of a cluster that began at a time.
 func NewID(cluster access.ClusterARN, key drift.Key, since time.Time) ID {
 	began := since.UTC().Format(time.RFC3339Nano)
-	return ID(access.Fingerprint(string(cluster), string(key.Kind), string(key.Principal), string(key.Policy), began))
+	// No key has both a policy and a name.
+	return ID(access.Fingerprint(string(cluster), string(key.Kind), string(key.Principal), string(key.Policy)+key.Name, began))
 }
 
 // Status says where an update leaves its problem.
@@ -101,6 +102,8 @@ func (u Update) Summary() string {
 	switch {
 	case u.Kind == KindFight:
 		summary = "another writer keeps undoing repairs"
+	case u.Kind == KindUnreadable && u.Name != "":
+		return "the cluster's " + u.Name + " cannot be read"
 	case u.Kind == KindUnreadable:
 		summary = "the cluster cannot be read"
 	case u.Kind == KindUnlisted:

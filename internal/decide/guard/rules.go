@@ -41,6 +41,8 @@ func leaveManualRepairs(_ Situation, c Case) Verdict {
 		reason = "only a person can tell whether to bring the principal back or stop declaring it"
 	case drift.AuthenticationMode:
 		reason = "eksdrift never changes the authentication mode by itself, since no change can be taken back"
+	case drift.EndpointAccess, drift.Logging, drift.DeletionProtection, drift.OIDCProvider:
+		reason = drift.NeverWritten
 	case drift.NoAdmin:
 		reason = "only a person can choose an admin"
 	case drift.MissingEntry, drift.MissingAssociation, drift.ExtraAssociation,

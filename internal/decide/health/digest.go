@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"eksdrift/internal/decide/guard"
+	"eksdrift/internal/decide/plan"
 	"eksdrift/internal/model/access"
 	"eksdrift/internal/model/control"
 	"eksdrift/internal/model/drift"
@@ -76,6 +77,11 @@ func (f Fleet) Digest(broken []BrokenPath) Digest {
 			unwatched = append(unwatched, name+" uses only aws-auth")
 		case Clean, BaselineOnly, Drift, Unmanaged:
 		}
+		if c.State != plan.Unknown {
+			for _, note := range c.NotChecked() {
+				unread = append(unread, name+": "+note.Message)
+			}
+		}
 		if HasOnlyBaselines(c.Plan) {
 			baselineOnly = append(baselineOnly, name)
 		}
@@ -99,10 +105,13 @@ func (f Fleet) Digest(broken []BrokenPath) Digest {
 		}
 		for _, p := range slices.Sorted(maps.Keys(c.Controls.Overrides)) {
 			o := c.Controls.Overrides[p]
-			overrides = append(overrides, fmt.Sprintf("%s: %s, %s%s", name, p.Name(), ending(o, f.Now), by(o.Signature)))
+			overrides = append(overrides, fmt.Sprintf("%s: %s, %s%s", name, p.Name(), ending(o.Until, f.Now), by(o.Signature)))
 		}
 		if mode := c.Controls.AuthMode; mode != nil {
 			overrides = append(overrides, fmt.Sprintf("%s: authentication mode %s, %s", name, mode.Mode, by(mode.Signature)))
+		}
+		for _, o := range c.Controls.Things {
+			overrides = append(overrides, fmt.Sprintf("%s: %s, %s%s", name, o, ending(o.Until, f.Now), by(o.Signature)))
 		}
 	}
 	open, coverage := f.openLines(), f.Coverage()
@@ -172,14 +181,14 @@ func pauseLines(name string, pauses control.Pauses) []string {
 }
 
 // ending is empty for an accepted change that has no time, and otherwise a clause that ends in a comma.
-func ending(o control.Override, now time.Time) string {
+func ending(until, now time.Time) string {
 	switch {
-	case o.Until.IsZero():
+	case until.IsZero():
 		return ""
-	case o.Expired(now):
-		return "ended " + stamp(o.Until) + ", "
+	case !until.After(now):
+		return "ended " + stamp(until) + ", "
 	}
-	return "ends " + stamp(o.Until) + ", "
+	return "ends " + stamp(until) + ", "
 }
 
 func by(o control.Signature) string {

@@ -54,7 +54,7 @@ type Notice struct {
 func (b BrokenPath) outage() (*outage.Outage, outage.Subject) {
 	id := sha256.Sum256(fmt.Append(nil, b.Place, b.Since.UnixNano()))
 	return &outage.Outage{ID: alert.ID(fmt.Sprintf("%x", id[:8])), Since: b.Since, Told: true},
-		outage.Subject{Kind: alert.KindNoEvents, Name: b.String()}
+		outage.Subject{Kind: alert.KindNoEvents, Place: b.String()}
 }
 
 // eventPaths gathers the evidence of each place that has a managed cluster, and of everywhere.

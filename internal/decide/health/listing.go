@@ -55,9 +55,9 @@ type Outage struct {
 
 func (l Listing) subject() outage.Subject {
 	if l.Account == "" {
-		return outage.Subject{Kind: alert.KindUnlisted, Name: "the organisation"}
+		return outage.Subject{Kind: alert.KindUnlisted, Place: "the organisation"}
 	}
-	return outage.Subject{Kind: alert.KindUnlisted, Name: "account " + string(l.Account)}
+	return outage.Subject{Kind: alert.KindUnlisted, Place: "account " + string(l.Account)}
 }
 
 // HasReported reports whether on-call has been told of the outage that keeps a cluster from being read.
@@ -139,7 +139,7 @@ type Gap struct {
 
 // String words the gap.
 func (g Gap) String() string {
-	return fmt.Sprintf("%s is not listed: %s", Listing{Account: g.Account}.subject().Name, g.Reason)
+	return fmt.Sprintf("%s is not listed: %s", Listing{Account: g.Account}.subject().Place, g.Reason)
 }
 
 // Gaps returns what keeps the list of clusters from being complete.

@@ -13,7 +13,7 @@ func (l *Ledger) Clone() Ledger {
 	c.PendingAlerts = slices.Clip(l.PendingAlerts)
 	c.Cluster.Following, c.Cluster.EventPath.Missed = slices.Clip(l.Cluster.Following), slices.Clip(l.Cluster.EventPath.Missed)
 	c.Outage = copyOf(l.Outage, func(o *Outage) { o.Overdue = slices.Clip(o.Overdue) })
-	c.Principals = maps.Clone(l.Principals)
+	c.Principals, c.Watches = maps.Clone(l.Principals), maps.Clone(l.Watches)
 	for p, m := range l.Principals {
 		c.Principals[p] = copyOf(m, detachMemory)
 	}

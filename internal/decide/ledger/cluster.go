@@ -1,6 +1,7 @@
 package ledger
 
 import (
+	"maps"
 	"slices"
 	"time"
 
@@ -29,8 +30,9 @@ type ClusterMemory struct {
 	AuthMode access.AuthMode `json:"authenticationMode,omitempty"`
 	// Following holds the asynchronous updates that have not been seen to end.
 	Following []Followed `json:"following,omitempty"`
-	// Updated and Deleted are the newest events of those calls.
+	// Updated is the newest update's event, as the first release stored it. Timelines hold such events now.
 	Updated *access.Change `json:"updated,omitempty"`
+	// Deleted is the newest deletion's event.
 	Deleted *access.Change `json:"deleted,omitempty"`
 	// Running is a time at which a read found the cluster running. It is kept no older than the last push.
 	Running time.Time `json:"running,omitzero"`
@@ -58,7 +60,7 @@ func (c *ClusterMemory) recordEvent(change access.Change, now time.Time) {
 	if change.Call == access.DeleteCluster && change.Time.After(c.Retired) {
 		c.Deleted = &change
 	}
-	if change.Call != access.UpdateCluster {
+	if !change.Call.StartsUpdate() {
 		return
 	}
 	followed := Followed{Update: change.Update, Until: now.Add(followLimit)}
@@ -66,9 +68,6 @@ func (c *ClusterMemory) recordEvent(change access.Change, now time.Time) {
 		followed.Until = now.Add(followUnnamed)
 	}
 	c.Following = keepLast(c.Following, followed, keptChanges)
-	if c.Updated == nil || !change.Time.Before(c.Updated.Time) {
-		c.Updated = &change
-	}
 }
 
 // Unfollow stops following the updates that have ended or timed out, and reports whether there were any.
@@ -119,7 +118,7 @@ func (c *ClusterMemory) graceEnds(pushed time.Time) time.Time {
 	return c.Active.Add(timing.NewClusterGrace)
 }
 
-// ObserveCluster is Observe for the findings that concern no principal.
+// ObserveCluster remembers the cluster itself, and is Observe for the finding that it has no admin.
 func (l *Ledger) ObserveCluster(r Reading, findings []drift.Finding) []guard.Case {
 	live, c, m := r.Live.Cluster, &l.Cluster, l.edit(theCluster)
 	c.Created, c.Missing = live.Created, time.Time{}
@@ -139,42 +138,17 @@ func (l *Ledger) ObserveCluster(r Reading, findings []drift.Finding) []guard.Cas
 		m.Recheck = time.Time{}
 	}
 	// An authentication mode never goes back, so a read that says it has is stale.
-	if c.AuthMode != "" && c.AuthMode.StepsTo(live.AuthMode) < 0 {
-		return nil
+	if c.AuthMode.StepsTo(live.AuthMode) >= 0 {
+		c.AuthMode = live.AuthMode
 	}
-	change, cases := c.modeChange(r), make([]guard.Case, len(findings))
+	c.Updated = nil
+	cases := make([]guard.Case, len(findings))
 	for i, found := range findings {
-		f, edited := l.open(r, found)
-		if change != nil && f.Kind == drift.AuthenticationMode {
-			// The change cannot be taken back, so there is nothing to wait for. The finding reports the change.
-			f.Ready, f.Cause, f.Told, change, edited = r.Now, change.Cause, nil, nil, false
-		}
-		cases[i] = l.schedule(r, guard.NewCase(found, guard.Drift), f, facts{editedAgain: edited})
-	}
-	if change != nil {
-		l.queueAlerts(*change)
+		f, _ := l.open(r, found)
+		cases[i] = l.schedule(r, guard.NewCase(found, guard.Drift), f, facts{})
 	}
 	l.closeOthers(r, theCluster, cases)
 	return cases
-}
-
-// modeChange remembers the authentication mode. If the mode of a managed cluster has changed, it returns the notice of that.
-func (c *ClusterMemory) modeChange(r Reading) *alert.Update {
-	before, live := c.AuthMode, r.Live.Cluster
-	c.AuthMode = live.AuthMode
-	if before == "" || before == live.AuthMode || !r.Managed {
-		return nil
-	}
-	key, cause := drift.Key{Kind: drift.AuthenticationMode}, drift.CausedBy(nil)
-	if c.Updated != nil && r.Now.Sub(c.Updated.Time) < followLimit {
-		cause = drift.CausedBy(c.Updated)
-	}
-	c.Updated = nil
-	return &alert.Update{
-		ID: alert.NewID(live.ARN, key, r.Now), Status: alert.Noticed, Since: r.Now, Cause: cause,
-		Reason:  "the change cannot be taken back, and eksdrift never changes the mode by itself",
-		Finding: drift.Finding{Key: key, Severity: drift.Warning, WantMode: before, LiveMode: live.AuthMode},
-	}
 }
 
 // Forget ends every problem of a cluster, and keeps only the alerts that say so.
@@ -184,6 +158,11 @@ func (l *Ledger) Forget(reason string) {
 	}
 	for _, p := range l.Known() {
 		l.endFight(p, reason)
+	}
+	for _, kind := range slices.Sorted(maps.Keys(l.Watches)) {
+		if gap := l.Watches[kind].Gap; gap != nil {
+			l.queueAlerts(gap.End(gapSubject(kind), reason)...)
+		}
 	}
 	l.endOutage(reason)
 	l.Reset()

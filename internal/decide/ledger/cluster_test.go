@@ -4,7 +4,6 @@ import (
 	"testing"
 	"time"
 
-	"eksdrift/internal/decide/guard"
 	"eksdrift/internal/decide/ledger"
 	"eksdrift/internal/decide/outage"
 	"eksdrift/internal/model/access"
@@ -143,49 +142,6 @@ func TestANewClusterGetsNoWriteUntilAnHourAfterItBecameActive(t *testing.T) {
 	}
 }
 
-func TestAChangeOfTheAuthenticationMode(t *testing.T) {
-	const both, api = access.AuthAPIAndConfigMap, access.AuthAPI
-	const noticed = "authentication-mode noticed warning"
-	for name, c := range map[string]struct {
-		before, live, declared access.AuthMode
-		events                 []access.Change
-		unmanaged              bool
-		want                   []string
-		named                  access.Principal
-		remembered             access.AuthMode
-	}{
-		"the first read is no change":               {live: api, remembered: api},
-		"the same mode is no change":                {before: api, live: api, remembered: api},
-		"a change is noticed":                       {before: both, live: api, want: []string{noticed}, remembered: api},
-		"an unmanaged cluster's is only remembered": {before: both, live: api, unmanaged: true, remembered: api},
-		"a read that goes back is stale":            {before: api, live: both, declared: api, remembered: api},
-		"a recent update is its cause": {
-			before: both, live: api, events: onCluster(access.UpdateCluster, "1", minute(-179)),
-			want: []string{noticed}, named: stranger, remembered: api,
-		},
-		"an update of three hours ago is not": {
-			before: both, live: api, events: onCluster(access.UpdateCluster, "1", minute(-180)), want: []string{noticed}, remembered: api,
-		},
-		"a change past the declared mode is one open finding, without a wait": {
-			before: both, live: api, declared: both, events: onCluster(access.UpdateCluster, "1", minute(-1)),
-			want: []string{"authentication-mode open warning"}, named: stranger, remembered: api,
-		},
-	} {
-		t.Run(name, func(t *testing.T) {
-			l, r := ledger.Ledger{Cluster: ledger.ClusterMemory{AuthMode: c.before}}, described(c.live)
-			r.Managed = !c.unmanaged
-			l.RecordEvents(c.events, nil, noon)
-			l.KeepVerdicts(guard.Decide(guard.Situation{}, l.ObserveCluster(r, drift.CompareCluster(c.declared, r.Live))))
-			updates := l.TakeAlerts()
-			alerts(t, updates, c.want...)
-			for _, u := range updates {
-				unit.Equal(t, "who is named", u.Cause.Author(), string(c.named))
-			}
-			unit.Equal(t, "remembered", l.Cluster.AuthMode, c.remembered)
-		})
-	}
-}
-
 func TestNoAdminEndsOnlyOnAReadOfEveryAdmin(t *testing.T) {
 	var l ledger.Ledger
 	r := described(access.AuthAPI)
@@ -214,12 +170,6 @@ func TestRetireEndsEveryProblemAndKeepsWhatWasLearnt(t *testing.T) {
 	unit.Equal(t, "ledger", w.Ledger, ledger.Ledger{
 		Cluster: ledger.ClusterMemory{Retired: minute(5)}, Learnt: desired.Learnt{Yielded: []access.Principal{oncall}},
 	})
-}
-
-func TestAChangeOfModeIsNoticedBesideAnotherFinding(t *testing.T) {
-	l := ledger.Ledger{Cluster: ledger.ClusterMemory{AuthMode: access.AuthAPIAndConfigMap}}
-	l.ObserveCluster(described(access.AuthAPI), []drift.Finding{{Key: drift.Key{Kind: drift.NoAdmin}}})
-	alerts(t, l.TakeAlerts(), "authentication-mode noticed warning")
 }
 
 func TestRetireTellsOfAWriteThatNoReadHasShown(t *testing.T) {

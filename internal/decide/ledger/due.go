@@ -9,6 +9,7 @@ import (
 	"eksdrift/internal/decide/timing"
 	"eksdrift/internal/model/access"
 	"eksdrift/internal/model/clock"
+	"eksdrift/internal/model/drift"
 )
 
 // nextRead returns when the principal is next to be read, or the zero time.
@@ -44,6 +45,11 @@ func (l *Ledger) NextRun() time.Time {
 			next = clock.Earliest(next, due)
 		}
 	}
+	for _, w := range l.Watches {
+		if w.Recheck.After(tried) {
+			next = clock.Earliest(next, w.Recheck)
+		}
+	}
 	if len(l.PendingAlerts) > 0 {
 		next = clock.Earliest(next, l.PendingAlerts[0].Since)
 	}
@@ -56,6 +62,16 @@ func (l *Ledger) Due(now time.Time) []access.Principal {
 	for p, m := range l.Principals {
 		if next := m.nextRead(); p != theCluster && !next.IsZero() && !next.After(now) {
 			due = append(due, p)
+		}
+	}
+	return access.Set(due)
+}
+
+// DueKinds lists the kinds whose time to be read has come.
+func (l *Ledger) DueKinds(now time.Time) (due []drift.Watched) {
+	for kind, w := range l.Watches {
+		if !w.Recheck.IsZero() && !w.Recheck.After(now) {
+			due = append(due, kind)
 		}
 	}
 	return access.Set(due)
@@ -117,4 +133,15 @@ func (l *Ledger) NeedRun(next Ledger) (principals []access.Principal, cluster bo
 	cluster = differs(theCluster) || !reflect.DeepEqual(l.Learnt, next.Learnt) ||
 		a.AuthMode != b.AuthMode || a.Surveyed != b.Surveyed || !a.Created.Equal(b.Created)
 	return access.Filter(next.Known(), differs), cluster
+}
+
+// ChangedKinds is NeedRun for the kinds besides entries.
+func (l *Ledger) ChangedKinds(next Ledger) (kinds []drift.Watched) {
+	sameThing := func(a, b Thing) bool { return a.Key == b.Key && a.Value == b.Value && len(a.Untold) == len(b.Untold) }
+	for kind, b := range next.Watches {
+		if a := l.Watches[kind]; !a.First.Equal(b.First) || (a.Gap == nil) != (b.Gap == nil) || !slices.EqualFunc(a.Things, b.Things, sameThing) {
+			kinds = append(kinds, kind)
+		}
+	}
+	return access.Set(kinds)
 }

@@ -32,6 +32,8 @@ type Ledger struct {
 	Outage     *Outage                      `json:"outage,omitempty"`
 	// PendingAlerts holds what on-call has yet to be told, apart from news of the open findings.
 	PendingAlerts []alert.Update `json:"owed,omitempty"`
+	// Watches are stored in items of their own, as Split says. A Watch is replaced, and never changed in place.
+	Watches map[drift.Watched]Watch `json:"-"`
 }
 
 // Memory is what is remembered of one principal.
@@ -116,6 +118,11 @@ func (l *Ledger) Findings() []*OpenFinding {
 func (l *Ledger) Quiet() bool {
 	for _, m := range l.Principals {
 		if len(m.Findings) > 0 || m.Fight != nil {
+			return false
+		}
+	}
+	for _, w := range l.Watches {
+		if w.Gap != nil && w.Gap.Told {
 			return false
 		}
 	}

@@ -148,7 +148,7 @@ func (l *Ledger) open(r Reading, found drift.Finding) (f *OpenFinding, editedAga
 		return f, false
 	}
 	onlyLess := found.Kind == drift.UndeclaredEntry && f.Live.Covers(found.Live)
-	editedAgain = f.Attempt == nil && !onlyLess && (!found.LiveIs(f.Live) || found.LiveMode != f.LiveMode)
+	editedAgain = f.Attempt == nil && !onlyLess && !found.LiveIs(f.Live)
 	if editedAgain {
 		// That edit's event may be on its way.
 		f.Cause = drift.CausedBy(nil)
@@ -183,7 +183,8 @@ func (l *Ledger) closeOthers(r Reading, p access.Principal, cases []guard.Case) 
 	var open []*OpenFinding
 	for _, f := range m.Findings {
 		switch {
-		case slices.ContainsFunc(cases, func(c guard.Case) bool { return c.Key == f.Key }):
+		case slices.ContainsFunc(cases, func(c guard.Case) bool { return c.Key == f.Key }), p == theCluster && f.Kind != drift.NoAdmin:
+			// The other findings that concern no principal are ObserveKinds' to close.
 			open = append(open, f)
 		case !r.Managed:
 			l.close(f, r.Live.Entry(p), "the cluster is no longer managed")

@@ -32,7 +32,9 @@ type Order struct {
 	// AnySpelling also reads the entries that have those IAM names with another path or case.
 	// Such an order is about a name, and so is kept even where there are no entries yet.
 	AnySpelling bool
-	rule        Rule
+	// AllKinds also reads every kind besides entries.
+	AllKinds bool
+	rule     Rule
 }
 
 // Rule says what an order comes to. The controls in its facts are a copy, which the rule may edit and return.
@@ -58,6 +60,8 @@ type Decision struct {
 	// Replaces is the principal whose entry is made anew, and Accepts the live entry that is accepted.
 	Replaces access.Principal
 	Accepts  *access.Entry
+	// Things are the other things whose acceptance begins or ends.
+	Things []control.ThingOverride
 	// Type, Severity and Summary make the announcement.
 	Type     alert.Type
 	Severity drift.Severity
@@ -115,6 +119,8 @@ func (d Decision) Matches(shown Decision) error {
 	switch {
 	case !d.Accepts.Equal(shown.Accepts):
 		return errors.New("the entry has changed since it was shown; nothing was accepted, so run the command again")
+	case !slices.EqualFunc(d.Things, shown.Things, func(a, b control.ThingOverride) bool { return a.Key == b.Key && a.Value == b.Value }):
+		return errors.New("the control plane has changed since it was shown; nothing was accepted, so run the command again")
 	case !slices.EqualFunc(d.Steps, shown.Steps, drift.Step.Equal):
 		return errors.New("the cluster has changed since the order was shown; nothing was done, so run the command again")
 	}

@@ -34,7 +34,10 @@ type Outage struct {
 // Subject is what is out of reach.
 type Subject struct {
 	Kind drift.Kind
-	Name string
+	// Place names an account, or the place from which no events arrive.
+	Place string
+	// Watched is set if only that kind of a cluster's things is out of reach.
+	Watched drift.Watched
 }
 
 // Lasting reports whether the outage will not pass soon: access is denied, or retries have not helped.
@@ -59,6 +62,6 @@ func (o Outage) End(subject Subject, reason string) []alert.Update {
 func (o Outage) update(subject Subject, reason string) alert.Update {
 	return alert.Update{
 		ID: o.ID, Status: alert.Open, Since: o.Since, Cause: drift.CausedBy(nil), Reason: reason,
-		Finding: drift.Finding{Key: drift.Key{Kind: subject.Kind}, Severity: drift.Warning, Detail: subject.Name},
+		Finding: drift.Finding{Key: drift.Key{Kind: subject.Kind, Name: string(subject.Watched)}, Severity: drift.Warning, Detail: subject.Place},
 	}
 }

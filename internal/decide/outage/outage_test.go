@@ -37,7 +37,7 @@ func TestAnOutageThatWasNeverToldEndsInSilence(t *testing.T) {
 }
 
 func TestAnOutageOpensAsAWarningAndEndsUnderTheSameID(t *testing.T) {
-	o, subject := outage.Outage{ID: "1", Since: noon}, outage.Subject{Kind: alert.KindUnlisted, Name: "the organisation"}
+	o, subject := outage.Outage{ID: "1", Since: noon}, outage.Subject{Kind: alert.KindUnlisted, Place: "the organisation"}
 	want := alert.Update{
 		ID: "1", Status: alert.Open, Since: noon, Cause: drift.Cause{Kind: drift.UnknownCause}, Reason: "access is denied",
 		Finding: drift.Finding{Key: drift.Key{Kind: alert.KindUnlisted}, Severity: drift.Warning, Detail: "the organisation"},

@@ -27,19 +27,13 @@ type Decision struct {
 // events is nil in a dry run, and after a run's own writes. live is zero if the cluster could not be read.
 func Decide(in Input, events *Events, live drift.Live, run control.Run) Decision {
 	in = in.WithoutLapsed(live, run.Now)
-	before := in.Ledger
+	before, watching := in.Ledger, in.watching(events)
 	in.Ledger = in.Ledger.Clone()
 	next := &in.Ledger
 	needsAudit := events != nil && in.record(next, *events, run.Now)
 	next.Reconsider(func(p access.Principal) ledger.Allowance { return in.allowance(p, run.Now) }, in.Controls.Revokes, run.Now)
-	switch {
-	case !live.Described():
-		in.recordGlimpses(next, events, live, run.Now)
-		return Decision{Without(in.Stored.Cluster, Unknown, "the cluster could not be read"), *next, needsAudit}
-	case next.Cluster.Replaced(live.Cluster):
+	if live.Described() && next.Cluster.Replaced(live.Cluster) {
 		return Decision{Without(in.Stored.Cluster, Unknown, "the cluster was deleted and created anew"), *next, needsAudit}
-	case !live.Cluster.HasEntries():
-		next.Postpone()
 	}
 
 	// What differs, who caused it, and when may it be written?
@@ -47,12 +41,9 @@ func Decide(in Input, events *Events, live drift.Live, run control.Run) Decision
 		Run: run, Live: live, Settings: in.Desired.Settings, Managed: in.Stored.Managed(), Controls: in.Controls,
 		Pushed: desired.Latest(in.Stored.Pointer.Revisions()).Pushed, Surveyed: before.Cluster.Surveyed, Deaf: in.Stack.Deaf,
 	}
-	next.Learnt = in.Declared.Learnt
-	next.Cluster.Surveyed = in.baselineOnly() && (before.Cluster.Surveyed || live.Whole || events.completeAudit(live))
-	lastPush := in.lastPush()
-	cases := next.ObserveCluster(reading, in.compareCluster(live))
-	for _, p := range live.Principals() {
-		cases = append(cases, next.Observe(reading, in.subject(p, live, run, lastPush))...)
+	cases := next.ObserveKinds(reading, watching)
+	if live.Described() {
+		cases = append(cases, in.observeEntries(reading, events)...)
 	}
 	in.recordGlimpses(next, events, live, run.Now)
 	slices.SortStableFunc(cases, func(a, b guard.Case) int { return a.Compare(b.Key) })
@@ -69,15 +60,33 @@ func Decide(in Input, events *Events, live drift.Live, run control.Run) Decision
 	return Decision{in.plan(live, verdicts), *next, needsAudit || (modeBefore != "" && modeBefore != next.Cluster.AuthMode)}
 }
 
-// compareCluster returns the findings that concern no principal.
-func (in Input) compareCluster(live drift.Live) []drift.Finding {
-	return access.Filter(drift.CompareCluster(in.Desired.Settings.AuthenticationMode, live), func(f drift.Finding) bool {
+// observeEntries enters a read of the cluster and its entries in the input's ledger, which Decide has cloned
+// and returns their findings.
+func (in *Input) observeEntries(r ledger.Reading, events *Events) []guard.Case {
+	next := &in.Ledger
+	if !r.Live.Cluster.HasEntries() {
+		next.Postpone()
+	}
+	next.Learnt = in.Declared.Learnt
+	next.Cluster.Surveyed = in.baselineOnly() && (r.Surveyed || r.Live.Whole || events.completeAudit(r.Live))
+	var noAdmin []drift.Finding
+	if in.Stored.HasOwnSource() {
 		// A cluster with only baselines is not asked to have an admin, since a baseline answers only for its own principals.
-		return in.Stored.Managed() && (in.Stored.HasOwnSource() || f.Kind != drift.NoAdmin)
-	})
+		noAdmin = drift.CompareAdmins(r.Live)
+	}
+	cases, lastPush := next.ObserveCluster(r, noAdmin), in.lastPush()
+	for _, p := range r.Live.Principals() {
+		cases = append(cases, next.Observe(r, in.subject(p, r.Live, r.Run, lastPush))...)
+	}
+	return cases
 }
 
 func (in Input) plan(live drift.Live, verdicts []guard.Verdict) Plan {
+	if !live.Described() {
+		plan := Without(in.Stored.Cluster, Unknown, "the cluster could not be read")
+		plan.Findings = append(plan.Findings, verdicts...)
+		return plan
+	}
 	plan := Without(live.Cluster.ARN, Clean, "")
 	plan.Mode, plan.AuthMode = in.Mode(), live.Cluster.AuthMode
 	plan.Findings, plan.Notes = verdicts, in.withCoverage(drift.Notes(live))
@@ -96,5 +105,8 @@ func (in Input) plan(live drift.Live, verdicts []guard.Verdict) Plan {
 	case len(verdicts) > 0:
 		plan.State = Drift
 	}
-	return plan
+	if !in.Stored.Managed() {
+		return plan
+	}
+	return plan.withGaps(gapsOf(live.Surveys))
 }

@@ -49,10 +49,8 @@ func TestTheStateOfACluster(t *testing.T) {
 		"a cluster with its own source needs an admin": {
 			own(enforce), whole(), plan.Drift, "", []string{"no-admin wait (settle)"},
 		},
-		"a baseline's principals and authentication mode are compared": {
-			baseline(desired.Settings{AuthenticationMode: access.AuthAPIAndConfigMap}, entry(oncall, view)), whole(entry(oncall)), plan.Drift, "",
-			// The run of an hour ago found the mode too, so that finding has settled.
-			[]string{"authentication-mode alert (manual)", "oncall missing-association wait (settle)"},
+		"a baseline's principals are compared": {
+			baseline(enforce, entry(oncall, view)), whole(entry(oncall)), plan.Drift, "", []string{"oncall missing-association wait (settle)"},
 		},
 		"a baseline answers only for its own principals": {
 			baseline(enforce, entry(oncall)), whole(entry(oncall), entry(webDev)), plan.Clean, "", nil,

@@ -17,8 +17,8 @@ type Events struct {
 	Suspects []access.Principal
 	Glimpses []ledger.Glimpse
 	Audit    *AuditReport
-	// EndedUpdates are the cluster's asynchronous updates that EKS says have ended.
-	EndedUpdates []access.UpdateID
+	// EndedUpdates are the cluster's asynchronous updates that EKS says have ended, and FailedUpdates those of them that failed.
+	EndedUpdates, FailedUpdates []access.UpdateID
 	// InputVersion changes with every push and every order.
 	InputVersion string
 }
@@ -32,6 +32,8 @@ type AuditReport struct {
 	Admins bool `json:"admins,omitempty"`
 	// Whole asks for a read of everything, in place of more suspects than a message holds.
 	Whole bool `json:"whole,omitempty"`
+	// Kinds are those besides entries in which the audit found a change.
+	Kinds []drift.Watched `json:"kinds,omitempty"`
 }
 
 // completeAudit reports whether there are events, and a read has taken in all that an audit among them found.
@@ -55,7 +57,7 @@ func (in Input) record(next *ledger.Ledger, events Events, now time.Time) (needs
 	changes := next.NewEvents(events.Changes)
 	needsAudit = slices.ContainsFunc(changes, func(c access.Change) bool {
 		// Either the cluster is new, or the event does not say whose entry has changed.
-		return c.Principal == "" && c.Call != access.UpdateCluster && c.Call != access.DeleteCluster
+		return c.Principal == "" && !c.Call.StartsUpdate() && c.Call != access.DeleteCluster
 	})
 	next.RecordEvents(events.Changes, in.Trusts, now)
 	for _, c := range changes {

@@ -46,7 +46,8 @@ func (in Input) TidyControls(live drift.Live, now time.Time) (controls control.C
 		entry := live.Entry(g.Principal)
 		return !g.Expired(now.Add(-timing.Lag)) || !live.Read(g.Principal) || !in.AfterExpiry(g.Principal, entry, now).Equal(entry)
 	})
-	changed = controls.DropAgreed(in.Declared) || len(controls.Grants) < len(in.Controls.Grants) || len(in.lapsed) > 0
+	endedThings := controls.DropEndedThings(live.Surveys, now)
+	changed = controls.DropAgreed(in.Declared) || endedThings || len(controls.Grants) < len(in.Controls.Grants) || len(in.lapsed) > 0
 	return controls, changed
 }
 

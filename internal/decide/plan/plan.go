@@ -36,11 +36,19 @@ type Plan struct {
 	Findings []guard.Verdict    `json:"findings"`
 	Notes    []drift.Note       `json:"notes"`
 	Admins   []access.Principal `json:"admins,omitempty"`
+	// StateIfRead is set if the state is unknown only because a kind besides entries could not be read. It is the state of the rest.
+	StateIfRead State `json:"-"`
 }
 
 // Without returns the plan of a cluster that could not be, or need not be, read.
 func Without(cluster access.ClusterARN, state State, reason string) Plan {
 	return Plan{Cluster: cluster, State: state, Reason: reason, Findings: []guard.Verdict{}, Notes: []drift.Note{}}
+}
+
+// Failed returns the plan of a run whose read or writes ended in an error.
+func (p Plan) Failed(err error) Plan {
+	p.State, p.StateIfRead, p.Reason = Unknown, "", err.Error()
+	return p
 }
 
 // Steps returns the writes that the plan allows: all additions, then all removals.

@@ -22,6 +22,7 @@ type Reads struct {
 	AllAdmins, Whole bool
 	// Updates are the cluster's asynchronous updates that may have ended.
 	Updates []access.UpdateID
+	Kinds   KindReads
 }
 
 // ToRead returns what a run has to read: what the events are about, and whatever else is due.
@@ -35,6 +36,7 @@ func (in Input) ToRead(events Events, now time.Time) Reads {
 	if audit := events.Audit; audit != nil {
 		reads.Whole, reads.AllAdmins = audit.Whole, audit.Admins && audit.Started.After(in.Ledger.Cluster.Audited)
 	}
+	reads.Kinds = in.kindsToRead(events, now)
 	in.Ledger = in.Ledger.Clone()
 	in.record(&in.Ledger, events, now)
 	reads.Principals = access.Set(slices.Concat(reads.Principals, in.due(now)))
@@ -83,6 +85,11 @@ func (in Input) NextRun(now time.Time) time.Time {
 	}
 	for _, override := range in.Controls.Overrides {
 		if !override.Expired(now) || in.Ledger.Outage == nil {
+			next = clock.Earliest(next, override.Until)
+		}
+	}
+	for _, override := range in.Controls.Things {
+		if !override.Expired(now) {
 			next = clock.Earliest(next, override.Until)
 		}
 	}

@@ -22,6 +22,8 @@ func waitingOn(key drift.Key, trigger guard.Trigger) ledger.Memory {
 }
 
 func TestToRead(t *testing.T) {
+	doors := []drift.Watched{"doors"}
+	updates := []access.Change{{ID: "a", Call: access.UpdateCluster, Update: "1"}, {ID: "b", Call: access.UpdateCluster}}
 	deletion := event(stranger, access.DeleteEntry, webDev, "", noon)
 	finding, noAdmin := drift.Key{Principal: webDev}, waitingOn(drift.Key{Kind: drift.NoAdmin}, guard.Drift)
 	onlyWebDev := plan.Reads{Principals: principals{webDev}}
@@ -45,7 +47,7 @@ func TestToRead(t *testing.T) {
 		"an expiry's finding says when to read": {controls: granting(grant(noon)), ledger: remembering(waitingOn(finding, guard.Expiry))},
 		"a push or an order has every finding and every order read": {
 			controls: revoking(oncall), ledger: remembering(waitingOn(finding, guard.Drift)), events: plan.Events{InputVersion: "2"},
-			want: plan.Reads{Principals: principals{oncall, webDev}},
+			want: plan.Reads{Principals: principals{oncall, webDev}, Kinds: plan.KindReads{All: true}},
 		},
 		"an audit may ask for everything": {events: plan.Events{Audit: &plan.AuditReport{Whole: true}}, want: plan.Reads{Whole: true}},
 		"an audit may ask for every admin": {
@@ -59,8 +61,18 @@ func TestToRead(t *testing.T) {
 			ledger: ledger.Ledger{Principals: map[access.Principal]*ledger.Memory{"": &noAdmin}}, want: plan.Reads{AllAdmins: true},
 		},
 		"an update is asked about if it has an id": {
-			events: plan.Events{Changes: []access.Change{{ID: "a", Call: access.UpdateCluster, Update: "1"}, {ID: "b", Call: access.UpdateCluster}}},
-			want:   plan.Reads{Updates: []access.UpdateID{"1"}},
+			events: plan.Events{Changes: updates}, want: plan.Reads{Updates: []access.UpdateID{"1"}, Kinds: plan.KindReads{Calls: updates}},
+		},
+		"an audit names the kinds that changed": {
+			events: plan.Events{Audit: &plan.AuditReport{Kinds: doors}}, want: plan.Reads{Kinds: plan.KindReads{Due: doors}},
+		},
+		"a kind is read when it is due": {
+			ledger: ledger.Ledger{Watches: map[drift.Watched]ledger.Watch{"doors": {Recheck: noon}, "later": {Recheck: minute(1)}, "quiet": {}}},
+			want:   plan.Reads{Kinds: plan.KindReads{Due: doors}},
+		},
+		"a kind is read when an acceptance ends": {
+			controls: control.Controls{Things: []control.ThingOverride{{Watched: "doors", Until: noon}, {Watched: "later", Until: minute(1)}}},
+			want:     plan.Reads{Kinds: plan.KindReads{Due: doors}},
 		},
 	} {
 		t.Run(name, func(t *testing.T) {

@@ -34,6 +34,7 @@ const (
 
 // Audit sums the plan up, as the successor of an earlier audit.
 func (p Plan) Audit(earlier Audit, started time.Time) Audit {
+	p = p.WithoutGaps() // The ledger remembers the gaps, as the stack meets them.
 	audit := Audit{
 		Started: started, Succeeded: started, State: p.State, Reason: p.Reason, AuthMode: p.AuthMode,
 		Notes: p.Notes[:min(len(p.Notes), keptNotes)], Admins: p.Admins[:min(len(p.Admins), keptNotes)],
@@ -71,7 +72,7 @@ func (in Input) LastKnownStatus(audit Audit, now time.Time) Plan {
 	case len(in.Ledger.Holds()) > 0:
 		plan.State, plan.Reason = Unknown, "not judged since the last undo"
 	}
-	return plan
+	return plan.withGaps(in.knownGaps())
 }
 
 // withCoverage returns some notes, led by one on what is left out if the cluster now has only baselines.

@@ -28,6 +28,7 @@ type Finding struct {
 	Desired  *access.Entry     `json:"desired,omitempty"`
 	Before   *access.Entry     `json:"before,omitempty"`
 	After    *access.Entry     `json:"after,omitempty"`
+	Setting  *drift.Setting    `json:"setting,omitempty"`
 	// First is set on an open finding that no earlier message has reported.
 	First bool `json:"-"`
 }
@@ -40,6 +41,11 @@ func Unreported(before ledger.Ledger, updates []alert.Update) (first []alert.ID)
 	}
 	if outage := before.Outage; outage != nil {
 		reported[outage.ID] = outage.Told
+	}
+	for _, w := range before.Watches {
+		if w.Gap != nil {
+			reported[w.Gap.ID] = w.Gap.Told
+		}
 	}
 	for _, u := range updates {
 		if u.Status == alert.Open && !reported[u.ID] {
@@ -56,7 +62,7 @@ type Origin string
 type Subject struct {
 	// Kind is empty where findings of all kinds are one cause.
 	Kind drift.Kind `json:"kind,omitempty"`
-	// Name is the part of a principal that is the same in every account.
+	// Name is a thing's name, or the part of a principal that is the same in every account.
 	Name string `json:"name,omitempty"`
 }
 
@@ -77,7 +83,7 @@ func (f Finding) Origin() Origin {
 
 // Subject returns what the finding is about.
 func (f Finding) Subject() Subject {
-	name := ssoSuffix.ReplaceAllString(f.Principal.Name(), "$1")
+	name := cmp.Or(f.Name, ssoSuffix.ReplaceAllString(f.Principal.Name(), "$1"))
 	if f.ofIdentityCenter() {
 		return Subject{Name: name}
 	}

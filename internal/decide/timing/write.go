@@ -44,7 +44,7 @@ func WhenToWrite(c Case) Timing {
 	switch {
 	case c.Author == TrustedWriter:
 		return Timing{ForPush, time.Time{}, ready}
-	case automatic && now.Before(c.GraceEnds) && c.Kind != drift.AuthenticationMode:
+	case automatic && now.Before(c.GraceEnds):
 		return Timing{ForNewCluster, c.GraceEnds, ready}
 	case automatic && now.Before(ready):
 		return Timing{ForSettle, ready, ready}

@@ -26,9 +26,6 @@ func TestWhenToWrite(t *testing.T) {
 
 		"a new cluster is left alone": {timing.Case{Attribution: stranger, GraceEnds: minute(40)}, timing.ForNewCluster, minute(40)},
 		"the grace ends at its time":  {timing.Case{Attribution: stranger, GraceEnds: noon}, timing.NoWait, never},
-		"the grace does not cover the authentication mode": {
-			timing.Case{Finding: kind(drift.AuthenticationMode), Ready: noon, GraceEnds: minute(40)}, timing.NoWait, never,
-		},
 
 		"a change of unknown cause waits for settle": {timing.Case{}, timing.ForSettle, minute(5)},
 		"a change that has settled is repaired":      {timing.Case{Ready: noon}, timing.NoWait, never},

@@ -26,6 +26,7 @@ import (
 	"eksdrift/internal/model/control"
 	"eksdrift/internal/model/desired"
 	"eksdrift/internal/model/drift"
+	"eksdrift/internal/watch"
 	"eksdrift/internal/watch/entries"
 )
 
@@ -38,7 +39,7 @@ const (
 // Clusters reaches clusters for reading.
 type Clusters interface {
 	// Background returns a reader with a rate limit of its own.
-	Background(cluster access.ClusterARN) entries.Reader
+	Background(cluster access.ClusterARN) watch.Reader
 }
 
 // Queue is the repair queue.
@@ -160,6 +161,7 @@ func (a *Auditor) Audit(ctx context.Context, arn access.ClusterARN) error {
 	a.Log.InfoContext(ctx, "audited",
 		"cluster", arn, "state", result.State, "reason", result.Reason, "entries", len(live.Records), "findings", len(result.Findings))
 
+	result = result.WithoutGaps()
 	audit := result.Audit(state.Audit, progress.Started)
 	audit.HasSuspects = request != nil && len(result.Findings) > 0
 	tx.SaveAudit(audit, live)
@@ -198,16 +200,16 @@ func dryRun(stored ledger.Ledger, in plan.Input, live drift.Live, readErr error,
 	if entries.Usable(readErr) {
 		decision := plan.Decide(in, nil, live, control.Run{Actor: control.Stack(), Now: started})
 		suspects, clusterNews := stored.NeedRun(decision.Ledger)
-		result, news = decision.Plan, news || clusterNews || len(suspects) > 0 || stored.Cluster.Replaced(live.Cluster)
-		glimpses := decision.Ledger.Glimpses(started)
-		request.Suspects, request.Glimpses = suspects, glimpses[:min(len(glimpses), maxGlimpses)]
+		kinds, glimpses := stored.ChangedKinds(decision.Ledger), decision.Ledger.Glimpses(started)
+		result, news = decision.Plan, news || clusterNews || len(suspects)+len(kinds) > 0 || stored.Cluster.Replaced(live.Cluster)
+		request.Suspects, request.Glimpses, request.Audit.Kinds = suspects, glimpses[:min(len(glimpses), maxGlimpses)], kinds
 		if len(suspects) > maxSuspects {
 			request.Suspects, request.Audit.Whole = nil, true
 		}
 		request.Audit.Admins = slices.ContainsFunc(result.Findings, func(v guard.Verdict) bool { return v.Kind == drift.NoAdmin })
 	}
 	if readErr != nil {
-		result.State, result.Reason, news = plan.Unknown, readErr.Error(), true
+		result, news = result.Failed(readErr), true
 		request.Audit.Failure = &outage.Failure{Reason: readErr.Error(), Denied: awserr.Denied(readErr), Whole: true}
 	}
 	if errors.Is(readErr, errStarting) || errors.Is(readErr, eks.ErrNotFound) {

@@ -22,13 +22,13 @@ import (
 	"eksdrift/internal/model/desired"
 	"eksdrift/internal/model/drift"
 	"eksdrift/internal/model/journal"
-	"eksdrift/internal/watch/entries"
+	"eksdrift/internal/watch"
 )
 
 // Clusters reaches clusters for reading. A push works without, only less well informed, since
 // a CI role may have no access to EKS.
 type Clusters interface {
-	Reader(cluster access.ClusterARN) entries.Reader
+	Reader(cluster access.ClusterARN) watch.Reader
 }
 
 // Pusher changes desired state.

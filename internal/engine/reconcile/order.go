@@ -45,7 +45,8 @@ func (r *Reconciler) gather(ctx context.Context, o order.Order, in plan.Input, a
 	now, reader := r.Clock.Now(), r.Clusters.Reader(o.Cluster)
 	// An order must not wait for IAM. An admin whose role stays unknown just does not count.
 	in, _ = reader.Resolve(ctx, in)
-	live, err := reader.Part(ctx, in, entries.Target{Principals: o.Principals, AnySpelling: o.AnySpelling, Everything: true})
+	target := entries.Target{Principals: o.Principals, AnySpelling: o.AnySpelling, Everything: true}
+	live, err := reader.Part(ctx, in, target, plan.KindReads{All: o.AllKinds})
 	switch found := live.Cluster; {
 	case o.AnySpelling && errors.Is(err, eks.ErrNotFound) && len(in.Controls.Revocations) > 0:
 		// The cluster is deleted, and its revocations are waiting for a successor.

@@ -14,7 +14,7 @@ import (
 	"eksdrift/internal/model/control"
 	"eksdrift/internal/model/drift"
 	"eksdrift/internal/model/journal"
-	"eksdrift/internal/watch/entries"
+	"eksdrift/internal/watch"
 )
 
 // DryRun is what a person's run would do, and what that was decided on.
@@ -26,14 +26,14 @@ type DryRun struct {
 }
 
 // Try reads a cluster whole and makes a dry run. It needs no table. A cluster that cannot be read whole is unknown.
-func Try(ctx context.Context, reader entries.Reader, in plan.Input, actor control.Actor, now time.Time) DryRun {
+func Try(ctx context.Context, reader watch.Reader, in plan.Input, actor control.Actor, now time.Time) DryRun {
 	in, live, err := reader.Whole(ctx, in)
 	if in.Ledger.Cluster.Replaced(live.Cluster) {
 		in.Ledger.Reset()
 	}
 	result := plan.Decide(in, nil, live, control.Run{Actor: actor, Now: now}).Plan
 	if err != nil {
-		result.State, result.Reason = plan.Unknown, err.Error()
+		result = result.Failed(err)
 	}
 	return DryRun{Plan: result, Input: in, Live: live}
 }
@@ -93,7 +93,7 @@ func (r *Reconciler) Run(ctx context.Context, shown plan.Plan, actor control.Act
 		return err
 	})
 	if err != nil {
-		after.State, after.Reason = plan.Unknown, err.Error()
+		after = after.Failed(err)
 	}
 	return NewResult(access.Filter(shown.Findings, func(v guard.Verdict) bool { return len(v.Steps) > 0 }), after, writes), err
 }

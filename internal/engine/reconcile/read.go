@@ -20,21 +20,33 @@ import (
 func (r *run) read(ctx context.Context, events *plan.Events) (err error) {
 	r.in, err = r.reader.Resolve(ctx, r.in)
 	reads := r.in.ToRead(*events, r.Now)
-	for _, update := range reads.Updates {
-		if ended, err := r.writer.UpdateEnded(ctx, update); err != nil {
-			r.log.WarnContext(ctx, "an update could not be followed", "error", err)
-		} else if ended {
-			events.EndedUpdates = append(events.EndedUpdates, update)
-		}
-	}
+	r.follow(ctx, reads.Updates, events)
 	switch {
 	case err != nil:
+		// The entries cannot be judged without their roles, but the other kinds can.
+		others, _ := r.reader.Part(ctx, r.in, entries.Target{}, reads.Kinds)
+		r.live.Surveys = others.Surveys
 	case reads.Whole:
 		r.in, r.live, err = r.reader.Whole(ctx, r.in)
 	default:
-		r.live, err = r.reader.Part(ctx, r.in, entries.Target{Principals: reads.Principals, AllAdmins: reads.AllAdmins})
+		r.live, err = r.reader.Part(ctx, r.in, entries.Target{Principals: reads.Principals, AllAdmins: reads.AllAdmins}, reads.Kinds)
 	}
 	return err
+}
+
+func (r *run) follow(ctx context.Context, updates []access.UpdateID, events *plan.Events) {
+	for _, update := range updates {
+		status, err := r.writer.UpdateStatus(ctx, update)
+		if err != nil {
+			r.log.WarnContext(ctx, "an update could not be followed", "error", err)
+		}
+		if status != access.UpdateUnderWay {
+			events.EndedUpdates = append(events.EndedUpdates, update)
+		}
+		if status == access.UpdateFailed {
+			events.FailedUpdates = append(events.FailedUpdates, update)
+		}
+	}
 }
 
 // recordRead tells the ledger whether the cluster could be read.

@@ -15,18 +15,18 @@ import (
 	"eksdrift/internal/model/clock"
 	"eksdrift/internal/model/drift"
 	"eksdrift/internal/model/journal"
-	"eksdrift/internal/watch/entries"
+	"eksdrift/internal/watch"
 )
 
 // Writer is the part of EKS that only a run uses.
 type Writer interface {
 	Write(ctx context.Context, step drift.Step) journal.Outcome
-	UpdateEnded(ctx context.Context, id access.UpdateID) (bool, error)
+	UpdateStatus(ctx context.Context, id access.UpdateID) (access.UpdateStatus, error)
 }
 
 // Clusters reaches clusters, whatever their account and region.
 type Clusters interface {
-	Reader(cluster access.ClusterARN) entries.Reader
+	Reader(cluster access.ClusterARN) watch.Reader
 	Writer(cluster access.ClusterARN) Writer
 }
 

@@ -13,7 +13,7 @@ import (
 	"eksdrift/internal/model/control"
 	"eksdrift/internal/model/drift"
 	"eksdrift/internal/model/journal"
-	"eksdrift/internal/watch/entries"
+	"eksdrift/internal/watch"
 )
 
 // cleanupTime is the time that a run keeps back, however it ends, to store what it has done.
@@ -25,7 +25,7 @@ type run struct {
 	// Run.Now is before the run's first read, and is the time at which all the run's reads are decided on.
 	control.Run
 	lease  *table.Lease
-	reader entries.Reader
+	reader watch.Reader
 	writer Writer
 	log    *slog.Logger
 	// loaded is what transactions depend on. in is the same state, as the run has changed it since.

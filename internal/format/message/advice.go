@@ -21,6 +21,9 @@ func hints(cluster drift.Cluster, u alert.Update) []string {
 	if u.Status == alert.Resolved {
 		return nil
 	}
+	if u.Setting != nil {
+		return remedyWarnings(u)
+	}
 	var hints []string
 	if change := u.Cause.Change; change != nil && u.Principal != "" && u.Guard != guard.Behind && u.Guard != guard.Held && u.Trigger == "" {
 		if tool, ok := change.Actor.Tool(); ok && change.Actor.Principal != "" {
@@ -54,6 +57,9 @@ func lacksNodeEntry(u alert.Update) bool {
 
 // nextCommands returns the commands that resolve an update, the most likely first.
 func nextCommands(cluster access.ClusterARN, u alert.Update, undoable bool) []Command {
+	if u.Setting != nil && u.Status != alert.Resolved {
+		return settingCommands(cluster, u)
+	}
 	p := string(u.Principal)
 	eksdrift := func(purpose string, args ...string) Command {
 		line := slices.Concat([]string{"eksdrift"}, args, []string{"--cluster", string(cluster)})

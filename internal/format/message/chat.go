@@ -84,6 +84,10 @@ func (m Message) chatDescription() string {
 		if change := item.Cause.Change; change != nil && item.Status != alert.Resolved {
 			add("Who: ", change.Actor.String())
 		}
+		if s := item.Setting; s != nil {
+			add("Before: ", s.Before)
+			add("Now: ", s.Live)
+		}
 		if item.Status != alert.Resolved {
 			add("Also: ", strings.Join(item.otherShares(), "; "))
 		}

@@ -51,7 +51,9 @@ type Item struct {
 	Desired *access.Entry `json:"desired"`
 	Before  *access.Entry `json:"before"`
 	After   *access.Entry `json:"after"`
-	Cause   drift.Cause   `json:"cause"`
+	// Setting takes the place of those three for a finding about the control plane.
+	Setting *drift.Setting `json:"setting,omitempty"`
+	Cause   drift.Cause    `json:"cause"`
 	// Causes names everyone who had a part, if there are several parts.
 	Causes []drift.Share `json:"causes,omitempty"`
 	// Done describes the writes of Run. Reason says why writes were or were not made.
@@ -89,6 +91,10 @@ func OfUpdates(cluster drift.Cluster, updates []alert.Update, now time.Time) Mes
 			Desired: u.Want, Before: u.Live, After: u.After, Cause: u.Cause, Causes: u.Causes, Run: u.Run, Guard: u.Guard,
 			Reason: u.Reason, Hints: hints(cluster, u), Next: nextCommands(cluster.ARN, u, undoable),
 		}
+		if u.Status != alert.Resolved {
+			// The remedies are among the next commands, and their warnings among the hints.
+			item.Setting = u.WithRemediesOf(nil).Setting
+		}
 		for _, step := range u.Done {
 			item.Done = append(item.Done, done(step))
 		}
@@ -124,6 +130,10 @@ func Record(cluster access.ClusterARN, title string, updates []alert.Update, now
 			record.Principals = append(record.Principals, u.Principal)
 		}
 		record.Details = append(record.Details, line)
+		if u.Setting != nil && u.Status != alert.Resolved {
+			// A summary of many clusters has no commands, and a notice is in no status, so history is where they are found.
+			record.Details = append(record.Details, SettingLines(*u.Setting)...)
+		}
 	}
 	record.Principals = access.Set(record.Principals)
 	return record

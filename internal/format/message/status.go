@@ -66,5 +66,8 @@ func Controls(c control.Controls) (all []Control) {
 	if mode := c.AuthMode; mode != nil {
 		all = append(all, Control{Signature: mode.Signature, Kind: OverrideControl, What: "authentication mode " + string(mode.Mode)})
 	}
+	for _, o := range c.Things {
+		all = append(all, Control{Signature: o.Signature, Kind: OverrideControl, What: o.String(), Until: o.Until})
+	}
 	return all
 }

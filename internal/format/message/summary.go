@@ -41,7 +41,8 @@ func (m Message) IsSummary() bool {
 func exampleOf(n storm.Notice) Item {
 	f := n.Example
 	return Item{
-		Status: f.Status, Key: f.Key, Summary: f.Summary, Desired: f.Desired, Before: f.Before, After: f.After, Cause: f.Cause, Guard: f.Guard,
+		Status: f.Status, Key: f.Key, Summary: f.Summary, Desired: f.Desired, Before: f.Before, After: f.After, Setting: f.Setting,
+		Cause: f.Cause, Guard: f.Guard,
 	}
 }
 
@@ -64,7 +65,7 @@ func itemOfStorm(n storm.Notice) Item {
 	if n.Stage == storm.Ended {
 		// The entries are those of the example when it was open, and say nothing of how it ended.
 		item.Key, item.Summary = drift.Key{Kind: item.Kind}, item.about()
-		item.Desired, item.Before, item.After, item.Guard = nil, nil, nil, ""
+		item.Desired, item.Before, item.After, item.Setting, item.Guard = nil, nil, nil, nil, ""
 		item.Reason = "every finding that this summary stood for has ended"
 		return item
 	}
@@ -87,7 +88,7 @@ func (m Message) ForStorms(first []alert.ID) []storm.Finding {
 		findings[i] = storm.Finding{
 			Key: item.Key, Cluster: m.Cluster, ID: item.ID, Status: item.Status, Severity: item.Severity, Closes: item.Closes,
 			Cause: item.Cause, Guard: item.Guard, Summary: item.Summary, Reason: item.Reason,
-			Desired: item.Desired, Before: item.Before, After: item.After,
+			Desired: item.Desired, Before: item.Before, After: item.After, Setting: item.Setting,
 		}
 		_, findings[i].First = slices.BinarySearch(first, item.ID)
 	}

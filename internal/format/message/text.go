@@ -89,6 +89,8 @@ func (p *page) item(item Item) {
 	p.line(fmt.Sprintf("%s (%s): %s", strings.ToUpper(string(item.Status)), item.Severity, item.Summary))
 	p.field("Principal", string(item.Principal))
 	switch {
+	case item.Setting != nil:
+		p.setting(*item.Setting)
 	case item.Principal == "", item.Kind == alert.KindFight:
 	case item.Status == alert.Noticed && item.After == nil:
 	case item.Status == alert.Noticed:
@@ -147,7 +149,7 @@ func (p *page) cause(item Item) {
 		p.field("Who", strings.TrimSuffix("desired state changed; last pushed by "+cause.By, "; last pushed by "))
 	case cause.Kind == drift.OrderCause:
 		p.field("Who", cause.By+", with an eksdrift command")
-	case item.Principal != "" && !item.Kind.FromIAM():
+	case item.Setting != nil, item.Principal != "" && !item.Kind.FromIAM():
 		p.field("Who", "unknown: no event explains this")
 	}
 }

@@ -94,7 +94,8 @@ func (i Item) repair() string {
 		return fmt.Sprintf("removed %s from %s", policy, name)
 	case drift.UndeclaredEntry:
 		return "removed the access entry of " + name
-	case drift.TypeChanged, drift.AuthenticationMode, drift.PrincipalGone, drift.PrincipalRecreated, drift.NoAdmin:
+	case drift.TypeChanged, drift.AuthenticationMode, drift.PrincipalGone, drift.PrincipalRecreated, drift.NoAdmin,
+		drift.EndpointAccess, drift.Logging, drift.DeletionProtection, drift.OIDCProvider:
 	}
 	return "repaired: " + i.about()
 }

@@ -30,11 +30,13 @@ type Controls struct {
 	Revocations map[access.Principal]Signature `json:"revocations,omitempty"`
 	Overrides   map[access.Principal]Override  `json:"overrides,omitempty"`
 	AuthMode    *ModeOverride                  `json:"authenticationMode,omitempty"`
+	// Things exist only beside a declared control plane, whose format keeps the first release from rewriting the controls.
+	Things []ThingOverride `json:"things,omitempty"`
 }
 
 // Clone returns controls that can be changed without changing these.
 func (c Controls) Clone() Controls {
-	c.Pauses, c.Grants = slices.Clone(c.Pauses), slices.Clone(c.Grants)
+	c.Pauses, c.Grants, c.Things = slices.Clone(c.Pauses), slices.Clone(c.Grants), slices.Clone(c.Things)
 	c.Revocations, c.Overrides = maps.Clone(c.Revocations), maps.Clone(c.Overrides)
 	return c
 }

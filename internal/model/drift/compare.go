@@ -118,13 +118,9 @@ func OnlyServicePolicies(e *access.Entry) bool {
 	return len(policies) > 0 && len(e.Groups) == 0 && len(access.Filter(policies, access.Policy.IsServices)) == len(policies)
 }
 
-// CompareCluster returns the findings about the cluster as a whole. An empty mode allows any.
-func CompareCluster(mode access.AuthMode, live Live) []Finding {
+// CompareAdmins returns the finding that a cluster has no admin, if a read shows that.
+func CompareAdmins(live Live) []Finding {
 	var findings []Finding
-	if mode != "" && mode != live.Cluster.AuthMode {
-		key := Key{Kind: AuthenticationMode}
-		findings = append(findings, Finding{Key: key, Severity: Warning, WantMode: mode, LiveMode: live.Cluster.AuthMode})
-	}
 	if live.AllAdmins && len(live.Admins()) == 0 {
 		finding := Finding{Key: Key{Kind: NoAdmin}, Severity: Critical}
 		if live.Cluster.AuthMode == access.AuthAPIAndConfigMap {

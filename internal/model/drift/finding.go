@@ -25,6 +25,10 @@ const (
 	PrincipalGone      Kind = "principal-gone"
 	PrincipalRecreated Kind = "principal-recreated"
 	NoAdmin            Kind = "no-admin"
+	EndpointAccess     Kind = "endpoint-access"
+	Logging            Kind = "logging"
+	DeletionProtection Kind = "deletion-protection"
+	OIDCProvider       Kind = "oidc-provider"
 )
 
 // Kinds lists the kinds of finding.
@@ -32,8 +36,12 @@ func Kinds() []Kind {
 	return []Kind{
 		MissingEntry, MissingAssociation, ExtraAssociation, ScopeChanged, IdentityChanged, TypeChanged,
 		UndeclaredEntry, AuthenticationMode, PrincipalGone, PrincipalRecreated, NoAdmin,
+		EndpointAccess, Logging, DeletionProtection, OIDCProvider,
 	}
 }
+
+// PlaneKinds lists the kinds of finding about the section `controlPlane`.
+func PlaneKinds() []Kind { return []Kind{EndpointAccess, Logging, DeletionProtection, OIDCProvider} }
 
 // FromIAM reports whether findings of the kind rest on what IAM says.
 func (k Kind) FromIAM() bool { return k == PrincipalGone || k == PrincipalRecreated }
@@ -59,12 +67,20 @@ type Key struct {
 	Kind      Kind             `json:"kind"`
 	Principal access.Principal `json:"principal,omitempty"`
 	Policy    access.Policy    `json:"policy,omitempty"`
+	// Name tells apart the things of a kind that has several, such as OIDC providers.
+	Name string `json:"name,omitempty"`
 }
 
-// Compare orders keys by principal, kind and policy.
+// Compare orders keys by principal, kind, policy and name.
 func (k Key) Compare(other Key) int {
-	return cmp.Or(cmp.Compare(k.Principal, other.Principal), cmp.Compare(k.Kind, other.Kind), cmp.Compare(k.Policy, other.Policy))
+	return cmp.Or(
+		cmp.Compare(k.Principal, other.Principal), cmp.Compare(k.Kind, other.Kind),
+		cmp.Compare(k.Policy, other.Policy), cmp.Compare(k.Name, other.Name),
+	)
 }
+
+// Label names a thing that is no entry, as in "oidc-provider corp".
+func (k Key) Label() string { return strings.TrimSpace(string(k.Kind) + " " + k.Name) }
 
 // Concerns reports whether a finding is about a policy, or about a whole entry with whatever policies it holds.
 func (k Key) Concerns(p access.Policy) bool {
@@ -82,6 +98,8 @@ type Finding struct {
 	WantMode access.AuthMode `json:"desiredMode,omitempty"`
 	LiveMode access.AuthMode `json:"liveMode,omitempty"`
 	Detail   string          `json:"detail,omitempty"`
+	// Setting is set on findings about the control plane.
+	Setting *Setting `json:"setting,omitempty"`
 }
 
 // Summary says what is wrong in a few words, without naming the principal.
@@ -110,6 +128,10 @@ func (f Finding) Summary() string {
 		summary = "the principal was deleted and recreated in IAM"
 	case NoAdmin:
 		summary = "no working access entry holds cluster admin"
+	case EndpointAccess, Logging, DeletionProtection, OIDCProvider:
+	}
+	if f.Setting != nil {
+		summary = f.Setting.Summary
 	}
 	if f.Detail != "" {
 		summary += " (" + f.Detail + ")"
@@ -141,6 +163,9 @@ func (f Finding) Sides() (want, live string) {
 		}
 		return e.String()
 	}
+	if f.Setting != nil {
+		return f.Setting.Desired, f.Setting.Live
+	}
 	if f.Principal == "" {
 		return string(f.WantMode), string(f.LiveMode)
 	}
@@ -157,6 +182,8 @@ const (
 	PrincipalUnverified NoteKind = "principal-unverified"
 	// BaselineOnly marks a cluster whose other principals were not judged.
 	BaselineOnly NoteKind = "baseline-only"
+	// NotChecked names a kind of thing that could not be read.
+	NotChecked NoteKind = "not-checked"
 )
 
 // Note is advice about a cluster.

@@ -61,7 +61,7 @@ type Record struct {
 	PoliciesHidden bool `json:"policiesHidden,omitempty"`
 }
 
-// Live is what was read of a cluster. A failed read yields the zero Live.
+// Live is what was read of a cluster. A failed read yields nothing but Surveys.
 type Live struct {
 	Cluster Cluster `json:"cluster"`
 	// Whole is set when every entry was read, and AllAdmins when at least every admin's was.
@@ -71,6 +71,8 @@ type Live struct {
 	Records    map[access.Principal]Record   `json:"records"`
 	Owners     map[access.Principal]Owner    `json:"owners,omitempty"`
 	Identities map[access.Principal]Identity `json:"-"`
+	// Surveys holds the other kinds of thing, which may have been read even if the entries were not.
+	Surveys []Survey `json:"surveys,omitempty"`
 }
 
 // Described reports whether the read got as far as the cluster itself.

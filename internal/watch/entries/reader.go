@@ -1,4 +1,4 @@
-// Package entries reads a cluster, or as much of one as a plan needs, from EKS and IAM.
+// Package entries reads a cluster's entries, or as many as a plan needs, from EKS and IAM.
 package entries
 
 import (
@@ -53,16 +53,22 @@ func Usable(err error) bool {
 
 // Entries reads every entry of a cluster, and what EKS made some of them for.
 func (r Reader) Entries(ctx context.Context) (drift.Live, error) {
-	live, _, err := r.entries(ctx, func(access.Principal) bool { return false })
+	cluster, err := r.Cluster.Describe(ctx)
+	if err != nil {
+		return drift.Live{}, err
+	}
+	live, _, err := r.entries(ctx, cluster, func(access.Principal) bool { return false })
 	return live, err
 }
 
 // entries also returns who was listed, which is known even if some entries were not read.
 // While the entries are read, IAM is asked about the principals that are compared.
-func (r Reader) entries(ctx context.Context, compared func(access.Principal) bool) (drift.Live, []access.Principal, error) {
-	live, err := r.begin(ctx)
-	if err != nil || !live.Cluster.HasEntries() {
-		return live, nil, err
+func (r Reader) entries(
+	ctx context.Context, cluster drift.Cluster, compared func(access.Principal) bool,
+) (drift.Live, []access.Principal, error) {
+	live := begin(cluster)
+	if !cluster.HasEntries() {
+		return live, nil, nil
 	}
 	listed, err := r.Cluster.List(ctx, "")
 	if err != nil {
@@ -89,9 +95,9 @@ func (r Reader) entries(ctx context.Context, compared func(access.Principal) boo
 	return live, listed, err
 }
 
-// Whole reads everything that is decided on. It also returns the input as Resolve does.
-func (r Reader) Whole(ctx context.Context, in plan.Input) (plan.Input, drift.Live, error) {
-	live, listed, partial := r.entries(ctx, in.Compares)
+// Whole reads all of a cluster's entries, and what the guards need. It also returns the input as Resolve does.
+func (r Reader) Whole(ctx context.Context, in plan.Input, cluster drift.Cluster) (plan.Input, drift.Live, error) {
+	live, listed, partial := r.entries(ctx, cluster, in.Compares)
 	if !Usable(partial) || !live.Cluster.HasEntries() {
 		return in, live, partial
 	}
@@ -120,10 +126,10 @@ type Target struct {
 }
 
 // Part reads some principals, and what the guards need in order to decide on them.
-func (r Reader) Part(ctx context.Context, in plan.Input, target Target) (drift.Live, error) {
-	live, err := r.begin(ctx)
-	if err != nil || !live.Cluster.HasEntries() {
-		return live, err
+func (r Reader) Part(ctx context.Context, in plan.Input, cluster drift.Cluster, target Target) (drift.Live, error) {
+	live := begin(cluster)
+	if !cluster.HasEntries() {
+		return live, nil
 	}
 	if target.AllAdmins {
 		admins, err := r.Cluster.List(ctx, access.ClusterAdminPolicy.In(live.Cluster.ARN.Partition()))
@@ -202,9 +208,8 @@ func (r Reader) ReadAgain(ctx context.Context, earlier drift.Live, p access.Prin
 	}, nil
 }
 
-func (r Reader) begin(ctx context.Context) (drift.Live, error) {
-	cluster, err := r.Cluster.Describe(ctx)
-	return drift.Live{Cluster: cluster, Records: map[access.Principal]drift.Record{}, Identities: map[access.Principal]drift.Identity{}}, err
+func begin(cluster drift.Cluster) drift.Live {
+	return drift.Live{Cluster: cluster, Records: map[access.Principal]drift.Record{}, Identities: map[access.Principal]drift.Identity{}}
 }
 
 // keepEarly keeps what IAM said while the entries were read, which saves a call's wait. An answer about a principal

@@ -1,0 +1,160 @@
+package timeline_test
+
+import (
+	"cmp"
+	"fmt"
+	"strconv"
+	"strings"
+	"testing"
+	"time"
+
+	"eksdrift/internal/decide/timeline"
+	"eksdrift/internal/model/access"
+	"eksdrift/internal/model/drift"
+	"eksdrift/internal/sim/unit"
+)
+
+var noon = time.Date(2026, 3, 2, 12, 0, 0, 0, time.UTC)
+
+// run is one run, so many seconds after noon.
+type run struct {
+	at int
+	// calls arrive now. Each is "WHO SECOND WIDTH", with ? for a record without parameters. The update's id is WHO, unless that is "noid".
+	calls []string
+	// underWay and failed name updates. Every other has ended.
+	underWay, failed access.UpdateID
+	// live is empty if the gate is not read.
+	live  drift.Value
+	blind bool
+	// want has each step as "BEFORE>AFTER WHO".
+	want []string
+}
+
+func second(n int) time.Time { return noon.Add(time.Duration(n) * time.Second) }
+
+func callOf(text string) access.Change {
+	fields := strings.Fields(text)
+	at, _ := strconv.Atoi(fields[1])
+	call := access.Change{Time: second(at), Actor: access.Actor{ARN: fields[0]}, Update: access.UpdateID(strings.TrimPrefix(fields[0], "noid"))}
+	if width, err := strconv.Atoi(fields[2]); err == nil {
+		call.Sets = unit.SetGate(width)
+	}
+	return call
+}
+
+func (r run) play(t *timeline.Timeline) (steps []string) {
+	for _, call := range r.calls {
+		t.Add(callOf(call))
+	}
+	t.Follow(func(id access.UpdateID) access.UpdateStatus {
+		switch {
+		case cmp.Or(id, "noid") == r.underWay:
+			return access.UpdateUnderWay
+		case id != "" && id == r.failed:
+			return access.UpdateFailed
+		}
+		return access.UpdateEnded
+	}, second(r.at))
+	look := timeline.Look{Now: second(r.at), Blind: r.blind, Apply: unit.Gates{}.Apply}
+	if r.live != "" {
+		look.Live = &r.live
+	}
+	for _, step := range t.Advance(look) {
+		text := fmt.Sprintf("%s>%s %s", step.Before, step.After, cmp.Or(drift.CausedBy(step.Call).Author(), "unknown"))
+		if step.Repeat {
+			text += " again"
+		}
+		if step.Past {
+			text += " earlier"
+		}
+		steps = append(steps, text)
+	}
+	return steps
+}
+
+// In each case the gate has had the width 1 for an hour.
+func TestWhoChangedAThingFromWhatToWhat(t *testing.T) {
+	type s = []string
+	for name, runs := range map[string][]run{
+		"a change counts once it shows, even before its update ends": {
+			{at: 10, calls: s{"ann 0 5"}, underWay: "ann", live: "1"},
+			{at: 70, underWay: "ann", live: "5", want: s{"1>5 ann"}},
+			{at: 130, live: "5"},
+		},
+		"a read may trail the update's end": {
+			{at: 100, calls: s{"ann 0 5"}, live: "1"}, {at: 130, live: "5", want: s{"1>5 ann"}},
+		},
+		"a failed update is no change": {{at: 100, calls: s{"ann 0 5"}, failed: "ann", live: "1"}, {at: 200, live: "1"}},
+		"a call that repeats what is set is no change, and explains no later one": {
+			{at: 100, calls: s{"ann 0 1"}, live: "1"}, {at: 200, live: "5", want: s{"1>5 unknown"}}, {at: 300, live: "5"},
+		},
+		"two updates in a row have their own actors": {
+			{at: 400, calls: s{"bob 200 9", "ann 0 5"}, live: "9", want: s{"1>5 ann", "5>9 bob"}},
+		},
+		"a change that is undone between reads is seen": {
+			{at: 400, calls: s{"ann 0 5", "bob 200 1"}, live: "1", want: s{"1>5 ann", "5>1 bob"}},
+		},
+		"so it is if the events come in the wrong order": {
+			{at: 400, calls: s{"bob 200 1"}, live: "1"}, {at: 500, calls: s{"ann 0 5"}, live: "1", want: s{"1>5 ann", "5>1 bob"}},
+		},
+		"so it is if the event that undoes it is lost": {
+			{at: 400, calls: s{"ann 0 5"}, live: "1"}, {at: 430, live: "1", want: s{"1>5 ann", "5>1 unknown"}},
+		},
+		"a call is not blamed for more than it set": {
+			{at: 400, calls: s{"ann 0 5"}, live: "9", want: s{"1>5 ann", "5>9 unknown"}},
+		},
+		"an event that comes after a later change is judged on the value of its time": {
+			{at: 400, calls: s{"bob 200 0"}, live: "0", want: s{"1>0 bob"}}, {at: 500, calls: s{"ann 0 5"}, live: "0"},
+			{at: 530, live: "0", want: s{"1>5 ann earlier"}},
+		},
+		"a late event explains a change that was read": {
+			{at: 100, live: "5", want: s{"1>5 unknown"}}, {at: 200, calls: s{"ann 0 5"}, live: "5", want: s{"1>5 ann again"}}, {at: 300, live: "5"},
+		},
+		"an update that began before the last read may yet take effect": {
+			{at: 100, live: "5", want: s{"1>5 unknown"}},
+			{at: 110, calls: s{"bob 95 9"}, underWay: "bob", live: "5"},
+			{at: 200, live: "9", want: s{"5>9 bob"}},
+		},
+		"a read that goes back at once is stale": {
+			{at: 100, calls: s{"ann 0 5"}, live: "5", want: s{"1>5 ann"}}, {at: 110, live: "1"}, {at: 130, live: "1", want: s{"5>1 unknown"}},
+		},
+		"a record without parameters explains the next change": {
+			{at: 10, calls: s{"ann 0 ?"}, underWay: "ann", live: "1"}, {at: 100, live: "5", want: s{"1>5 ann"}},
+			{at: 200, live: "9", want: s{"5>9 unknown"}},
+		},
+		"it does not explain one of an hour later": {
+			{at: 100, calls: s{"ann 0 ?"}, live: "1"}, {at: 3700, live: "5", want: s{"1>5 unknown"}},
+		},
+		"a call that ended in a server error counts only if it shows": {
+			{at: 10, calls: s{"noid 0 5"}, underWay: "noid", live: "1"}, {at: 700, live: "1"}, {at: 800, live: "1"},
+		},
+		"without a read, an update is waited for": {{at: 100, calls: s{"ann 0 5"}, underWay: "ann"}},
+		"unless no read is to be expected":        {{at: 100, calls: s{"ann 0 5"}, underWay: "ann", blind: true, want: s{"1>5 ann"}}},
+	} {
+		t.Run(name, func(t *testing.T) {
+			line := timeline.Timeline{Value: "1", Made: second(-3600)}
+			for _, r := range runs {
+				unit.Equal(t, fmt.Sprint("steps at ", r.at), r.play(&line), r.want)
+			}
+		})
+	}
+}
+
+func TestWhenAThingIsReadAgain(t *testing.T) {
+	line := timeline.Timeline{Value: "1"}
+	for _, c := range []struct {
+		why  string
+		run  run
+		soon bool
+	}{
+		{"nothing has happened", run{at: 0, live: "1"}, false},
+		{"an update is under way", run{at: 10, calls: []string{"ann 0 1"}, underWay: "ann", live: "1"}, true},
+		{"it has just ended", run{at: 100, live: "1"}, true},
+		{"reads have had their time", run{at: 130, live: "1"}, false},
+		{"the value has just changed", run{at: 200, live: "2"}, true},
+	} {
+		c.run.play(&line)
+		unit.Equal(t, c.why, line.NextRead(second(c.run.at)).Equal(second(c.run.at+30)), c.soon)
+		unit.Equal(t, c.why+": calls under way", len(line.UnderWay()) > 0, c.run.underWay != "")
+	}
+}

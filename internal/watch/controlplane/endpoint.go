@@ -1,0 +1,92 @@
+package controlplane
+
+import (
+	"fmt"
+	"strings"
+
+	"eksdrift/internal/model/access"
+	"eksdrift/internal/model/drift"
+)
+
+// weakensEndpoint reports whether a change admits addresses, or turns private access off, beyond what is declared.
+func weakensEndpoint(want access.EndpointSpec, before, after access.Endpoint) bool {
+	allowed := target(want, before, after)
+	return !allowed.Blocks.Covers(after.Blocks.Without(before.Blocks)) || (before.Private && !after.Private && allowed.Private)
+}
+
+// target returns the endpoint to go back to: what is declared, and otherwise what there was before.
+func target(want access.EndpointSpec, before, live access.Endpoint) access.Endpoint {
+	if !before.Public {
+		// A declaration that opens the endpoint and names no blocks allows any.
+		before.Blocks = live.Blocks
+	}
+	e := want.Over(before)
+	switch {
+	case e.Public || e.Private:
+	case want.Private == nil:
+		// EKS refuses an endpoint that is neither public nor private.
+		e.Private = true
+	default:
+		want.Public = new(true)
+		e = want.Over(live)
+	}
+	return e
+}
+
+func endpointDifference(want access.EndpointSpec, before, live access.Endpoint) difference {
+	to := target(want, before, live)
+	d := difference{severity: drift.Warning, desired: want.String(), remedy: "set the endpoint to " + to.String()}
+	opened, closed := live.Blocks.Without(to.Blocks), to.Blocks.Without(live.Blocks)
+	var faults, warnings []string
+	switch {
+	case live.Blocks.Covers(access.Internet()) && !to.Blocks.Covers(access.Internet()):
+		faults = append(faults, "is open to the whole internet")
+	case len(opened) > 0 && !to.Public:
+		faults = append(faults, "is public")
+	case len(opened) > 0:
+		faults = append(faults, "is also open to "+someOf(opened))
+	case len(closed) > 0 && !live.Public:
+		faults = append(faults, "is not public")
+	case len(closed) > 0:
+		faults = append(faults, "is closed to "+someOf(closed))
+	}
+	if live.Private != to.Private {
+		faults = append(faults, "has private access "+access.OnOff(live.Private))
+	}
+	d.summary = "the endpoint " + strings.Join(faults, ", and ")
+
+	switch {
+	case live.Public && !to.Public:
+		warnings = append(warnings, "This cuts off everyone outside the VPC and its connected networks, you included, and hybrid nodes "+
+			"that use the public address.")
+	case len(opened) > 0:
+		warnings = append(warnings, "This cuts off everyone who comes from the addresses that it takes out.")
+	}
+	switch {
+	case to.Private && !live.Private:
+		warnings = append(warnings, "Callers in the VPC then use the private endpoint, which needs the VPC's DNS and port 443 in the "+
+			"cluster's security group.")
+	case !to.Private && !to.Blocks.Covers(access.Internet()) && (live.Private || len(opened) > 0):
+		warnings = append(warnings, "Without private access, nodes and Fargate pods are cut off unless their NAT address is in the blocks.")
+	}
+	d.warning = strings.Join(warnings, " ")
+	if len(opened) > 0 {
+		d.severity = drift.Critical
+	}
+	// EKS's behaviour on a field that is left out is not documented, so the command sets them all.
+	config := fmt.Sprintf("endpointPublicAccess=%t,endpointPrivateAccess=%t", to.Public, to.Private)
+	if to.Public {
+		config += ",publicAccessCidrs=" + strings.Join(to.Blocks.Texts(), ",")
+	}
+	d.flags = []string{"--resources-vpc-config", config}
+	return d
+}
+
+// someOf names the first few blocks. What one block adds to another can take dozens to write.
+func someOf(blocks access.Blocks) string {
+	const few = 3
+	if len(blocks) > few {
+		return fmt.Sprintf("%s and %d more blocks", blocks[:few-1], len(blocks)-few+1)
+	}
+	return blocks.String()
+}
