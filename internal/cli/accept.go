@@ -126,7 +126,12 @@ func acceptablePlane(kinds []drift.Kind, lasts time.Duration) acceptable {
 			order:  func(a order.Author) order.Order { return a.EndThingAcceptance(kinds) },
 		},
 		commit: func(stored desired.Stored, shown reconcile.Preview) (edit.Edit, error) {
-			return edit.OfControlPlane(stored, shown.Decision.AcceptedPlane(shown.Live.Cluster.Configuration, oidc.Providers(shown.Live)))
+			declared, err := stored.State()
+			if err != nil {
+				return edit.Edit{}, err
+			}
+			accepted := shown.Decision.AcceptedPlane(declared.ControlPlane, shown.Live.Cluster.Configuration, oidc.Providers(shown.Live))
+			return edit.OfControlPlane(stored, accepted)
 		},
 	}
 }

@@ -31,7 +31,7 @@ func scriptCommands(ctx context.Context) map[string]func(*testscript.TestScript,
 		"sandbox": script.start, "cli": script.cli, "cluster": script.cluster, "entry": script.entry, "owner": script.owner,
 		"edit": script.edit, "iam": script.iam, "settle": script.settle, "advance": script.advance, "idle": script.idle,
 		"alerts": script.alerts, "deny": script.deny, "calls": script.calls, "writes": script.writes, "fill": script.fill,
-		"vanish": script.vanish,
+		"vanish": script.vanish, "plane": script.plane,
 	} {
 		commands[name] = func(ts *testscript.TestScript, negated bool, args []string) {
 			if negated {
@@ -227,6 +227,16 @@ func (s script) edit(args []string) {
 	default:
 		s.ts.Fatalf("there is no edit %q", args[1])
 	}
+}
+
+// plane is `plane CLUSTER open|close|provider`. It changes the control plane from the console.
+func (s script) plane(args []string) {
+	console := s.Console(access.ClusterARN(s.clusterARN(args[0])))
+	if args[1] == "provider" {
+		s.ts.Check(console.AssociateProvider(s.ctx, access.Provider{Name: "<b>corp</b>", IssuerURL: "https://id.example.com", ClientID: "eks"}))
+		return
+	}
+	s.ts.Check(console.SetEndpoint(s.ctx, access.NewEndpoint(args[1] == "open", true, nil).Spec()))
 }
 
 // iam is `iam ensure|recreate|delete PRINCIPAL`.

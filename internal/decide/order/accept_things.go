@@ -10,6 +10,7 @@ import (
 	"eksdrift/internal/decide/alert"
 	"eksdrift/internal/model/access"
 	"eksdrift/internal/model/control"
+	"eksdrift/internal/model/desired"
 	"eksdrift/internal/model/drift"
 )
 
@@ -77,8 +78,9 @@ func listThings(things []control.ThingOverride, word func(control.ThingOverride)
 	return strings.Join(words, " and ")
 }
 
-// AcceptedPlane returns the keys of a live control plane that the decision accepts.
-func (d Decision) AcceptedPlane(live access.Configuration, providers []access.Provider) (plane access.ControlPlane) {
+// AcceptedPlane returns the declared keys that the decision accepts, with their live values.
+func (d Decision) AcceptedPlane(declared access.ControlPlane, live access.Configuration, providers []access.Provider) access.ControlPlane {
+	var plane access.ControlPlane
 	accepts := func(kind drift.Kind) bool {
 		return slices.ContainsFunc(d.Things, func(o control.ThingOverride) bool { return o.Kind == kind })
 	}
@@ -95,5 +97,5 @@ func (d Decision) AcceptedPlane(live access.Configuration, providers []access.Pr
 	if accepts(drift.OIDCProvider) {
 		plane.Providers = providers
 	}
-	return plane
+	return desired.PlanePart(plane, desired.PlaneKeys(declared)...)
 }

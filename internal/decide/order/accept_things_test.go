@@ -49,11 +49,14 @@ func TestAcceptingAThing(t *testing.T) {
 func TestOnlyTheAcceptedKeysAreToBeCommitted(t *testing.T) {
 	live := access.Configuration{Endpoint: access.NewEndpoint(true, false, nil)}
 	providers := []access.Provider{{Name: "corp"}}
+	declared := access.ControlPlane{
+		Endpoint: access.EndpointSpec{Public: new(false)}, Logging: access.LogTypes(), DeletionProtection: new(true), Providers: []access.Provider{},
+	}
 	for kind, want := range map[drift.Kind]access.ControlPlane{
-		drift.EndpointAccess: {Endpoint: live.Endpoint.Spec()}, drift.Logging: {Logging: []access.LogType{}},
+		drift.EndpointAccess: {Endpoint: access.EndpointSpec{Public: new(true)}}, drift.Logging: {Logging: []access.LogType{}},
 		drift.DeletionProtection: {DeletionProtection: new(false)}, drift.OIDCProvider: {Providers: providers},
 	} {
 		d := order.Decision{Things: []control.ThingOverride{{Key: drift.Key{Kind: kind}}}}
-		unit.Equal(t, string(kind), d.AcceptedPlane(live, providers), want)
+		unit.Equal(t, string(kind), d.AcceptedPlane(declared, live, providers), want)
 	}
 }

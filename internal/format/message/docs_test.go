@@ -37,3 +37,12 @@ func TestTheDocumentedJSONIsTheDocumentedEmail(t *testing.T) {
 		}
 	}
 }
+
+func TestTheDocumentedAlertAboutAnEndpointIsTheRealOne(t *testing.T) {
+	page, err := os.ReadFile("../../../docs/control-plane.md")
+	must(t, err)
+	email, _, _ := strings.Cut(openedEndpoint().Text(), "\nMessage ")
+	if !strings.Contains(string(page), email) {
+		t.Errorf("docs/control-plane.md should show\n%s", email)
+	}
+}

@@ -25,10 +25,13 @@ import (
 	"eksdrift/internal/format/message"
 	"eksdrift/internal/model/access"
 	"eksdrift/internal/model/control"
+	"eksdrift/internal/model/desired"
 	"eksdrift/internal/model/drift"
 	"eksdrift/internal/model/journal"
 	"eksdrift/internal/sim/sandbox"
 	. "eksdrift/internal/sim/scene"
+	"eksdrift/internal/watch"
+	"eksdrift/internal/watch/controlplane"
 )
 
 var rewrite = flag.Bool("update", false, "rewrite the golden files")
@@ -73,6 +76,18 @@ func resolved(u alert.Update) alert.Update {
 
 func of(updates ...alert.Update) message.Message {
 	return message.OfUpdates(drift.Cluster{ARN: Prod, AuthMode: access.AuthAPI}, updates, now())
+}
+
+// openedEndpoint is what on-call is told when a developer opens an endpoint that is declared private.
+func openedEndpoint() message.Message {
+	private, open := access.NewEndpoint(false, true, nil), access.NewEndpoint(true, true, nil)
+	declared := desired.State{ControlPlane: access.ControlPlane{Endpoint: private.Spec()}}
+	u := opened(entry(Dev, Edit), nil)
+	u.Finding = *controlplane.New(plan.Input{Stored: desired.Stored{Cluster: Prod}, Desired: declared}).Compare(
+		drift.Key{Kind: drift.EndpointAccess}, watch.Encode(&controlplane.State{Endpoint: &private}), watch.Encode(&controlplane.State{Endpoint: &open}))
+	u.Guard, u.Reason, u.Cause.Change.Call = guard.Manual, drift.NeverWritten, access.UpdateCluster
+	u.Cause.Change.Sets = &access.Update{Endpoint: open.Spec()}
+	return of(u)
 }
 
 func hostileRun() message.Message {
@@ -187,6 +202,7 @@ func TestEveryFormatIsAsItsGoldenFile(t *testing.T) {
 	for name, message := range map[string]message.Message{
 		"repaired":      of(repaired(entry(Dev, Edit, "web"), entry(Dev, Edit).Bare())),
 		"new-admin":     of(admin),
+		"endpoint":      openedEndpoint(),
 		"resolved":      of(resolved(admin)),
 		"node-restored": of(repaired(node, nil)),
 		"hostile":       hostileRun(),

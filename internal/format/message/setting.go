@@ -41,7 +41,7 @@ func (p *page) setting(s drift.Setting) {
 func remedyWarnings(u alert.Update) (warnings []string) {
 	for _, remedy := range u.Setting.Remedies {
 		if remedy.Warning != "" {
-			warnings = append(warnings, "Before you run the command: "+remedy.Warning)
+			warnings = append(warnings, remedy.Warning)
 		}
 	}
 	return warnings

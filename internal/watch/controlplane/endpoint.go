@@ -35,7 +35,7 @@ func target(want access.EndpointSpec, before, live access.Endpoint) access.Endpo
 
 func endpointDifference(want access.EndpointSpec, before, live access.Endpoint) difference {
 	to := target(want, before, live)
-	d := difference{severity: drift.Warning, desired: want.String(), remedy: "set the endpoint to " + to.String()}
+	d := difference{severity: drift.Warning, desired: want.String(), remedy: "put the endpoint back"}
 	opened, closed := live.Blocks.Without(to.Blocks), to.Blocks.Without(live.Blocks)
 	var faults, warnings []string
 	switch {
@@ -57,15 +57,13 @@ func endpointDifference(want access.EndpointSpec, before, live access.Endpoint) 
 
 	switch {
 	case live.Public && !to.Public:
-		warnings = append(warnings, "This cuts off everyone outside the VPC and its connected networks, you included, and hybrid nodes "+
-			"that use the public address.")
+		warnings = append(warnings, "The command cuts off everyone outside the VPC and its connected networks, which may be you or hybrid nodes.")
 	case len(opened) > 0:
-		warnings = append(warnings, "This cuts off everyone who comes from the addresses that it takes out.")
+		warnings = append(warnings, "The command cuts off everyone who comes from the addresses that it takes out.")
 	}
 	switch {
 	case to.Private && !live.Private:
-		warnings = append(warnings, "Callers in the VPC then use the private endpoint, which needs the VPC's DNS and port 443 in the "+
-			"cluster's security group.")
+		warnings = append(warnings, "Callers in the VPC then need its DNS, and port 443 in the cluster's security group.")
 	case !to.Private && !to.Blocks.Covers(access.Internet()) && (live.Private || len(opened) > 0):
 		warnings = append(warnings, "Without private access, nodes and Fargate pods are cut off unless their NAT address is in the blocks.")
 	}

@@ -136,14 +136,14 @@ func (k kind) finding(key drift.Key, before, live, to *access.Provider) drift.Fi
 
 func (k kind) disassociate(p access.Provider) drift.Remedy {
 	name, _ := json.Marshal(p.Name) // A string always encodes.
-	return watch.Remedy(k.cluster, "remove the provider", "This cuts off everyone who signs in through that provider.",
+	return watch.Remedy(k.cluster, "remove the provider", "The command cuts off everyone who signs in through that provider.",
 		"disassociate-identity-provider-config", "--cluster-name", k.cluster.Name(),
 		"--identity-provider-config", fmt.Sprintf(`{"type":"oidc","name":%s}`, name))
 }
 
 // associate adds a provider, with its claims if it is the one that was there before.
 func (k kind) associate(p access.Provider, before *access.Provider, replaces bool) drift.Remedy {
-	does, warning := "add the provider", "Its claims and prefixes are not declared, so add those that its users need to this command."
+	does, warning := "add the provider", "Its claims and prefixes are not declared, so add those that its users need to the command."
 	if same(before, &p) {
 		p, warning = *before, ""
 	}
