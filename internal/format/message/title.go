@@ -94,7 +94,8 @@ func (i Item) repair() string {
 		return fmt.Sprintf("removed %s from %s", policy, name)
 	case drift.UndeclaredEntry:
 		return "removed the access entry of " + name
-	case drift.TypeChanged, drift.AuthenticationMode, drift.PrincipalGone, drift.PrincipalRecreated, drift.NoAdmin:
+	case drift.TypeChanged, drift.AuthenticationMode, drift.PrincipalGone, drift.PrincipalRecreated, drift.NoAdmin,
+		drift.EndpointAccess, drift.Logging, drift.DeletionProtection, drift.OIDCProvider:
 	}
 	return "repaired: " + i.about()
 }
@@ -128,7 +129,7 @@ func done(step drift.Step) string {
 		return fmt.Sprintf("disassociated %s", step.Policy.Name())
 	case access.AssociatePolicy:
 		return fmt.Sprintf("associated %s (%s)", step.Policy.Name(), step.Scope)
-	case access.UpdateCluster, access.CreateCluster, access.DeleteCluster:
+	case access.UpdateCluster, access.CreateCluster, access.DeleteCluster, access.AssociateProvider, access.DisassociateProvider:
 	}
 	return "called " + string(step.Call)
 }

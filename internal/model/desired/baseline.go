@@ -111,6 +111,7 @@ func (s Stored) stateOfCluster() (State, error) {
 	for _, baseline := range s.activeBaselines() {
 		state.Settings = state.Settings.withBaseline(baseline.Pointer.Settings)
 	}
+	state.ControlPlane, _ = mergePlanes(own, s.activeBaselines()...) // merge has reported any conflict.
 	state.Settings = state.Settings.inAccount(s.Cluster.Account())
 	return state, err
 }

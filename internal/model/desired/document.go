@@ -46,7 +46,11 @@ type Document struct {
 	Origin  Origin
 	// Settings is nil in a document that leaves the stored ones as they are.
 	Settings *Settings
-	Entries  []Declaration
+	// ControlPlane belongs to the source, as its entries do.
+	ControlPlane access.ControlPlane
+	Entries      []Declaration
+	// OmitsEntries is set on a baseline whose file has no key `entries`. It is not stored.
+	OmitsEntries bool
 }
 
 // Declaration is an entry as it was written: what it omits is empty, since defaults apply

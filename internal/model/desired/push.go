@@ -45,8 +45,22 @@ func (c Change) IsEmpty() bool {
 	return len(c.Revised) == 0 && len(c.Forgotten) == 0 && len(c.Settings()) == 0
 }
 
-// Settings describes, one line each, the settings in effect that change.
-func (c Change) Settings() []string { return c.Before.Settings.Changes(c.After.Settings) }
+// Settings describes, one line each, the settings in effect and the keys of the control plane that change.
+func (c Change) Settings() []string {
+	return append(c.Before.Settings.Changes(c.After.Settings), PlaneChanges(c.Before.ControlPlane, c.After.ControlPlane)...)
+}
+
+// ChangesSettings reports whether a setting in effect changes. The control plane is none, and decides no write.
+func (c Change) ChangesSettings() bool { return len(c.Before.Settings.Changes(c.After.Settings)) > 0 }
+
+// OnlyControlPlane reports whether the push leaves a cluster with sources that declare a control plane and no entry. Whoever
+// wrote those may not expect that the cluster's entries are compared too.
+func (c Change) OnlyControlPlane() bool {
+	documents := c.Next.Documents
+	return !c.Next.Cluster.IsPattern() && !c.IsEmpty() &&
+		slices.ContainsFunc(documents, func(d Document) bool { return !d.ControlPlane.IsZero() }) &&
+		!slices.ContainsFunc(documents, func(d Document) bool { return len(d.Entries) > 0 })
+}
 
 // Dropped lists the principals that are no longer declared at all.
 func (c Change) Dropped() []access.Principal {
@@ -69,6 +83,9 @@ func (c Change) Lines() []string {
 		lines = append(lines, fmt.Sprintf("source %s is forgotten", name))
 	}
 	lines = append(lines, c.Settings()...)
+	if c.OnlyControlPlane() {
+		lines = append(lines, "the cluster's own sources declare no entry, so every entry that no baseline declares is drift")
+	}
 	for _, e := range c.Entries {
 		switch {
 		case e.Before == nil:
@@ -134,7 +151,11 @@ func (c *Change) replaceSources(s Stored, push Push) error {
 	for _, doc := range push.Documents {
 		revision := pointer.Sources[doc.Source]
 		old, existed := documents[doc.Source]
-		if existed && sameContent(old.withoutYielded(s.Pointer.Yielded), doc) {
+		if doc.OmitsEntries && len(old.Entries) > 0 {
+			return fmt.Errorf("source %s declares entries, and the file has no `entries`; check that the file is whole, "+
+				"give the control plane a `source` of its own, or write `entries: []` to drop them", doc.Source)
+		}
+		if existed && sameEntries(old.withoutYielded(s.Pointer.Yielded), doc) {
 			// pull prints a snapshot without its yielded principals, and pushing that back must not count as a change.
 			doc.Entries = old.Entries
 		}
@@ -146,7 +167,7 @@ func (c *Change) replaceSources(s Stored, push Push) error {
 			pointer.LastRevision++
 			revision = Revision{
 				Source: doc.Source, Number: pointer.LastRevision, Origin: doc.Origin, Entries: len(doc.Entries),
-				Author: push.Author, Created: push.Time,
+				Author: push.Author, Created: push.Time, ControlPlane: PlaneKeys(doc.ControlPlane),
 			}
 			if doc.Settings != nil {
 				revision.Replaced, settings = settings, doc.Settings
@@ -179,6 +200,10 @@ func sameSettings(a, b Settings) bool {
 }
 
 func sameContent(a, b Document) bool {
+	return sameEntries(a, b) && len(PlaneChanges(a.ControlPlane, b.ControlPlane)) == 0
+}
+
+func sameEntries(a, b Document) bool {
 	return a.Origin == b.Origin && slices.EqualFunc(a.Entries, b.Entries, func(x, y Declaration) bool {
 		return x.BreakGlass == y.BreakGlass && x.Type == y.Type && x.Username == y.Username && x.Normal().Equal(y.Normal())
 	})

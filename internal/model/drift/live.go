@@ -28,6 +28,8 @@ type Cluster struct {
 	Status   Status            `json:"status"`
 	AuthMode access.AuthMode   `json:"authenticationMode"`
 	Created  time.Time         `json:"created"`
+	// Configuration is zero in what an earlier release stored.
+	Configuration access.Configuration `json:"configuration,omitzero"`
 	// AutoModeRole is the cluster's own role and AutoNodeRole its nodes', under Auto Mode.
 	AutoModeRole access.Principal `json:"autoModeRole,omitempty"`
 	AutoNodeRole access.Principal `json:"autoNodeRole,omitempty"`
@@ -59,7 +61,7 @@ type Record struct {
 	PoliciesHidden bool `json:"policiesHidden,omitempty"`
 }
 
-// Live is what was read of a cluster. A failed read yields the zero Live.
+// Live is what was read of a cluster. A failed read yields nothing but Surveys.
 type Live struct {
 	Cluster Cluster `json:"cluster"`
 	// Whole is set when every entry was read, and AllAdmins when at least every admin's was.
@@ -69,6 +71,8 @@ type Live struct {
 	Records    map[access.Principal]Record   `json:"records"`
 	Owners     map[access.Principal]Owner    `json:"owners,omitempty"`
 	Identities map[access.Principal]Identity `json:"-"`
+	// Surveys holds the other kinds of thing, which may have been read even if the entries were not.
+	Surveys []Survey `json:"surveys,omitempty"`
 }
 
 // Described reports whether the read got as far as the cluster itself.
