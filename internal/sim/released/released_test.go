@@ -1,5 +1,5 @@
-// Package released_test opens what the released version stored, with today's code. The files in
-// testdata/format1 were written by ec527eb, and must never be edited.
+// Package released_test opens what the released version stored, with today's code, and runs today's code under
+// that version's policies. The files in testdata are ec527eb's or were written by it, and must never be edited.
 package released_test
 
 import (
