@@ -22,6 +22,9 @@ const declared = `apiVersion: eksdrift/v1
 cluster: arn:aws:eks:eu-west-1:111122223333:cluster/prod
 settings:
   mode: repair
+controlPlane:
+  endpoint: {public: true, private: true, publicCidrs: [` + office + `]}
+  logging: [audit, authenticator]
 entries:
   - principal: arn:aws:iam::111122223333:role/platform-admin
     breakGlass: true
@@ -42,7 +45,7 @@ func newDemo() *cobra.Command {
 	var report string
 	cmd := &cobra.Command{
 		Use:   "demo",
-		Short: "Show five kinds of drift, and what eksdrift does about each",
+		Short: "Show seven kinds of drift, and what eksdrift does about each",
 		Args:  cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
 			return runDemo(cmd.Context(), sandbox.Options{Parameters: map[string]string{"MaxMode": "repair"}}, report, cmd.OutOrStdout())
@@ -141,7 +144,7 @@ func (d *demo) role(name string) access.Principal { return access.Principal(d.Ro
 
 // access describes the cluster from the simulator's own state, not from eksdrift's reading of it.
 func (d *demo) access() []string {
-	var lines []string
+	lines := []string{fmt.Sprintf("%+v", d.prod.Plane())}
 	for _, e := range d.prod.Entries() {
 		lines = append(lines, fmt.Sprintf("%s %s %s %v", e.Principal, e.Type, e.Username, e.Groups))
 		for _, a := range e.Policies {

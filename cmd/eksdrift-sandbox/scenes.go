@@ -3,9 +3,12 @@ package main
 import (
 	"context"
 	"errors"
+	"net/netip"
+	"slices"
 	"time"
 
 	"eksdrift/internal/model/access"
+	"eksdrift/internal/sim/ekssim"
 )
 
 // scene is something that a person does, and what must follow.
@@ -67,7 +70,20 @@ func (d *demo) scenes() []scene {
 		act:   func(ctx context.Context) error { return console.SetAuthMode(ctx, access.AuthAPI) },
 		told:  "noticed authentication-mode", check: d.expectRightAccess,
 	}, {
-		title: "6. An event is lost",
+		title: "6. The endpoint is opened to the internet",
+		story: "To work from home, a developer lets every address reach the API server. EKS takes minutes over that.",
+		act: func(ctx context.Context) error {
+			return console.SetEndpoint(ctx, access.EndpointSpec{Blocks: access.Internet()})
+		},
+		wait: ekssim.EndpointDuration, told: "open endpoint-access", check: d.expectOpenEndpoint,
+	}, {
+		story: "On-call puts the office's block back, as the alert's command does.",
+		act: func(ctx context.Context) error {
+			return oncall.SetEndpoint(ctx, access.NewEndpoint(true, true, access.NewBlocks(netip.MustParsePrefix(office))).Spec())
+		},
+		wait: ekssim.EndpointDuration, told: "resolved endpoint-access", check: d.expectRightAccess,
+	}, {
+		title: "7. An event is lost",
 		story: "The role oncall loses its policy, and CloudTrail's event never arrives. The hourly audit finds it.",
 		act: func(ctx context.Context) error {
 			defer d.TakeEvents()
@@ -93,6 +109,14 @@ func (d *demo) play(ctx context.Context, s scene) error {
 		return err
 	}
 	return s.check()
+}
+
+func (d *demo) expectOpenEndpoint() error {
+	if !slices.Equal(d.prod.Plane().Endpoint.Blocks, access.Internet().Texts()) {
+		return errors.New("eksdrift changed the endpoint")
+	}
+	d.checked("The endpoint is still open: closing it can lock people and nodes out, so a person decides.")
+	return nil
 }
 
 func (d *demo) expectKept(p access.Principal) error {

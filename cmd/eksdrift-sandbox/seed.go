@@ -7,10 +7,17 @@ import (
 	"eksdrift/internal/sim/snssim"
 )
 
+// office is the one block from which prod's endpoint can be reached.
+const office = "198.51.100.0/24"
+
 // seedProd makes the cluster prod as a platform team might have it: people, a pipeline, nodes
 // that are declared and nodes that are EKS's to manage. The role contractor has no entry.
 func seedProd(s *sandbox.Sandbox, authMode access.AuthMode) *ekssim.Cluster {
 	prod := s.EKS.AddCluster(ekssim.Spec{ARN: s.ClusterARN("prod"), AuthenticationMode: string(authMode), Creator: s.RoleARN("terraform-ci")})
+	prod.SetPlane(ekssim.Plane{
+		Endpoint: ekssim.Endpoint{Public: true, Private: true, Blocks: []string{office}}, Logs: []string{"audit", "authenticator"},
+		DeletionProtection: true,
+	})
 	prod.PutNodeGroup(ekssim.NodeGroup{Name: "system", Role: s.RoleARN("prod-system-nodes")})
 	prod.PutEntry(
 		ekssim.Entry{Principal: s.RoleARN("platform-admin"), Policies: []ekssim.Association{ekssim.Policy("AmazonEKSClusterAdminPolicy")}},
