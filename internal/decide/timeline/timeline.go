@@ -36,6 +36,9 @@ type Call struct {
 	Ended time.Time `json:"ended,omitzero"`
 }
 
+// confirmed reports whether EKS is known to have taken the call. A record without an update's id may be of a server error.
+func (c Call) confirmed() bool { return c.Sets == nil || c.Update != "" }
+
 // Step is one change of a thing.
 type Step struct {
 	Before, After drift.Value
@@ -66,7 +69,7 @@ func (t *Timeline) Add(call access.Change) {
 }
 
 // Follow notes which calls' updates have ended, and forgets the calls that can no longer explain a change: those whose
-// update failed or was never confirmed, and those that ended long ago.
+// update failed, and those that ended long ago.
 func (t *Timeline) Follow(status func(access.UpdateID) access.UpdateStatus, now time.Time) {
 	var calls []Call
 	for _, call := range t.Calls {
@@ -74,8 +77,7 @@ func (t *Timeline) Follow(status func(access.UpdateID) access.UpdateStatus, now 
 		if status == access.UpdateEnded && call.Ended.IsZero() {
 			call.Ended = now
 		}
-		unconfirmed := call.Sets != nil && call.Update == "" && !call.Ended.IsZero()
-		if status != access.UpdateFailed && !unconfirmed && (call.Ended.IsZero() || now.Sub(call.Ended) < timing.QuietHold) {
+		if status != access.UpdateFailed && (call.Ended.IsZero() || now.Sub(call.Ended) < timing.QuietHold) {
 			calls = append(calls, call)
 		}
 	}
@@ -90,7 +92,8 @@ func (t *Timeline) Advance(look Look) (steps []Step) {
 	for i, call := range calls {
 		// A later call proves that this one has ended. Otherwise a read that shows no change gets its time to catch up.
 		mayLag := look.Now.Sub(call.Ended) < timing.Lag && (look.Live == nil || *look.Live == t.Value)
-		over := i < len(calls)-1 || look.Blind || (!call.Ended.IsZero() && !mayLag)
+		ended := !call.Ended.IsZero()
+		over := i < len(calls)-1 || look.Blind || (ended && !mayLag && call.confirmed())
 		past := call.Time.Before(t.Made)
 		switch after := look.after(call, t.Value); {
 		case past && t.Unexplained && (call.Sets == nil || (after == t.Value && look.after(call, t.Earlier) != t.Earlier)):
@@ -102,6 +105,8 @@ func (t *Timeline) Advance(look Look) (steps []Step) {
 			if after := look.after(call, t.Earlier); after != t.Earlier {
 				steps = append(steps, Step{Before: t.Earlier, After: after, Call: &call.Change, Past: true})
 			}
+		case ended && !call.confirmed() && look.Live != nil:
+			// The call has had its time, and the read shows nothing of it.
 		default:
 			t.Calls = append(t.Calls, call)
 		}

@@ -35,7 +35,8 @@ func second(n int) time.Time { return noon.Add(time.Duration(n) * time.Second) }
 func callOf(text string) access.Change {
 	fields := strings.Fields(text)
 	at, _ := strconv.Atoi(fields[1])
-	call := access.Change{Time: second(at), Actor: access.Actor{ARN: fields[0]}, Update: access.UpdateID(strings.TrimPrefix(fields[0], "noid"))}
+	update := access.UpdateID(strings.TrimPrefix(fields[0], "noid"))
+	call := access.Change{Time: second(at), Actor: access.Actor{ARN: fields[0]}, Update: update}
 	if width, err := strconv.Atoi(fields[2]); err == nil {
 		call.Sets = unit.SetGate(width)
 	}
@@ -127,6 +128,9 @@ func TestWhoChangedAThingFromWhatToWhat(t *testing.T) {
 		},
 		"a call that ended in a server error counts only if it shows": {
 			{at: 10, calls: s{"noid 0 5"}, underWay: "noid", live: "1"}, {at: 700, live: "1"}, {at: 800, live: "1"},
+		},
+		"it has its actor however late the first read is": {
+			{at: 10, calls: s{"noid 0 5"}, underWay: "noid", live: "1"}, {at: 700}, {at: 800, live: "5", want: s{"1>5 noid"}},
 		},
 		"without a read, an update is waited for": {{at: 100, calls: s{"ann 0 5"}, underWay: "ann"}},
 		"unless no read is to be expected":        {{at: 100, calls: s{"ann 0 5"}, underWay: "ann", blind: true, want: s{"1>5 ann"}}},
