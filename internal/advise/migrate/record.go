@@ -55,7 +55,9 @@ func (r TableRecorder) WriteEntries(ctx context.Context, rows []Row) error {
 }
 
 func writeRows(f order.Facts, rows []Row) (order.Decision, error) {
-	decision := order.Decision{Type: alert.Migrate, Severity: drift.Warning, Summary: "migrated aws-auth mappings to access entries"}
+	decision := order.Decision{
+		Adopts: true, Type: alert.Migrate, Severity: drift.Warning, Summary: "migrated aws-auth mappings to access entries",
+	}
 	for _, row := range rows {
 		p := row.Principal
 		if _, revoked := f.Controls.Revocation(p); revoked || !f.Live.Entry(p).Equal(row.Live) {
@@ -97,7 +99,7 @@ func (r TableRecorder) Hold(ctx context.Context, principals []access.Principal) 
 
 func holdUndeclared(f order.Facts, principals []access.Principal) order.Decision {
 	decision := order.Decision{
-		Type: alert.Migrate, Severity: drift.Warning, Summary: "held the entries that a migration from aws-auth adopts",
+		Adopts: true, Type: alert.Migrate, Severity: drift.Warning, Summary: "held the entries that a migration from aws-auth adopts",
 	}
 	for _, p := range principals {
 		if f.Compares(p) && f.Ledger.Of(p).Hold == nil && len(drift.Compare(drift.Want{Entry: f.Desired.Entries[p]}, f.Live, p)) > 0 {

@@ -57,6 +57,8 @@ type Decision struct {
 	Tentative bool
 	// Holds are the principals whose entries are to be kept as the order leaves them.
 	Holds []access.Principal
+	// Adopts is set if the person answers for all that the held entries have, and not only for what the order adds.
+	Adopts bool
 	// Replaces is the principal whose entry is made anew, and Accepts the live entry that is accepted.
 	Replaces access.Principal
 	Accepts  *access.Entry
@@ -101,12 +103,15 @@ func (o Order) Decide(f Facts) (Decision, error) {
 func (o Order) LedgerAfter(f Facts, d Decision) ledger.Ledger {
 	next := f.Ledger.Clone()
 	for _, p := range d.Holds {
-		left := f.Live.Entry(p)
+		others, left := f.Live.Entry(p), f.Live.Entry(p)
+		if d.Adopts {
+			others = nil
+		}
 		for _, step := range access.Filter(d.Steps, func(s drift.Step) bool { return s.Principal == p }) {
 			left = step.Apply(left)
 		}
 		next.Hold(p, o.By, f.Now)
-		next.Vouch(f.Live.Entry(p), left, o.By, f.Now)
+		next.Vouch(others, left, o.By, f.Now)
 	}
 	if d.Replaces != "" {
 		next.BeginReplace(d.Replaces, f.Live.Identities[d.Replaces].ID, o.By)

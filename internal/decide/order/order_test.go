@@ -81,6 +81,14 @@ func TestLedgerAfter(t *testing.T) {
 	}
 }
 
+func TestOnlyAnOrderThatAdoptsAnEntryAnswersForItsEarlierAdmin(t *testing.T) {
+	f := facts(nil, entry(webDev, admin), nil)
+	for _, adopts := range []bool{true, false} {
+		next := oncall.Order(nil).LedgerAfter(f, order.Decision{Holds: []access.Principal{webDev}, Adopts: adopts})
+		unit.Equal(t, "vouched for", len(next.Of(webDev).Exposures) > 0, adopts)
+	}
+}
+
 func TestADecisionMustMatchWhatWasShown(t *testing.T) {
 	for name, c := range map[string]struct {
 		order      order.Order
