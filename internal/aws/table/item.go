@@ -50,6 +50,7 @@ const (
 	skState     = "STATE#"
 	skPointer   = skState + "pointer"
 	skControls  = skState + "controls"
+	skEnds      = skControls + "#ends"
 	skLedger    = skState + "ledger"
 	skAudit     = skState + "audit"
 	skSettings  = skState + "settings"

@@ -128,6 +128,11 @@ func (s *Store) loadOwn(ctx context.Context, cluster access.ClusterARN) (*State,
 				st.Stored.Pointer, err = unpack[desired.Pointer](ctx, s, it)
 			case skControls:
 				st.Controls, err = unpack[control.Controls](ctx, s, it)
+			case skEnds:
+				// The query returns this item after the controls.
+				var ends acceptanceEnds
+				ends, err = unpack[acceptanceEnds](ctx, s, it)
+				ends.restoreTo(st.Controls)
 			case skAudit:
 				st.Audit, err = unpack[plan.Audit](ctx, s, it)
 			default:

@@ -10,8 +10,6 @@ import (
 	"github.com/aws/aws-sdk-go-v2/feature/dynamodb/expression"
 	"github.com/aws/aws-sdk-go-v2/service/dynamodb"
 	"github.com/aws/aws-sdk-go-v2/service/dynamodb/types"
-
-	"eksdrift/internal/model/control"
 )
 
 // ErrStale means that something a transaction depended on has changed. Nothing was written.
@@ -93,11 +91,6 @@ func succeed[T any](t *Tx, old, next item, value T, failure error) item {
 func replace[T any](t *Tx, k key, tokens map[string]string, value T) {
 	it := succeed(t, item{Token: tokens[k.SK]}, newItem(k), value, ErrStale)
 	t.after = append(t.after, func(context.Context) { tokens[k.SK] = it.Token })
-}
-
-// SetControls replaces the controls, unless someone else has since they were loaded.
-func (t *Tx) SetControls(controls control.Controls) {
-	replace(t, t.key(skControls), t.state.tokens, controls)
 }
 
 // IfInputUnchanged makes the transaction fail if the cluster's sources or controls have changed.
