@@ -20,6 +20,9 @@ func (in Input) subject(p access.Principal, live drift.Live, run control.Run, la
 		Principal: p, Declared: declared, Pushed: in.Stored.PushedAt(in.Declared.Sources[p]),
 		Editor: lastPush, Allowance: in.allowance(p, run.Now),
 	}
+	if author := in.Stored.Editor(p); author != "" {
+		s.Editor = &drift.Cause{Kind: drift.PushCause, By: author}
+	}
 	if revocation, revoked := in.Controls.Revocation(p); revoked {
 		s.Ordered, s.Editor = toCases(guard.Revocation, nil, entry), nil
 		if live.Records[p].Created.Before(revocation.At) {

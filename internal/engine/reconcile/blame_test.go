@@ -6,10 +6,12 @@ import (
 	"time"
 
 	"eksdrift/internal/decide/order"
+	"eksdrift/internal/engine/push"
 	"eksdrift/internal/model/access"
 	"eksdrift/internal/model/desired"
 	"eksdrift/internal/sim/gateway"
 	. "eksdrift/internal/sim/scene"
+	"eksdrift/internal/sim/unit"
 )
 
 func TestAnAlertNamesEachPartyWithItsPart(t *testing.T) {
@@ -40,6 +42,28 @@ func TestTheResponderIsNotBlamed(t *testing.T) {
 	s.Must(responder.Delete(s.Ctx, Stranger))
 	s.React()
 	names(t, s.Told("info resolved undeclared-entry stranger"), "developer")
+}
+
+func TestOfTwoPushesBetweenRunsTheOneThatDroppedAPrincipalIsNamed(t *testing.T) {
+	s := New(t, In(desired.Alert))
+	team := Holding(Role("team-admin"), Admin)
+	s.Seed(team)
+	s.Declare("team", team)
+	s.Pass(2 * time.Minute)
+	s.Alerts()
+	for _, p := range []struct {
+		author string
+		source desired.SourceName
+	}{{"alice", "team"}, {"bob", "other"}} {
+		documents := []desired.Document{{Cluster: Prod, Source: p.source}}
+		prepared, err := s.Pusher.Prepare(s.Ctx, push.Request{Cluster: Prod, Documents: documents, Author: p.author, Force: true})
+		s.Must(err)
+		_, err = s.Pusher.Commit(s.Ctx, prepared)
+		s.Must(err, s.Clock.Sleep(s.Ctx, 5*time.Second))
+	}
+	s.Pass(2 * time.Minute)
+	alerts := s.Alerts()
+	unit.Equal(t, "who is named", alerts[len(alerts)-1].Findings[0].Cause.Author(), "alice")
 }
 
 func TestOrdersAndPipelinesAreNamed(t *testing.T) {

@@ -128,6 +128,7 @@ func (s Stored) Apply(push Push) (Change, error) {
 	}
 	change.keepBreakGlass()
 	change.compare()
+	change.noteEdits(push)
 	return change, nil
 }
 

@@ -15,5 +15,7 @@ func (s Stored) Retire(lastAlive time.Time, author string, now time.Time) (Chang
 	if len(push.Forget) > 0 && !s.Pointer.SettingsPushed.After(lastAlive) {
 		s.Pointer.Settings.Mode = Alert
 	}
-	return s.Apply(push)
+	change, err := s.Apply(push)
+	change.Next.Pointer.Edits = nil // No push is to blame for what the successor lacks.
+	return change, err
 }

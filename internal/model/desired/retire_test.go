@@ -27,11 +27,13 @@ func TestOnlySettingsPushedForASuccessorKeepTheMode(t *testing.T) {
 				}},
 				{Time: deleted.Add(time.Minute), Documents: []desired.Document{{Cluster: cluster, Source: "platform", Settings: c.settings}}},
 			} {
-				if change, err = change.Next.Apply(push); err != nil {
+				change, err = change.Next.Apply(push)
+				if err != nil {
 					t.Fatal(err)
 				}
 			}
-			if change, err = change.Next.Retire(deleted, "stack", deleted.Add(time.Hour)); err != nil {
+			change, err = change.Next.Retire(deleted, "stack", deleted.Add(time.Hour))
+			if err != nil {
 				t.Fatal(err)
 			}
 			if got := change.Next.Pointer.Settings.Mode; got != c.want {

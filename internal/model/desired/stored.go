@@ -45,6 +45,8 @@ type Pointer struct {
 	Yielded []access.Principal `json:"yielded,omitempty"`
 	// BreakGlass holds the principals whose last declaration was as break-glass.
 	BreakGlass []access.Principal `json:"breakGlass,omitempty"`
+	// Edits says which of the last pushes changed whose declaration, since several pushes can come between two runs.
+	Edits map[access.Principal]Edit `json:"edits,omitempty"`
 }
 
 // Revisions lists the current revisions, by source.
