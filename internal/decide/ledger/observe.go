@@ -21,7 +21,7 @@ type Reading struct {
 	Pushed time.Time
 	// Managed is false for a cluster without sources, where only people's orders count.
 	Managed bool
-	// Surveyed is ClusterMemory.Surveyed as it was before this read.
+	// Surveyed is ClusterMemory.Surveyed as it was before this read. It is also set for a cluster that was created under a baseline.
 	Surveyed bool
 	Controls control.Controls
 	// Deaf is the last time at which events were held up on their way.

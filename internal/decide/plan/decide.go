@@ -39,7 +39,8 @@ func Decide(in Input, events *Events, live drift.Live, run control.Run) Decision
 	// What differs, who caused it, and when may it be written?
 	reading := ledger.Reading{
 		Run: run, Live: live, Settings: in.Desired.Settings, Managed: in.Stored.Managed(), Controls: in.Controls,
-		Pushed: desired.Latest(in.Stored.Pointer.Revisions()).Pushed, Surveyed: before.Cluster.Surveyed, Deaf: in.Stack.Deaf,
+		Pushed: desired.Latest(in.Stored.Pointer.Revisions()).Pushed, Deaf: in.Stack.Deaf,
+		Surveyed: before.Cluster.Surveyed || in.bornManaged(live.Cluster, run.Now),
 	}
 	cases := next.ObserveKinds(reading, watching)
 	if live.Described() {
@@ -60,7 +61,7 @@ func Decide(in Input, events *Events, live drift.Live, run control.Run) Decision
 	return Decision{in.plan(live, verdicts), *next, needsAudit || (modeBefore != "" && modeBefore != next.Cluster.AuthMode)}
 }
 
-// observeEntries enters a read of the cluster and its entries in the input's ledger, which Decide has cloned
+// observeEntries enters a read of the cluster and its entries in the input's ledger, which Decide has cloned,
 // and returns their findings.
 func (in *Input) observeEntries(r ledger.Reading, events *Events) []guard.Case {
 	next := &in.Ledger

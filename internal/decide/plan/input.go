@@ -123,6 +123,14 @@ func (in Input) Compares(p access.Principal) bool {
 // baselineOnly reports whether the cluster is managed by baselines alone.
 func (in Input) baselineOnly() bool { return in.Stored.Managed() && !in.Stored.HasOwnSource() }
 
+// bornManaged reports whether a cluster is new, and was created under desired state that was stored already.
+// No access on such a cluster is from before eksdrift's time.
+func (in Input) bornManaged(cluster drift.Cluster, now time.Time) bool {
+	const young = 3 * time.Hour // Creation, an hour until discovery, and the first audit fit into this.
+	return now.Sub(cluster.Created) < young &&
+		slices.ContainsFunc(in.Stored.Revisions(), func(r desired.Revision) bool { return r.Created.Before(cluster.Created) })
+}
+
 // Trusts reports whether a principal is a trusted writer. A revoked principal is not.
 func (in Input) Trusts(p access.Principal) bool {
 	return in.Desired.Settings.TrustedWriters.Match(p) && !in.Controls.Revokes(p)

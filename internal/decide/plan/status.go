@@ -1,7 +1,6 @@
 package plan
 
 import (
-	"cmp"
 	"slices"
 	"time"
 
@@ -55,18 +54,14 @@ func (in Input) LastKnownStatus(audit Audit, now time.Time) Plan {
 	switch {
 	case !in.Stored.Managed():
 		plan.State = Unmanaged
-	case audit.Started.IsZero():
-		plan.State, plan.Reason = Unknown, "not yet audited"
-	case audit.State == Unknown:
-		plan.State, plan.Reason = Unknown, audit.Reason
-	case in.Ledger.Outage != nil:
-		plan.State, plan.Reason = Unknown, in.Ledger.Outage.Reason
+	case in.failure(audit) != "":
+		plan.State, plan.Reason = Unknown, in.failure(audit)
 	case audit.State == NotCovered:
 		plan.State = NotCovered
 	case len(plan.Findings) > 0, audit.HasSuspects && in.Ledger.Cluster.Audited.Before(audit.Started):
 		plan.State = Drift
-	case now.Sub(audit.Started) > auditGrace+2*cmp.Or(in.Stack.Settings.AuditInterval, time.Hour):
-		plan.State, plan.Reason = Unknown, "not audited since "+audit.Started.UTC().Format(time.RFC3339)
+	case in.Doubt(audit, now) != "":
+		plan.State, plan.Reason = Unknown, in.Doubt(audit, now)
 	case in.Stored.ChangedSince(audit.Started):
 		plan.State, plan.Reason = Unknown, "not audited since the last push"
 	case len(in.Ledger.Holds()) > 0:

@@ -6,6 +6,9 @@ import (
 	"testing"
 	"time"
 
+	"github.com/aws/aws-sdk-go-v2/service/eks"
+	"github.com/aws/aws-sdk-go-v2/service/eks/types"
+
 	"eksdrift/internal/decide/order"
 	"eksdrift/internal/decide/plan"
 	"eksdrift/internal/model/access"
@@ -187,6 +190,18 @@ func TestAnAdminOfUnknownCausePagesAfterSettle(t *testing.T) {
 		s.Told("critical open extra-association AWSServiceRoleForBatch (protected)")
 		s.Quiet(plan.Drift)
 	})
+}
+
+func TestTheCreatorOfAClusterUnderABaselinePages(t *testing.T) {
+	s := withBaselineOnly(t)
+	s.IAM.Ensure(string(Role("eks-cluster")))
+	_, err := eks.NewFromConfig(s.Config(gateway.Caller{ARN: string(Stranger), Session: "cli"})).CreateCluster(s.Ctx, &eks.CreateClusterInput{
+		Name: new("prod-new"), RoleArn: new(string(Role("eks-cluster"))), ResourcesVpcConfig: &types.VpcConfigRequest{},
+		AccessConfig: &types.CreateAccessConfigRequest{AuthenticationMode: types.AuthenticationModeApi},
+	})
+	s.Must(err)
+	s.Pass(20 * time.Minute)
+	s.Told("critical noticed undeclared-access stranger")
 }
 
 func TestPowerfulAccessIsMoreThanAdmin(t *testing.T) {
