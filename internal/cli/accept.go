@@ -48,7 +48,8 @@ Stdout is what to commit: HCL where the sources come from Terraform, and otherwi
 	options := &acceptOptions{orderOptions: in.orderFlags(cmd)}
 	options.cluster.required(cmd)
 	cmd.Flags().BoolVar(&options.authMode, "authentication-mode", false, "accept the cluster's authentication mode")
-	cmd.Flags().BoolVar(&options.controlPlane, "control-plane", false, "accept the cluster's endpoint, logs, deletion protection or OIDC providers")
+	cmd.Flags().BoolVar(&options.controlPlane, "control-plane", false,
+		"accept the cluster's endpoint, logs, deletion protection or OIDC providers")
 	cmd.Flags().Var(&options.length, "for", spanUsage+" (default: until the sources agree)")
 	cmd.Flags().BoolVar(&options.end, "end", false, "end the acceptance now")
 	cmd.MarkFlagsMutuallyExclusive("for", "end")
@@ -86,7 +87,8 @@ func (o *acceptOptions) subject(args []string) (acceptable, error) {
 	case o.controlPlane && slices.Contains(drift.PlaneKinds(), drift.Kind(args[0])):
 		return acceptablePlane([]drift.Kind{drift.Kind(args[0])}, time.Duration(o.length)), nil
 	case o.controlPlane:
-		return acceptable{}, fmt.Errorf("%q is no kind of finding about the control plane; write one of %s", args[0], access.Join(drift.PlaneKinds()))
+		return acceptable{}, fmt.Errorf("%q is no kind of finding about the control plane; write one of %s",
+			args[0], access.Join(drift.PlaneKinds()))
 	}
 	p, err := access.ParsePrincipal(args[0])
 	return acceptableEntry(p, time.Duration(o.length)), err

@@ -94,7 +94,8 @@ func (c *Client) Describe(ctx context.Context) (drift.Cluster, error) {
 		cluster.AutoModeRole = access.Principal(aws.ToString(found.RoleArn))
 		cluster.AutoNodeRole = access.Principal(aws.ToString(compute.NodeRoleArn))
 	}
-	if cluster.Configuration, err = configurationOf(found); err != nil {
+	cluster.Configuration, err = configurationOf(found)
+	if err != nil {
 		return drift.Cluster{}, err
 	}
 	return cluster, nil

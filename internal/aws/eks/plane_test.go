@@ -60,7 +60,8 @@ func TestAConfigurationIsReadInNormalForm(t *testing.T) {
 			cluster, err := client.Describe(t.Context())
 			ok(t, err)
 			got := cluster.Configuration
-			if got.Endpoint.String() != c.endpoint || access.Join(got.Logging) != c.logs || got.DeletionProtection != c.spec.Plane.DeletionProtection {
+			if got.Endpoint.String() != c.endpoint || access.Join(got.Logging) != c.logs ||
+				got.DeletionProtection != c.spec.Plane.DeletionProtection {
 				t.Errorf("got %+v, want %q and the logs %q", got, c.endpoint, c.logs)
 			}
 			if !got.Endpoint.Public && len(got.Endpoint.Blocks) > 0 {

@@ -114,7 +114,8 @@ func (l *Ledger) abandon(f *OpenFinding, reason string) {
 		return
 	}
 	u := f.update(alert.Resolved, f.Live, reason+"; a repair had been begun, and no read has shown its result")
-	if u.Severity = drift.Info; f.Told != nil {
+	u.Severity = drift.Info
+	if f.Told != nil {
 		u.Closes = f.Told.Severity
 	}
 	l.queueAlerts(u)

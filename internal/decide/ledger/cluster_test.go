@@ -15,8 +15,8 @@ import (
 )
 
 // described returns a read at noon of an old, active and managed cluster.
-func described(mode access.AuthMode) ledger.Reading {
-	cluster := drift.Cluster{ARN: prod, Status: drift.Active, AuthMode: mode, Created: minute(-600)}
+func described() ledger.Reading {
+	cluster := drift.Cluster{ARN: prod, Status: drift.Active, AuthMode: access.AuthAPI, Created: minute(-600)}
 	return ledger.Reading{Run: control.Run{Actor: control.Stack(), Now: noon}, Live: drift.Live{Cluster: cluster}, Managed: true}
 }
 
@@ -86,7 +86,7 @@ func TestThatAClusterIsNotFoundIsBelievedOnlyWithMoreEvidence(t *testing.T) {
 	unit.Equal(t, "at first", l.Cluster.NotFound(noon), false)
 	unit.Equal(t, "after four minutes", l.Cluster.NotFound(minute(4)), false)
 	unit.Equal(t, "after five minutes", l.Cluster.NotFound(minute(5)), true)
-	l.ObserveCluster(described(access.AuthAPI), nil)
+	l.ObserveCluster(described(), nil)
 	unit.Equal(t, "after a read that found the cluster", l.Cluster.NotFound(minute(6)), false)
 	l.RecordEvents(onCluster(access.DeleteCluster, "", minute(6)), nil, minute(6))
 	unit.Equal(t, "with the deletion's event", l.Cluster.NotFound(minute(6)), true)
@@ -94,7 +94,7 @@ func TestThatAClusterIsNotFoundIsBelievedOnlyWithMoreEvidence(t *testing.T) {
 
 func TestAClusterIsKnownByItsCreationTime(t *testing.T) {
 	var l ledger.Ledger
-	r := described(access.AuthAPI)
+	r := described()
 	unit.Equal(t, "replaced before any read", l.Cluster.Replaced(r.Live.Cluster), false)
 	l.ObserveCluster(r, nil)
 	unit.Equal(t, "replaced by itself", l.Cluster.Replaced(r.Live.Cluster), false)
@@ -112,7 +112,7 @@ func TestWhenTheClusterItselfIsReadAgain(t *testing.T) {
 		"an active cluster needs no other read":                   {drift.Active, nil, never},
 	} {
 		t.Run(name, func(t *testing.T) {
-			l, r := ledger.Ledger{Cluster: ledger.ClusterMemory{Following: c.following}}, described(access.AuthAPI)
+			l, r := ledger.Ledger{Cluster: ledger.ClusterMemory{Following: c.following}}, described()
 			l.Suspect([]access.Principal{""}, noon)
 			r.Live.Cluster.Status = c.status
 			l.ObserveCluster(r, nil)
@@ -133,7 +133,7 @@ func TestANewClusterGetsNoWriteUntilAnHourAfterItBecameActive(t *testing.T) {
 		"a push ahead of the creation does not":                    {minute(-10), minute(-11), minute(60)},
 	} {
 		t.Run(name, func(t *testing.T) {
-			w, r := robbed(), described(access.AuthAPI)
+			w, r := robbed(), described()
 			r.Live.Cluster.Created, w.Pushed = c.created, c.pushed
 			w.ObserveCluster(r, nil)
 			w.read()
@@ -144,7 +144,7 @@ func TestANewClusterGetsNoWriteUntilAnHourAfterItBecameActive(t *testing.T) {
 
 func TestNoAdminEndsOnlyOnAReadOfEveryAdmin(t *testing.T) {
 	var l ledger.Ledger
-	r := described(access.AuthAPI)
+	r := described()
 	l.ObserveCluster(r, []drift.Finding{{Key: drift.Key{Kind: drift.NoAdmin}}})
 	l.ObserveCluster(r, nil)
 	unit.Equal(t, "findings after a partial read", len(l.Findings()), 1)

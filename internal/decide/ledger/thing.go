@@ -74,13 +74,19 @@ func (k kindLook) observeThing(t *Thing, steps []timeline.Step) *guard.Case {
 	}
 	var untold []Edit
 	for _, edit := range t.Untold {
-		switch {
-		case k.Now.Before(edit.Due):
+		if k.Now.Before(edit.Due) {
 			untold = append(untold, edit)
-		case f != nil && k.Read && t.Blamed.is(edit):
+			continue
+		}
+		overlap := drift.None
+		if f != nil && k.Read && t.Blamed.is(edit) {
+			overlap = k.Weakened(t.Key, edit.Before, edit.After).Overlap
+		}
+		if overlap != drift.None {
 			// The finding's own message tells of the edit, even if the finding was open before.
 			f.Told = nil
-		default:
+		}
+		if overlap != drift.Whole {
 			k.Ledger.queueAlerts(k.notice(t, edit))
 		}
 	}
@@ -90,7 +96,7 @@ func (k kindLook) observeThing(t *Thing, steps []timeline.Step) *guard.Case {
 
 // record notes a step as a weakening to tell of, as the cause of the thing's finding, or as both.
 func (k kindLook) record(t *Thing, step timeline.Step) {
-	edit := Edit{Before: step.Before, After: step.After, Cause: drift.CausedBy(step.Call), Since: k.Now}
+	edit := Edit{Before: k.reference(t, step), After: step.After, Cause: drift.CausedBy(step.Call), Since: k.Now}
 	if step.Call != nil {
 		edit.Since, edit.Trusted = step.Call.Time, k.Trusts(step.Call.Actor.Principal)
 	}
@@ -99,11 +105,10 @@ func (k kindLook) record(t *Thing, step timeline.Step) {
 	if weakening != nil && weakening.Final {
 		edit.Trusted, edit.Due = false, k.Now
 	}
-	unexplained := func(e Edit) bool {
-		return step.Repeat && e.Cause.Change == nil && e.Before == edit.Before && e.After == edit.After
-	}
+	unexplained := func(e Edit) bool { return step.Repeat && e.Cause.Change == nil && e.After == edit.After }
 	switch at := slices.IndexFunc(t.Untold, unexplained); {
 	case at >= 0:
+		edit.Before = t.Untold[at].Before
 		t.Untold = slices.Replace(slices.Clone(t.Untold), at, at+1, edit)
 	case weakening == nil:
 	case !step.Repeat, edit.author() == timing.Stranger && !weakening.Final:
@@ -111,21 +116,36 @@ func (k kindLook) record(t *Thing, step timeline.Step) {
 		t.Untold = append(slices.Clip(t.Untold), edit)
 	}
 
-	// An edit takes the blame for a finding that it begins. It takes over the blame only by a weakening, and a trusted writer's
-	// never does so from someone else's, or the pipeline's next apply would put a stranger's edit on hold.
-	begins := k.Compare(t.Key, "", edit.Before) == nil
-	takesOver := weakening != nil && (!edit.Trusted || t.Blamed == nil || t.Blamed.Trusted)
+	// An edit takes the blame for a finding that it begins. It takes over the blame only by weakening a declared key, and a
+	// trusted writer's never does so from someone else's, or the pipeline's next apply would put a stranger's edit on hold.
+	begins := k.Compare(t.Key, "", step.Before) == nil
+	takesOver := weakening != nil && weakening.Overlap != drift.None && (!edit.Trusted || t.Blamed == nil || t.Blamed.Trusted)
 	explains := t.Blamed != nil && unexplained(*t.Blamed)
 	if explains || (!step.Repeat && !step.Past && (begins || takesOver)) {
 		t.Blamed = &edit
 	}
 }
 
-// worthTelling reports whether an edit is a weakening that neither a push nor an order has allowed since.
+// reference returns the value against which a step is judged. A step that ends a finding must not hide a weakening behind
+// the tightening that began the finding, as by closing an endpoint that is declared public and opening it to everyone.
+func (k kindLook) reference(t *Thing, step timeline.Step) drift.Value {
+	if began := t.Blamed; began != nil && began.After == step.Before && !step.Repeat && !step.Past &&
+		k.Compare(t.Key, "", step.Before) != nil && k.Compare(t.Key, "", step.After) == nil &&
+		k.Weakened(t.Key, began.Before, began.After) == nil && k.Weakened(t.Key, step.Before, step.After) == nil {
+		return began.Before
+	}
+	return step.Before
+}
+
+// worthTelling reports whether an edit is a weakening that neither a push nor an order has allowed. A push
+// permits a trusted writer's edit from as long before the edit as it may come after.
 func (k kindLook) worthTelling(key drift.Key, e Edit) bool {
 	weakening := k.Weakened(key, e.Before, e.After)
+	if weakening == nil || (e.Trusted && weakening.Permitted.After(e.Since.Add(-timing.QuietHold))) {
+		return false
+	}
 	accepted, ok := k.Controls.AcceptedThing(key)
-	return weakening != nil && (!e.Trusted || !weakening.Permitted) && (!ok || accepted.Value != e.After || e.Since.After(accepted.At))
+	return !ok || accepted.Value != e.After || e.Since.After(accepted.At)
 }
 
 // compare opens, updates or closes a thing's finding, and returns the open one or nil. Only a read opens a finding or changes its values.
@@ -136,7 +156,7 @@ func (k kindLook) compare(t *Thing) *OpenFinding {
 	}
 	found, f := k.Compare(t.Key, before, t.Value), k.Ledger.Of(theCluster).Finding(t.Key)
 	accepted, wasAccepted := k.Controls.AcceptedThing(t.Key)
-	if wasAccepted && accepted.Tolerates(t.Value, k.Now) {
+	if wasAccepted && accepted.Tolerates(k.Rules, t.Value, k.Now) {
 		found = nil
 	}
 	switch {
@@ -157,7 +177,8 @@ func (k kindLook) compare(t *Thing) *OpenFinding {
 		// A push has followed the writer's change and still differs from it, which ends the hold.
 		t.Blamed, f.Cause = nil, *k.LastPush
 	}
-	if f.Finding = *found; t.Blamed != nil {
+	f.Finding = *found
+	if t.Blamed != nil {
 		f.Cause = t.Blamed.Cause
 	}
 	return f

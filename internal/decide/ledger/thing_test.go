@@ -27,7 +27,7 @@ type yard struct {
 }
 
 func newYard(want drift.Value) *yard {
-	y := &yard{Gates: unit.Gates{Want: want}, live: "1", Reading: described(access.AuthAPI)}
+	y := &yard{Gates: unit.Gates{Want: want}, live: "1", Reading: described()}
 	y.at(-60)
 	return y
 }
@@ -96,14 +96,17 @@ func TestWhenAWeakeningIsTold(t *testing.T) {
 		"a stranger's at once":              {stranger, false, 0, "noticed 1>5 contractor", "open 1>5 contractor (manual)"},
 		"a trusted writer's in 30 minutes":  {pipeline, false, 30, "noticed 1>5 terraform-ci", "open 1>5 terraform-ci (desired-state-behind)"},
 		"one without an event after settle": {"", false, 5, "noticed 1>5 ", "open 1>5  (manual)"},
-		"a service's after settle":          {service, false, 5, "noticed 1>5 AWSServiceRoleForAmazonEKS", "open 1>5 AWSServiceRoleForAmazonEKS (manual)"},
-		"anyone's at once, if it is final":  {pipeline, true, 0, "noticed 1>5 terraform-ci", "open 1>5 terraform-ci (manual)"},
+		"a service's after settle": {
+			service, false, 5, "noticed 1>5 AWSServiceRoleForAmazonEKS", "open 1>5 AWSServiceRoleForAmazonEKS (manual)",
+		},
+		"anyone's at once, if it is final": {pipeline, true, 0, "noticed 1>5 terraform-ci", "open 1>5 terraform-ci (manual)"},
 	} {
 		for want, message := range map[drift.Value]string{"": c.notice, "1": c.finding} {
 			t.Run(name+" with the declaration "+string(want), func(t *testing.T) {
 				y := newYard(want)
 				y.Final = c.final
-				if y.set(c.by, 0, 5); c.by == "" {
+				y.set(c.by, 0, 5)
+				if c.by == "" {
 					y.calls = nil
 				}
 				for n := range c.at {
@@ -121,7 +124,7 @@ func TestWhenAWeakeningIsTold(t *testing.T) {
 }
 
 func TestTheFirstReadAndATighteningTellNothing(t *testing.T) {
-	y := &yard{live: "9", Reading: described(access.AuthAPI)}
+	y := &yard{live: "9", Reading: described()}
 	told(t, y.at(0))
 	y.set(stranger, 1, 2)
 	told(t, y.at(2))
@@ -164,14 +167,34 @@ func TestAnOpenFindingIsToldAgainOnlyWhenItIsWeakenedFurther(t *testing.T) {
 	told(t, y.at(6), "resolved 3>9 web-dev")
 }
 
+func TestWhatAFindingDoesNotShowOfAWeakeningIsANotice(t *testing.T) {
+	const finding, notice = "open 5>9 web-dev (manual)", "noticed 5>9 web-dev"
+	for overlap, c := range map[drift.Overlap]struct {
+		told  []string
+		named access.Principal
+	}{drift.Whole: {[]string{finding}, webDev}, drift.Part: {[]string{notice, finding}, webDev}, drift.None: {[]string{notice}, stranger}} {
+		y := newYard("1")
+		y.set(stranger, 0, 5)
+		y.at(0)
+		y.Overlap = overlap
+		y.set(webDev, 1, 9)
+		told(t, y.at(2), c.told...)
+		unit.Equal(t, "who is named", y.Findings()[0].Cause.Author(), string(c.named))
+	}
+}
+
 func TestWhatEndsAHoldOnAThing(t *testing.T) {
 	for name, c := range map[string]struct {
 		then func(*yard)
 		want []string
 	}{
 		"a push that declares the change": {func(y *yard) { y.Want = "5" }, nil},
-		"a push that permits it":          {func(y *yard) { y.Want, y.Permitted = "", true }, nil},
-		"an acceptance":                   {func(y *yard) { y.accept("5", minute(1), never) }, nil},
+		"a push that permits it":          {func(y *yard) { y.Want, y.Permitted = "", minute(1) }, nil},
+		"or did so just before":           {func(y *yard) { y.Want, y.Permitted = "", minute(-29) }, nil},
+		"but not long before": {
+			func(y *yard) { y.Want, y.Permitted = "", minute(-30) }, []string{"noticed 1>5 terraform-ci"},
+		},
+		"an acceptance": {func(y *yard) { y.accept("5", minute(1), never) }, nil},
 		"a push of something else does not excuse it": {
 			func(y *yard) { y.Want = "2" }, []string{"open >5 push (manual)", "noticed 1>5 terraform-ci"},
 		},

@@ -90,7 +90,8 @@ func (k kindLook) observe() (cases []guard.Case) {
 		if c != nil {
 			cases, next = append(cases, *c), clock.Earliest(next, untilOf(c))
 		}
-		if w.Recheck = clock.Earliest(w.Recheck, next); t.Value != "" || c != nil || len(t.Calls) > 0 || !next.IsZero() {
+		w.Recheck = clock.Earliest(w.Recheck, next)
+		if t.Value != "" || c != nil || len(t.Calls) > 0 || !next.IsZero() {
 			w.Things = append(w.Things, t)
 		}
 	}

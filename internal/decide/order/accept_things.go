@@ -14,7 +14,7 @@ import (
 	"eksdrift/internal/model/drift"
 )
 
-// AcceptThings returns the order that tolerates every open finding of some kinds, for as long as its thing stays
+// AcceptThings returns the order that tolerates every open finding of some kinds, for as long as the finding stays
 // as it is, and for a length of time at most. Zero sets no limit.
 func (a Author) AcceptThings(kinds []drift.Kind, lasts time.Duration) Order {
 	o := a.Order(func(f Facts) (Decision, error) {
@@ -31,7 +31,8 @@ func (a Author) AcceptThings(kinds []drift.Kind, lasts time.Duration) Order {
 					override.Until = f.Now.Add(lasts)
 				}
 				f.Controls.AcceptThing(override)
-				if d.Things = append(d.Things, override); found.Severity == drift.Critical {
+				d.Things = append(d.Things, override)
+				if found.Severity == drift.Critical {
 					d.Severity = drift.Warning
 				}
 			}

@@ -28,8 +28,10 @@ func TestAcceptingAThing(t *testing.T) {
 	unread := facts("")
 	unread.Live.Surveys[0].Failure = "denied"
 	for refusal, o := range map[string]func() (order.Decision, error){
-		"nothing to accept":                  func() (order.Decision, error) { return author.AcceptThings(gates, 0).Decide(facts("1")) },
-		"no such finding is open":            func() (order.Decision, error) { return author.AcceptThings(drift.PlaneKinds(), 0).Decide(facts("5")) },
+		"nothing to accept": func() (order.Decision, error) { return author.AcceptThings(gates, 0).Decide(facts("1")) },
+		"no such finding is open": func() (order.Decision, error) {
+			return author.AcceptThings(drift.PlaneKinds(), 0).Decide(facts("5"))
+		},
 		"gates are left as they are: denied": func() (order.Decision, error) { return author.AcceptThings(gates, 0).Decide(unread) },
 		"no such setting is accepted":        func() (order.Decision, error) { return author.EndThingAcceptance(gates).Decide(facts("5")) },
 	} {
@@ -42,15 +44,16 @@ func TestAcceptingAThing(t *testing.T) {
 	ended, err := author.EndThingAcceptance(gates).Decide(later)
 	unit.Equal(t, "error", err, nil)
 	unit.Equal(t, "summary", ended.Summary, "ended the acceptance of gate")
-	unit.Equal(t, "tolerated before and after", []bool{later.Controls.Things[0].Tolerates("5", at), ended.Controls.Things[0].Tolerates("5", at)},
-		[]bool{true, false})
+	tolerates := func(c control.Controls) bool { return c.Things[0].Tolerates(unit.Gates{Want: "1"}, "5", at) }
+	unit.Equal(t, "tolerated before and after", []bool{tolerates(later.Controls), tolerates(*ended.Controls)}, []bool{true, false})
 }
 
 func TestOnlyTheAcceptedKeysAreToBeCommitted(t *testing.T) {
 	live := access.Configuration{Endpoint: access.NewEndpoint(true, false, nil)}
 	providers := []access.Provider{{Name: "corp"}}
 	declared := access.ControlPlane{
-		Endpoint: access.EndpointSpec{Public: new(false)}, Logging: access.LogTypes(), DeletionProtection: new(true), Providers: []access.Provider{},
+		Endpoint: access.EndpointSpec{Public: new(false)}, Logging: access.LogTypes(), DeletionProtection: new(true),
+		Providers: []access.Provider{},
 	}
 	for kind, want := range map[drift.Kind]access.ControlPlane{
 		drift.EndpointAccess: {Endpoint: access.EndpointSpec{Public: new(true)}}, drift.Logging: {Logging: []access.LogType{}},

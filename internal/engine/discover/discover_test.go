@@ -28,7 +28,8 @@ func TestNamesakesAreEachRepairedInTheirPlaceWhileAnAccountDeniesAccess(t *testi
 	for i, c := range clusters {
 		// No time passes, so only the event can have caused the repair.
 		// Each edit is another person's, since one person's would be summarized.
-		person := gateway.Caller{ARN: "arn:aws:iam::" + string(c.Account()) + ":role/developer", Session: string(c.Account()) + string(c.Region())}
+		account := string(c.Account())
+		person := gateway.Caller{ARN: "arn:aws:iam::" + account + ":role/developer", Session: account + string(c.Region())}
 		f.lockOut(f.Editor(c, person), c)
 		f.told("repaired missing-association " + string(c.Account()) + " " + string(c.Region()))
 		if writes := len(f.EKS.Writes()); !f.asDeclared(c) || writes != 2*(i+1) {

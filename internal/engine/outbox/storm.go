@@ -33,7 +33,8 @@ func (o *Outbox) route(ctx context.Context, due *table.Due) (summarized bool, er
 		for origin, spreads := range routing.Spreads {
 			tx.SaveSpreads(loaded, origin, spreads)
 		}
-		if summarized = len(routing.Notices) > 0; summarized {
+		summarized = len(routing.Notices) > 0
+		if summarized {
 			tx.Alert(message.OfStorms(routing.Notices, now))
 			tx.ScheduleReview(storm.NextReview(now))
 		}

@@ -180,7 +180,8 @@ func (p *Pusher) Removals(ctx context.Context, prepared Prepared) ([]guard.Verdi
 func (p *Pusher) Commit(ctx context.Context, shown Prepared) (prepared Prepared, err error) {
 	err = p.Store.Contend(ctx, table.ErrStale, func(bool) (err error) {
 		// Prepared anew even at first, since the answer to a question may have taken a while.
-		if prepared, err = p.prepare(ctx, shown.Request, nil); err != nil {
+		prepared, err = p.prepare(ctx, shown.Request, nil)
+		if err != nil {
 			return err
 		}
 		if prepared.departsFrom(shown) {

@@ -153,6 +153,35 @@ func TestTwoUpdatesInARowHaveTheirOwnActors(t *testing.T) {
 	unit.Equal(t, "summary", items[1].Summary, "the endpoint is open to the whole internet")
 }
 
+func TestEndingAFindingHidesNoWeakening(t *testing.T) {
+	t.Run("an endpoint that is declared public is closed, and opened to everyone", func(t *testing.T) {
+		s := hardenedScene(t, access.ControlPlane{})
+		declarePlane(s, access.ControlPlane{Endpoint: publicFrom()})
+		for _, spec := range []access.EndpointSpec{publicFrom("198.51.100.0/24"), private} {
+			s.Must(s.Console.SetEndpoint(s.Ctx, spec))
+			s.Pass(update)
+		}
+		s.Alerts()
+		s.Must(as(s, "mallory").SetEndpoint(s.Ctx, publicFrom("0.0.0.0/0")))
+		s.Pass(update)
+		blames(t, s.Told("critical noticed endpoint-access", "info resolved endpoint-access")[0].Findings[0], "mallory")
+	})
+	t.Run("a declared provider is removed, and added with other claims", func(t *testing.T) {
+		s := hardenedScene(t, access.ControlPlane{})
+		declarePlane(s, access.ControlPlane{Providers: []access.Provider{corp}})
+		s.Must(s.Console.AssociateProvider(s.Ctx, corp))
+		s.Pass(2 * update)
+		s.Must(s.Console.DisassociateProvider(s.Ctx, corp.Name))
+		s.Pass(2 * update)
+		s.Alerts()
+		loose := corp
+		loose.Claims.GroupsClaim = "groups"
+		s.Must(as(s, "mallory").AssociateProvider(s.Ctx, loose))
+		s.Pass(2 * update)
+		blames(t, s.Told("critical noticed oidc-provider", "info resolved oidc-provider")[0].Findings[0], "mallory")
+	})
+}
+
 func TestAFailedUpdateTellsNothing(t *testing.T) {
 	s := hardenedScene(t, hardened)
 	s.Cluster.FailNextUpdate()
@@ -195,6 +224,15 @@ func TestATrustedWritersChangeOfTheControlPlane(t *testing.T) {
 			blames(t, s.Told(want)[0].Findings[0], "apply")
 		})
 	}
+	t.Run("may turn a log off only beside a push of the list that leaves it out", func(t *testing.T) {
+		s := hardenedScene(t, access.ControlPlane{Logging: []access.LogType{}})
+		s.Must(s.Pipeline.SetLogging(s.Ctx, false, "api"))
+		s.Pass(time.Hour)
+		s.Told()
+		s.Must(s.Pipeline.SetLogging(s.Ctx, false, access.AuditLog))
+		s.Pass(31 * time.Minute)
+		blames(t, s.Told("critical noticed logging")[0].Findings[0], "apply")
+	})
 	t.Run("does not put a stranger's on hold", func(t *testing.T) {
 		s := hardenedScene(t, hardened)
 		s.Must(as(s, "mallory").SetEndpoint(s.Ctx, office), s.Clock.Sleep(s.Ctx, update))

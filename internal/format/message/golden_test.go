@@ -84,7 +84,8 @@ func openedEndpoint() message.Message {
 	declared := desired.State{ControlPlane: access.ControlPlane{Endpoint: private.Spec()}}
 	u := opened(entry(Dev, Edit), nil)
 	u.Finding = *controlplane.New(plan.Input{Stored: desired.Stored{Cluster: Prod}, Desired: declared}).Compare(
-		drift.Key{Kind: drift.EndpointAccess}, watch.Encode(&controlplane.State{Endpoint: &private}), watch.Encode(&controlplane.State{Endpoint: &open}))
+		drift.Key{Kind: drift.EndpointAccess},
+		watch.Encode(&controlplane.State{Endpoint: &private}), watch.Encode(&controlplane.State{Endpoint: &open}))
 	u.Guard, u.Reason, u.Cause.Change.Call = guard.Manual, drift.NeverWritten, access.UpdateCluster
 	u.Cause.Change.Sets = &access.Update{Endpoint: open.Spec()}
 	return of(u)

@@ -2,6 +2,7 @@ package access
 
 import (
 	"cmp"
+	"encoding/json"
 	"fmt"
 	"net/url"
 	"slices"
@@ -119,6 +120,16 @@ type Claims struct {
 	RequiredClaims map[string]string `json:"requiredClaims,omitempty"`
 }
 
+// IsZero reports whether every claim is left to its default.
+func (c Claims) IsZero() bool {
+	return c.UsernameClaim+c.UsernamePrefix+c.GroupsClaim+c.GroupsPrefix == "" && len(c.RequiredClaims) == 0
+}
+
+func (c Claims) String() string {
+	text, _ := json.Marshal(c) // Strings always encode.
+	return "claims " + string(text)
+}
+
 // NewProviders returns providers as they are declared: sorted by name, without their claims, and never nil.
 func NewProviders(providers ...Provider) []Provider {
 	declared := make([]Provider, len(providers))
@@ -132,6 +143,19 @@ func NewProviders(providers ...Provider) []Provider {
 // Same reports whether both have one name, issuer and client.
 func (p Provider) Same(other Provider) bool {
 	return p.Name == other.Name && p.IssuerURL == other.IssuerURL && p.ClientID == other.ClientID
+}
+
+// SameClaims reports whether both turn the same tokens into the same users and groups. EKS may fill in the defaults on a read.
+func (p Provider) SameClaims(other Provider) bool {
+	spelt := func(p Provider) string {
+		c, prefix := p.Claims, p.IssuerURL+"#"
+		if c.UsernameClaim == "email" {
+			prefix = "-"
+		}
+		c.UsernameClaim, c.UsernamePrefix = cmp.Or(c.UsernameClaim, "sub"), cmp.Or(c.UsernamePrefix, prefix)
+		return c.String()
+	}
+	return spelt(p) == spelt(other)
 }
 
 func (p Provider) String() string {

@@ -8,7 +8,8 @@ import (
 	"eksdrift/internal/model/drift"
 )
 
-// ThingOverride is an accepted value of a thing that is no entry. It ends when the thing changes, or the sources agree with it.
+// ThingOverride is an accepted value of a thing that is no entry. It ends when the thing's declared keys
+// change, or the sources agree with it.
 type ThingOverride struct {
 	Signature
 	drift.Key
@@ -26,8 +27,8 @@ func (o ThingOverride) String() string { return o.Label() + ": " + o.Text }
 func (o ThingOverride) Expired(now time.Time) bool { return !o.Until.IsZero() && !o.Until.After(now) }
 
 // Tolerates reports whether a value is accepted at a time.
-func (o ThingOverride) Tolerates(value drift.Value, now time.Time) bool {
-	return o.Value == value && !o.Expired(now)
+func (o ThingOverride) Tolerates(rules drift.Rules, value drift.Value, now time.Time) bool {
+	return !o.Expired(now) && drift.DifferAlike(rules, o.Key, o.Value, value)
 }
 
 // AcceptedThing returns the override of a thing, which may have expired.
@@ -48,7 +49,7 @@ func (c *Controls) DropEndedThings(surveys []drift.Survey, now time.Time) bool {
 	before := len(c.Things)
 	c.Things = access.Filter(c.Things, func(o ThingOverride) bool {
 		return !slices.ContainsFunc(surveys, func(s drift.Survey) bool {
-			return s.Kind == o.Watched && s.Read && (!o.Tolerates(s.Thing(o.Key).Value, now) || s.Compare(o.Key, "", o.Value) == nil)
+			return s.Kind == o.Watched && s.Read && !o.Tolerates(s, s.Thing(o.Key).Value, now)
 		})
 	})
 	return len(c.Things) < before

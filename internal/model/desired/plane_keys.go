@@ -2,6 +2,7 @@ package desired
 
 import (
 	"slices"
+	"time"
 
 	"eksdrift/internal/model/access"
 )
@@ -67,4 +68,9 @@ func Overridden(baseline, cluster State) []PlaneKey {
 	return access.Filter(PlaneKeys(baseline.ControlPlane), func(key PlaneKey) bool {
 		return key != LoggingKey && !SameKey(key, baseline.ControlPlane, cluster.ControlPlane)
 	})
+}
+
+// KeyPushed returns when a source or a baseline that has a key of the control plane was last pushed.
+func (s Stored) KeyPushed(key PlaneKey) time.Time {
+	return Latest(access.Filter(s.Revisions(), func(r Revision) bool { return slices.Contains(r.ControlPlane, key) })).Pushed
 }

@@ -115,7 +115,8 @@ func (f Finding) Fix() []Step {
 		return Steps(f.Live, f.Live.WithScope(f.Policy, f.Want.Scope(f.Policy)))
 	case IdentityChanged:
 		return Steps(f.Live, f.Live.WithIdentity(f.Want.Username, f.Want.Groups))
-	case TypeChanged, AuthenticationMode, PrincipalGone, PrincipalRecreated, NoAdmin:
+	case TypeChanged, AuthenticationMode, PrincipalGone, PrincipalRecreated, NoAdmin,
+		EndpointAccess, Logging, DeletionProtection, OIDCProvider:
 	}
 	return nil
 }
@@ -129,7 +130,8 @@ func (f Finding) Restore() []Step {
 		return Steps(f.Live, f.Live.WithScope(f.Policy, f.Live.Scope(f.Policy).Union(f.Want.Scope(f.Policy))))
 	case IdentityChanged:
 		return Steps(f.Live, f.Live.WithIdentity(f.Live.Username, slices.Concat(f.Live.Groups, f.Want.Groups)))
-	case UndeclaredEntry, ExtraAssociation, TypeChanged, AuthenticationMode, PrincipalGone, PrincipalRecreated, NoAdmin:
+	case UndeclaredEntry, ExtraAssociation, TypeChanged, AuthenticationMode, PrincipalGone, PrincipalRecreated, NoAdmin,
+		EndpointAccess, Logging, DeletionProtection, OIDCProvider:
 	}
 	return nil
 }

@@ -3,6 +3,7 @@ package drift
 import (
 	"cmp"
 	"slices"
+	"time"
 
 	"eksdrift/internal/model/access"
 )
@@ -21,7 +22,8 @@ type Rules interface {
 	About(call access.Change) []Key
 	// Apply returns what an update makes of a value. What the update leaves for EKS to choose is taken from live.
 	Apply(update access.Update, before, live Value) Value
-	// Compare returns how a live value differs from what is declared, or nil. Its remedy leads back to before, if that is set.
+	// Compare returns how a live value differs from what is declared, or nil. If before is set, the remedy
+	// takes from there what the declaration leaves open.
 	Compare(key Key, before, live Value) *Finding
 	// Weakened returns how a change lets more in, or records less, than before and than is declared. It is nil for any other change.
 	Weakened(key Key, before, after Value) *Weakening
@@ -34,8 +36,31 @@ type Weakening struct {
 	Reason string
 	// Final is set if the change cannot be taken back. No push is then worth waiting for.
 	Final bool
-	// Permitted is set if the thing is declared, and meets its declaration all the same. A trusted writer may make such a change.
-	Permitted bool
+	// Overlap says how much of the weakening is also a difference from the declaration.
+	Overlap Overlap
+	// Permitted is when a push last declared the thing such that the weakened state meets the declaration. It is zero if none did.
+	Permitted time.Time
+}
+
+// Overlap is how much of a weakening its thing's finding shows. A finding is about declared keys alone.
+type Overlap int
+
+// The overlaps.
+const (
+	Whole Overlap = iota
+	Part
+	None
+)
+
+// DifferAlike reports whether two values differ from the declaration in the same way, however they are written and
+// whatever they hold that is not declared.
+func DifferAlike(rules Rules, key Key, a, b Value) bool {
+	worsens := func(before, after Value) bool {
+		weakening := rules.Weakened(key, before, after)
+		return weakening != nil && weakening.Overlap != None
+	}
+	x, y := rules.Compare(key, "", a), rules.Compare(key, "", b)
+	return x != nil && y != nil && x.Summary() == y.Summary() && !worsens(a, b) && !worsens(b, a)
 }
 
 // NeverWritten is why eksdrift leaves a control plane as it finds it.

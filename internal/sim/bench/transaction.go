@@ -75,10 +75,12 @@ func (t *table) servePart(c gateway.Call, p part, whole int) (answer gateway.Res
 	if len(p.operations) == 0 {
 		return gateway.Response{Status: http.StatusOK}, nil
 	}
-	if c.Body, err = json.Marshal(map[string]any{"TransactItems": p.operations}); err != nil {
+	c.Body, err = json.Marshal(map[string]any{"TransactItems": p.operations})
+	if err != nil {
 		return answer, err
 	}
-	if answer, err = t.serveShard(&c); err != nil || answer.Status == http.StatusOK {
+	answer, err = t.serveShard(&c)
+	if err != nil || answer.Status == http.StatusOK {
 		return answer, err
 	}
 	var refusal map[string]any

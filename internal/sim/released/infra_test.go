@@ -75,7 +75,7 @@ func (s site) run(line string, exit int, says ...string) string {
 		Args: strings.Fields(line), Stdin: strings.NewReader(""), Stdout: &out, Stderr: &out,
 		Getenv: func(string) string { return "" }, Clock: s.Clock, AWS: new(s.Config(s.Operator)),
 	})
-	if int(got) != exit || slices.ContainsFunc(says, func(text string) bool { return !strings.Contains(out.String(), text) }) {
+	if got != exit || slices.ContainsFunc(says, func(text string) bool { return !strings.Contains(out.String(), text) }) {
 		s.t.Fatalf("%s: got exit code %d, want %d and %q in:\n%s", line, got, exit, says, &out)
 	}
 	return out.String()

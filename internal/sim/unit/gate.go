@@ -2,6 +2,7 @@ package unit
 
 import (
 	"strconv"
+	"time"
 
 	"eksdrift/internal/model/access"
 	"eksdrift/internal/model/drift"
@@ -14,8 +15,10 @@ var GateKey = drift.Key{Kind: "gate"}
 // A wider gate is a weakening. The width that is declared is Want, if that is set.
 type Gates struct {
 	Want drift.Value
-	// Final and Permitted are passed on to every weakening.
-	Final, Permitted bool
+	// Final, Overlap and Permitted are passed on to every weakening.
+	Final     bool
+	Overlap   drift.Overlap
+	Permitted time.Time
 }
 
 // SetGate returns the update that gives the gate a width.
@@ -54,7 +57,9 @@ func (g Gates) Weakened(_ drift.Key, before, after drift.Value) *drift.Weakening
 	if before == "" || after <= before || after == g.Want {
 		return nil
 	}
-	return &drift.Weakening{Finding: g.finding(before, after), Reason: "gates are not written", Final: g.Final, Permitted: g.Permitted}
+	return &drift.Weakening{
+		Finding: g.finding(before, after), Reason: "gates are not written", Final: g.Final, Overlap: g.Overlap, Permitted: g.Permitted,
+	}
 }
 
 func (g Gates) finding(before, live drift.Value) drift.Finding {

@@ -51,11 +51,13 @@ func TestAChangeOfTheAuthenticationMode(t *testing.T) {
 		underWay               *access.Change
 		want, named            string
 	}{
-		"the first read is no change":                    {live: api},
-		"the same mode is no change":                     {before: api, live: api},
-		"a change is noticed at once":                    {before: both, live: api, want: noticed},
-		"a read that goes back is stale":                 {before: api, live: both, declared: api},
-		"its update is its cause":                        {before: both, live: api, events: []access.Change{withSets}, want: noticed, named: "ann"},
+		"the first read is no change":    {live: api},
+		"the same mode is no change":     {before: api, live: api},
+		"a change is noticed at once":    {before: both, live: api, want: noticed},
+		"a read that goes back is stale": {before: api, live: both, declared: api},
+		"its update is its cause": {
+			before: both, live: api, events: []access.Change{withSets}, want: noticed, named: "ann",
+		},
 		"so is one that the first release queued":        {before: both, live: api, events: []access.Change{call}, want: noticed, named: "ann"},
 		"so is one that the first release was following": {before: both, live: api, underWay: &call, want: noticed, named: "ann"},
 		"a change past the declared mode is one open finding, without a wait": {

@@ -6,9 +6,11 @@ import (
 	"cmp"
 	"context"
 	"slices"
+	"time"
 
 	"eksdrift/internal/decide/plan"
 	"eksdrift/internal/model/access"
+	"eksdrift/internal/model/desired"
 	"eksdrift/internal/model/drift"
 	"eksdrift/internal/watch"
 )
@@ -25,12 +27,14 @@ type State struct {
 
 // New returns the kind.
 func New(in plan.Input) watch.AnyKind {
-	return watch.Of(kind{cluster: in.Stored.Cluster, want: in.Desired.ControlPlane})
+	return watch.Of(kind{cluster: in.Stored.Cluster, want: in.Desired.ControlPlane, logsPushed: in.Stored.KeyPushed(desired.LoggingKey)})
 }
 
 type kind struct {
 	cluster access.ClusterARN
 	want    access.ControlPlane
+	// logsPushed is when a list of logs was last pushed. Leaving a log out of that list is the only way to declare it off.
+	logsPushed time.Time
 }
 
 func (kind) Name() drift.Watched { return Name }
@@ -90,54 +94,77 @@ func (kind) Apply(update access.Update, before, live *State) *State {
 }
 
 func (k kind) Compare(key drift.Key, before, live *State) *drift.Finding {
-	if live == nil || k.meets(*live) {
+	if live == nil {
 		return nil
 	}
-	return k.finding(key, before, *live)
+	if met := k.meeting(*live, cmp.Or(before, live)); met.exceeds(*live) || live.exceeds(met) {
+		return k.finding(key, before, *live, met)
+	}
+	return nil
 }
 
 func (k kind) Weakened(key drift.Key, before, after *State) *drift.Weakening {
-	if before == nil || after == nil || !k.weakens(*before, *after) {
+	if before == nil || after == nil {
 		return nil
 	}
-	permitted := key.Kind == drift.Logging && k.want.Logging != nil && k.meets(*after)
-	return &drift.Weakening{Finding: *k.finding(key, before, *after), Reason: drift.NeverWritten, Permitted: permitted}
+	allowed, met := k.meeting(*before, after), k.meeting(*after, before)
+	if !after.exceeds(*before, allowed) {
+		return nil
+	}
+	weakening := &drift.Weakening{Finding: *k.finding(key, before, *after, allowed), Reason: drift.NeverWritten}
+	switch {
+	case !after.exceeds(*before, met):
+		weakening.Overlap = drift.None
+	case met.exceeds(*before, allowed):
+		weakening.Overlap = drift.Part
+	}
+	if key.Kind == drift.Logging && !after.exceeds(met) {
+		weakening.Permitted = k.logsPushed
+	}
+	return weakening
 }
 
-// meets reports whether a state is all that is declared of it.
-func (k kind) meets(s State) bool {
+// meeting returns a state as it would be if it met the declaration. An endpoint that has to be opened, and
+// has no declared blocks, gets those of another state.
+func (k kind) meeting(s State, other *State) State {
 	switch {
 	case s.Endpoint != nil:
-		return k.want.Endpoint.Over(*s.Endpoint).Equal(*s.Endpoint)
+		return State{Endpoint: new(meetingEndpoint(k.want.Endpoint, *s.Endpoint, other.Endpoint.Blocks))}
 	case s.DeletionProtection != nil:
-		return *cmp.Or(k.want.DeletionProtection, s.DeletionProtection) == *s.DeletionProtection
+		return State{DeletionProtection: cmp.Or(k.want.DeletionProtection, s.DeletionProtection)}
 	}
-	return len(without(k.want.Logging, s.Logging)) == 0
+	return State{Logging: access.Set(slices.Concat(s.Logging, k.want.Logging))}
 }
 
-func (k kind) weakens(before, after State) bool {
+// exceeds reports whether a state has an opening that none of some others has: an address that it admits, or private
+// access, a log or deletion protection that it lacks.
+func (s State) exceeds(others ...State) bool {
+	none := func(has func(State) bool) bool { return !slices.ContainsFunc(others, has) }
 	switch {
-	case after.Endpoint != nil:
-		return weakensEndpoint(k.want.Endpoint, *before.Endpoint, *after.Endpoint)
-	case after.DeletionProtection != nil:
-		return *before.DeletionProtection && !*after.DeletionProtection && *cmp.Or(k.want.DeletionProtection, new(true))
+	case s.Endpoint != nil:
+		admitted := s.Endpoint.Blocks
+		for _, other := range others {
+			admitted = admitted.Without(other.Endpoint.Blocks)
+		}
+		return len(admitted) > 0 || (!s.Endpoint.Private && none(func(o State) bool { return !o.Endpoint.Private }))
+	case s.DeletionProtection != nil:
+		return !*s.DeletionProtection && none(func(o State) bool { return !*o.DeletionProtection })
 	}
-	return len(without(before.Logging, after.Logging)) > 0
+	return slices.ContainsFunc(without(others[0].Logging, s.Logging), func(log access.LogType) bool {
+		return none(func(o State) bool { return !slices.Contains(o.Logging, log) })
+	})
 }
 
-// finding words how a live state differs from what is declared and, where nothing is, from the state before. before may be nil.
-func (k kind) finding(key drift.Key, before *State, live State) *drift.Finding {
-	var (
-		d    difference
-		from = cmp.Or(before, &live)
-	)
+// finding words how a live state differs from a target, and how to get there. before may be nil.
+func (k kind) finding(key drift.Key, before *State, live, target State) *drift.Finding {
+	var d difference
 	switch {
 	case live.Endpoint != nil:
-		d = endpointDifference(k.want.Endpoint, *from.Endpoint, *live.Endpoint)
+		d = endpointDifference(k.want.Endpoint, *live.Endpoint, *target.Endpoint)
 	case live.DeletionProtection != nil:
 		d = protectionDifference(k.want.DeletionProtection, *live.DeletionProtection)
 	default:
-		d = loggingDifference(k.want.Logging, from.Logging, live.Logging)
+		d = loggingDifference(k.want.Logging, without(target.Logging, live.Logging))
 	}
 	setting := &drift.Setting{Summary: d.summary, Desired: d.desired, Live: k.Show(&live)}
 	if before != nil {

@@ -8,33 +8,23 @@ import (
 	"eksdrift/internal/model/drift"
 )
 
-// weakensEndpoint reports whether a change admits addresses, or turns private access off, beyond what is declared.
-func weakensEndpoint(want access.EndpointSpec, before, after access.Endpoint) bool {
-	allowed := target(want, before, after)
-	return !allowed.Blocks.Covers(after.Blocks.Without(before.Blocks)) || (before.Private && !after.Private && allowed.Private)
-}
-
-// target returns the endpoint to go back to: what is declared, and otherwise what there was before.
-func target(want access.EndpointSpec, before, live access.Endpoint) access.Endpoint {
-	if !before.Public {
-		// A declaration that opens the endpoint and names no blocks allows any.
-		before.Blocks = live.Blocks
+// meetingEndpoint returns an endpoint as it would be if it met a declaration. It opens to some blocks if none are declared.
+func meetingEndpoint(want access.EndpointSpec, e access.Endpoint, blocks access.Blocks) access.Endpoint {
+	if !e.Public {
+		e.Blocks = blocks
 	}
-	e := want.Over(before)
-	switch {
-	case e.Public || e.Private:
+	// EKS refuses an endpoint that is neither public nor private.
+	switch met := want.Over(e); {
+	case met.Public || met.Private:
 	case want.Private == nil:
-		// EKS refuses an endpoint that is neither public nor private.
-		e.Private = true
+		want.Private = new(true)
 	default:
 		want.Public = new(true)
-		e = want.Over(live)
 	}
-	return e
+	return want.Over(e)
 }
 
-func endpointDifference(want access.EndpointSpec, before, live access.Endpoint) difference {
-	to := target(want, before, live)
+func endpointDifference(want access.EndpointSpec, live, to access.Endpoint) difference {
 	d := difference{severity: drift.Warning, desired: want.String(), remedy: "put the endpoint back"}
 	opened, closed := live.Blocks.Without(to.Blocks), to.Blocks.Without(live.Blocks)
 	var faults, warnings []string
@@ -60,6 +50,8 @@ func endpointDifference(want access.EndpointSpec, before, live access.Endpoint) 
 		warnings = append(warnings, "The command cuts off everyone outside the VPC and its connected networks, which may be you or hybrid nodes.")
 	case len(opened) > 0:
 		warnings = append(warnings, "The command cuts off everyone who comes from the addresses that it takes out.")
+	case to.Blocks.Covers(access.Internet()) && !live.Public && len(want.Blocks) == 0:
+		warnings = append(warnings, "The command opens the endpoint to the whole internet, since no blocks are declared. Narrow them first.")
 	}
 	switch {
 	case to.Private && !live.Private:

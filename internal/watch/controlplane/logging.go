@@ -17,9 +17,8 @@ func without(types, others []access.LogType) []access.LogType {
 
 func showLogs(types []access.LogType) string { return cmp.Or(access.Join(types), "no logs") }
 
-// loggingDifference is about the logs that are off, and are declared or were on before.
-func loggingDifference(want, before, live []access.LogType) difference {
-	off := without(slices.Concat(want, before), live)
+// loggingDifference is about some logs that are off and should be on.
+func loggingDifference(want, off []access.LogType) difference {
 	types, _ := json.Marshal(off) // Strings always encode.
 	logs := fmt.Sprintf("the %s log", off[0])
 	d := difference{severity: drift.Warning, summary: logs + " is off"}

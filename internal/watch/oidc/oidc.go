@@ -72,13 +72,14 @@ func (kind) About(call access.Change) []drift.Key {
 }
 
 func (kind) Apply(update access.Update, before, live *access.Provider) *access.Provider {
-	// EKS may fill in the claims that a call leaves out.
-	for _, known := range []*access.Provider{before, live} {
-		if update.Associated != nil && known != nil && known.Same(*update.Associated) {
+	added := update.Associated
+	for _, known := range []*access.Provider{live, before} {
+		// EKS may fill in the claims that a call leaves out.
+		if added != nil && same(known, added) && (known.SameClaims(*added) || added.Claims.IsZero()) {
 			return known
 		}
 	}
-	return update.Associated
+	return added
 }
 
 // declared returns the declaration of a provider, or nil.
@@ -109,14 +110,24 @@ func (k kind) Compare(key drift.Key, before, live *access.Provider) *drift.Findi
 	return &f
 }
 
-// Weakened reports a provider that is added. EKS cannot update a provider, so one with another issuer or client was added too.
+// Weakened reports a provider that is added. EKS cannot update a provider, so one that differs from before was added too.
+// Other claims can admit other users and groups, and no declaration allows them.
 func (k kind) Weakened(key drift.Key, before, after *access.Provider) *drift.Weakening {
-	if after == nil || same(before, after) || same(k.declared(key), after) {
+	what, overlap := "was added", drift.Whole
+	switch {
+	case after == nil:
+		return nil
+	case same(before, after) && !before.SameClaims(*after):
+		what, overlap = "was replaced by one with other claims", drift.None
+	case same(before, after), same(k.declared(key), after):
 		return nil
 	}
 	f := k.finding(key, before, after, before)
-	f.Setting.Summary, f.Setting.Before = fmt.Sprintf("the OIDC provider %s was added", key.Name), k.Show(before)
-	return &drift.Weakening{Finding: f, Reason: drift.NeverWritten}
+	f.Setting.Summary, f.Setting.Before = fmt.Sprintf("the OIDC provider %s %s", key.Name, what), k.Show(before)
+	if overlap == drift.None {
+		f.Setting.Before, f.Setting.Live = before.Claims.String(), after.Claims.String()
+	}
+	return &drift.Weakening{Finding: f, Reason: drift.NeverWritten, Overlap: overlap}
 }
 
 // finding returns a critical finding without a summary, whose remedies turn the live provider into another.
@@ -156,7 +167,8 @@ func (k kind) associate(p access.Provider, before *access.Provider, replaces boo
 		ClientID string              `json:"clientId"`
 		access.Claims
 	}{p.Name, p.IssuerURL, p.ClientID, p.Claims})
-	return watch.Remedy(k.cluster, does, warning, "associate-identity-provider-config", "--cluster-name", k.cluster.Name(), "--oidc", string(config))
+	return watch.Remedy(k.cluster, does, warning,
+		"associate-identity-provider-config", "--cluster-name", k.cluster.Name(), "--oidc", string(config))
 }
 
 // Providers returns the providers in a read, with their claims. It is nil if they were not read.

@@ -18,7 +18,7 @@ var (
 	key       = drift.Key{Kind: drift.OIDCProvider, Name: "corp"}
 	corp      = access.Provider{Name: "corp", IssuerURL: "https://id.example.com", ClientID: "eks"}
 	impostor  = access.Provider{Name: "corp", IssuerURL: "https://id.example.net", ClientID: "eks"}
-	withClaim = access.Provider{Name: "corp", IssuerURL: "https://id.example.com", ClientID: "eks", Claims: access.Claims{GroupsClaim: "teams"}}
+	withClaim = access.Provider{Name: "corp", IssuerURL: corp.IssuerURL, ClientID: "eks", Claims: access.Claims{GroupsClaim: "teams"}}
 )
 
 func kind(want []access.Provider) drift.Rules {
@@ -46,6 +46,8 @@ func TestHowProvidersDiffer(t *testing.T) {
 		addBare, addWhole = add + `}' --region eu-west-1`, add + `,"groupsClaim":"teams"}' --region eu-west-1`
 		added             = "critical: the OIDC provider corp was added"
 	)
+	spelt := corp
+	spelt.Claims = access.Claims{UsernameClaim: "sub", UsernamePrefix: corp.IssuerURL + "#"}
 	none, one := []access.Provider{}, []access.Provider{corp}
 	for name, c := range map[string]struct {
 		want            []access.Provider
@@ -60,6 +62,10 @@ func TestHowProvidersDiffer(t *testing.T) {
 		},
 		"one is missing":                     {one, nil, nil, []string{"warning: the OIDC provider corp is missing", addBare}, nil},
 		"one goes, and comes back as it was": {one, &withClaim, nil, []string{"warning: the OIDC provider corp is missing", addWhole}, nil},
+		"one has its defaults filled in":     {one, &corp, &spelt, nil, nil},
+		"one comes back with other claims": {
+			one, &withClaim, &corp, nil, []string{"critical: the OIDC provider corp was replaced by one with other claims", remove, addWhole},
+		},
 		"one is replaced under its name": {
 			one, &withClaim, &impostor,
 			[]string{"critical: the OIDC provider corp has another issuer or client", remove, addWhole}, []string{added, remove, addWhole},
