@@ -29,7 +29,7 @@ import (
 // Check names one of the things that must hold.
 type Check string
 
-// The checks: one for each promise, and three for what follows from them all.
+// The checks: one for each promise, three for what follows from them all, and three for the control plane.
 const (
 	NoLockout       Check = "no lockout"
 	CleanMeansRead  Check = "clean means read whole"
@@ -44,13 +44,16 @@ const (
 	RetiresRightly  Check = "only a deleted cluster's sources are retired"
 	Converges       Check = "converges"
 	NoStrayFailure  Check = "no failure without a fault"
+	PlaneUnwritten  Check = "the control plane is never written"
+	WeakeningsTold  Check = "a weakening is told"
+	PlaneAlertsTrue Check = "an alert about the control plane is true"
 )
 
 // Checks lists the checks.
 func Checks() []Check {
 	return []Check{
 		NoLockout, CleanMeansRead, NoWriteIfSame, RecordFirst, EventsOnlyPoint, PipelineWins, NoAlertLost, Removable,
-		NeverSilent, FewPages, RetiresRightly, Converges, NoStrayFailure,
+		NeverSilent, FewPages, RetiresRightly, Converges, NoStrayFailure, PlaneUnwritten, WeakeningsTold, PlaneAlertsTrue,
 	}
 }
 
@@ -161,6 +164,9 @@ func (w *world) play() error {
 	for _, c := range w.clusters {
 		c.checkAlerts()
 		c.checkRetired()
+		c.checkPlaneFindings()
+		c.checkWeakeningsTold()
+		c.checkPlaneAlerts()
 	}
 	if w.plot.fleet {
 		w.strikeFleet()

@@ -96,6 +96,7 @@ func (w *world) populate() {
 	if w.oneIn(3) {
 		w.cluster(prod).toggleNodeGroup()
 	}
+	w.seedPlanes()
 	if w.plot.baseline {
 		w.push(w.randomBaseline())
 	}
@@ -106,7 +107,10 @@ func (w *world) populate() {
 		if w.oneIn(3) {
 			platform.Entries = append(platform.Entries, adminDeclaration(breakGlass))
 		}
-		w.push(platform, desired.Document{Cluster: arn, Source: pipelineSource, Entries: []desired.Declaration{w.randomDeclaration(dev)}})
+		w.push(platform, desired.Document{
+			Cluster: arn, Source: pipelineSource, Entries: []desired.Declaration{w.randomDeclaration(dev)},
+			ControlPlane: w.randomSection(w.cluster(arn).simulated().Plane()),
+		})
 	}
 	for _, c := range w.clusters {
 		c.seedAsDeclared()
@@ -137,6 +141,7 @@ func (w *world) randomBaseline() desired.Document {
 	if w.oneIn(2) {
 		doc.Entries = append(doc.Entries, w.randomDeclaration(dev))
 	}
+	doc.ControlPlane = w.randomSection(hardenedPlane())
 	return doc
 }
 

@@ -52,7 +52,8 @@ func (w *world) runRechecks() bool {
 				slices.Contains([]table.Task{table.TaskAudit, table.TaskDiscover, table.TaskList, table.TaskHealth}, due.Task)
 		}
 		w.must(err)
-		if dues = slices.DeleteFunc(dues, recurs); len(dues) == 0 {
+		dues = slices.DeleteFunc(dues, recurs)
+		if len(dues) == 0 {
 			return true
 		}
 		var wait time.Duration

@@ -9,6 +9,7 @@ import (
 // checkClean checks that a session which calls the cluster clean has read it whole.
 func (c *cluster) checkClean(v *visit) {
 	c.require(CleanMeansRead, v.listed, "%s #%d says clean, and has not listed the entries", v.name, v.number)
+	c.checkPlaneClean(v)
 	for _, p := range everyone() {
 		if !c.compares(p) || len(c.unseen(p, v.started)) > 0 || c.past.unlogged[p].After(v.started) {
 			continue

@@ -33,6 +33,7 @@ func (c *cluster) noteRetirement() {
 	}
 	own.settings, c.deletion, c.orders.grants, c.past.surveyed = pointer.Settings, nil, nil, time.Time{}
 	clear(c.orders.accepted)
+	c.plane.forgetCluster(c.clock.Now())
 }
 
 // checkSuccessor checks that a predecessor's sources cause no write to a new cluster of the same name.

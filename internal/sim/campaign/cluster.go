@@ -22,6 +22,7 @@ type cluster struct {
 	arn    access.ClusterARN
 	orders orders
 	past   past
+	plane  planeRecord
 	// gains holds the powerful access of which on-call has yet to be told.
 	gains []*gain
 	// deletion is set from the cluster's deletion until eksdrift retires it.

@@ -35,6 +35,8 @@ func (w *world) observe(s *session, c *cluster, call *gateway.Call, serve func()
 			w.require(Removable, false, "%s #%d called %s", s.name, s.number, call.Action)
 			return serve()
 		}
+		onPlane := slices.Contains([]access.Call{access.UpdateCluster, access.AssociateProvider, access.DisassociateProvider}, target(call).call)
+		c.require(PlaneUnwritten, !onPlane, "%s #%d called %s", s.name, s.number, call.Action)
 		return c.observeWrite(w.visit(s, c), call, serve)
 	}
 	err := serve()
@@ -73,6 +75,7 @@ func (c *cluster) noteVisit(v *visit) {
 	for _, g := range v.shown {
 		g.noteRead(v.lastRead)
 	}
+	c.notePlaneRead(v)
 	if v.name == "audit" && v.listed && v.read[readOf{"DescribeCluster", ""}] && c.orders.changed.Before(v.started) {
 		c.past.audited, c.past.surveyed = v.started, cmp.Or(c.past.surveyed, v.lastRead)
 	}
@@ -177,7 +180,11 @@ func (w *world) observeOther(call *gateway.Call, serve func() error) error {
 	}
 	err := serve()
 	c, p := w.clusterOf(call), target(call).principal
-	if c == nil || p == "" {
+	if c == nil {
+		return err
+	}
+	if p == "" {
+		c.noteEdit(call)
 		return err
 	}
 	w.log.callers[access.RequestID(call.RequestID)] = callOn{caller: call.Caller.Identity(), cluster: c.arn, principal: p}

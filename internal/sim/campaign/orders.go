@@ -23,6 +23,7 @@ type sources struct {
 
 type source struct {
 	entries []desired.Declaration
+	plane   access.ControlPlane
 	pushed  time.Time
 }
 
@@ -31,7 +32,7 @@ func (s *sources) apply(request *push.Request, now time.Time) {
 		*s = sources{byName: map[desired.SourceName]source{}}
 	}
 	for _, doc := range request.Documents {
-		s.byName[doc.Source] = source{entries: doc.Entries, pushed: now}
+		s.byName[doc.Source] = source{entries: doc.Entries, plane: doc.ControlPlane, pushed: now}
 		if doc.Settings != nil {
 			s.settings, s.settingsPushed = *doc.Settings, now
 		}
@@ -144,6 +145,7 @@ func (c *cluster) ordersChanged() {
 		c.say("  wanted on %s in mode %s: %s %v, compared %t", c, c.mode(), p.Name(), c.wanted(p, c.orders.changed), c.compares(p))
 	}
 	c.excuseGains()
+	c.noteTerms()
 }
 
 func (o *orders) revoked(p access.Principal) bool { return slices.Contains(o.revocations, p) }

@@ -41,9 +41,8 @@ func (c *cluster) apply() {
 	}
 	c.past.applied[p] = race
 	if c.arn != edge && !c.oneIn(4) {
-		doc := desired.Document{Cluster: c.arn, Source: pipelineSource}
-		doc.Entries = slices.DeleteFunc(slices.Clone(c.orders.own.byName[pipelineSource].entries),
-			func(e desired.Declaration) bool { return e.Principal == p })
+		doc := c.pipelineDocument()
+		doc.Entries = slices.DeleteFunc(doc.Entries, func(e desired.Declaration) bool { return e.Principal == p })
 		if target != nil {
 			doc.Entries = append(doc.Entries, *target)
 		}
@@ -52,6 +51,12 @@ func (c *cluster) apply() {
 	if paused {
 		c.resume()
 	}
+}
+
+// pipelineDocument returns a copy of what the pipeline last pushed.
+func (c *cluster) pipelineDocument() desired.Document {
+	last := c.orders.own.byName[pipelineSource]
+	return desired.Document{Cluster: c.arn, Source: pipelineSource, Entries: slices.Clone(last.entries), ControlPlane: last.plane}
 }
 
 // planApply returns the calls that lead to a declaration: in place, or by replacing the entry.

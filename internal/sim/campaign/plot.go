@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"eksdrift/internal/model/access"
+	"eksdrift/internal/model/drift"
 )
 
 // actsPerHistory is how many things people do in one history, not counting those that interrupt a run.
@@ -20,6 +21,8 @@ type plot struct {
 	// player, rebuild, falseNotFound and outage each happen once, among the moves. fleet happens at the end.
 	player, rebuild, falseNotFound, fleet bool
 	outage                                Fault
+	// plane is set if people edit control planes, and is the kind of setting that most of their edits are about.
+	plane drift.Kind
 }
 
 func (w *world) randomPlot() plot {
@@ -32,6 +35,9 @@ func (w *world) randomPlot() plot {
 	}
 	if outages := []Fault{EKSDenied, SQSDown, DynamoDBDown, SNSDown}; w.seed%5 == 0 {
 		p.outage = outages[w.seed/5%uint64(len(outages))]
+	}
+	if w.seed%3 == 0 {
+		p.plane = pick(w, drift.EndpointAccess, drift.EndpointAccess, drift.Logging, drift.Logging, drift.DeletionProtection, drift.OIDCProvider)
 	}
 	if p.baseline && w.oneIn(3) {
 		p.home = edge
@@ -53,6 +59,9 @@ func (w *world) randomActs() []func() {
 	add(w.plot.rebuild, 2, func() { w.cluster(stage).rebuild() })
 	add(w.plot.falseNotFound, 1, func() { w.randomCluster().denyExistence() })
 	add(w.plot.outage != "", 2, w.beginOutage)
+	for range planeMoves {
+		add(w.plot.plane != "", 1, func() { w.randomCluster().moveOnPlane() })
+	}
 	add(w.plot.fleet, 5, func() {})
 	acts := slices.Concat(scenes, slices.Repeat([]func(){func() { w.randomCluster().move() }}, max(moves, 0)))
 	w.random.Shuffle(len(acts), func(i, j int) { acts[i], acts[j] = acts[j], acts[i] })

@@ -107,7 +107,8 @@ func (q *prefixQueries) get(query *gateway.Call, table string, key itemKey) erro
 	}
 	var out struct{ Item json.RawMessage }
 	err = json.Unmarshal(answer.Body, &out)
-	if q.items[key] = out.Item; !bytes.Contains(out.Item, []byte(`"pk"`)) {
+	q.items[key] = out.Item
+	if !bytes.Contains(out.Item, []byte(`"pk"`)) {
 		delete(q.items, key)
 	}
 	return err

@@ -50,7 +50,9 @@ func (c *cluster) rebuild() {
 func (c *cluster) destroy() {
 	c.clock.Add(2 * time.Second) // An event's time is in whole seconds, and must tell this from a push.
 	c.deletion, c.gains = &deletion{at: c.clock.Now(), lastAudited: c.past.audited}, nil
-	if c.oneIn(2) {
+	c.plane.forgetCluster(c.deletion.at)
+	// EKS refuses to delete a cluster that is protected.
+	if c.oneIn(2) && !c.simulated().Plane().DeletionProtection {
 		c.say("%s is deleted", c)
 		c.must(c.Console(c.arn).DeleteCluster(c.ctx))
 	} else {

@@ -93,7 +93,8 @@ func createCluster(r request) (gateway.Response, error) {
 	case s.clusters[spec.ARN] != nil:
 		return gateway.Response{}, inUse("Cluster already exists with name: " + in.Name)
 	}
-	if spec.Plane, err = r.quirks.firstPlane(in, spec.IPv6); err != nil {
+	spec.Plane, err = r.quirks.firstPlane(in, spec.IPv6)
+	if err != nil {
 		return gateway.Response{}, err
 	}
 	if bootstrap := in.AccessConfig.Bootstrap; bootstrap == nil || *bootstrap {

@@ -105,6 +105,8 @@ type Write struct {
 	Cluster, Principal string
 	// Before and After are nil where there was no entry. They must not be changed.
 	Before, After *Entry
+	// Plane is set if the call started an update of the control plane's settings.
+	Plane *PlaneUpdate
 }
 
 // Service is the simulator. It is safe for concurrent use.

@@ -34,6 +34,14 @@ type Provider struct {
 	RequiredClaims map[string]string `json:"requiredClaims,omitempty"`
 }
 
+// PlaneUpdate is the course of one update of the settings. It must not be changed.
+type PlaneUpdate struct {
+	// After is what the call asked for. It takes effect at Ends, unless the update fails.
+	Before, After Plane
+	Ends          time.Time
+	Fails         bool
+}
+
 // formerPlane is a plane that stale reads may still show.
 type formerPlane struct {
 	Plane

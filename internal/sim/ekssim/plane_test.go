@@ -78,7 +78,9 @@ func TestWhatBecomesOfNarrowBlocks(t *testing.T) {
 		in     config
 		want   string
 	}{
-		"public off keeps them":     {in: vpc(types.VpcConfigRequest{EndpointPublicAccess: new(false), EndpointPrivateAccess: new(true)}), want: office},
+		"public off keeps them": {
+			in: vpc(types.VpcConfigRequest{EndpointPublicAccess: new(false), EndpointPrivateAccess: new(true)}), want: office,
+		},
 		"leaving them out keeps":    {in: private, want: office},
 		"leaving them out may open": {quirks: ekssim.Quirks{OmittedBlocksMeanAll: true}, in: private, want: internet},
 		"an empty list opens":       {in: empty, want: internet},

@@ -81,8 +81,13 @@ func (r request) startUpdate(token string, plan func() (*update, error)) (gatewa
 		if !r.quirks.ActiveWhileUpdating {
 			c.spec.Status = Updating
 		}
-		s.writes = append(s.writes, c.write(r.Call))
-		s.schedule(r.Time.Add(cmp.Or(s.updateTime, u.takes, UpdateDuration)), func(at time.Time) { c.endUpdate(u, at) })
+		write, ends := c.write(r.Call), r.Time.Add(cmp.Or(s.updateTime, u.takes, UpdateDuration))
+		if u.set != nil {
+			write.Plane = &PlaneUpdate{Before: c.spec.Plane.clone(), After: c.spec.Plane.clone(), Ends: ends, Fails: u.doomed || r.quirks.UpdatesFail}
+			u.set(&write.Plane.After)
+		}
+		s.writes = append(s.writes, write)
+		s.schedule(ends, func(at time.Time) { c.endUpdate(u, at) })
 		return gateway.JSON(map[string]*update{"update": u})
 	})
 }
