@@ -105,12 +105,18 @@ func (k kindLook) record(t *Thing, step timeline.Step) {
 	if weakening != nil && weakening.Final {
 		edit.Trusted, edit.Due = false, k.Now
 	}
-	unexplained := func(e Edit) bool { return step.Repeat && e.Cause.Change == nil && e.After == edit.After }
+	// A late event takes its part out of the edit that was read without one.
+	unexplained := func(e Edit) bool { return step.Repeat && e.Cause.Change == nil && e.After == step.Then }
+	rest := func(e Edit) Edit {
+		e.Before = step.After
+		return e
+	}
 	switch at := slices.IndexFunc(t.Untold, unexplained); {
 	case at >= 0:
 		edit.Before = t.Untold[at].Before
-		t.Untold = slices.Replace(slices.Clone(t.Untold), at, at+1, edit)
-	case weakening == nil:
+		t.Untold = slices.Replace(slices.Clone(t.Untold), at, at+1, edit, rest(t.Untold[at]))
+	case weakening == nil, weakening.Final && step.Past:
+		// What cannot be taken back is told of when a read shows it.
 	case !step.Repeat, edit.author() == timing.Stranger && !weakening.Final:
 		// A stranger is named however late the event comes.
 		t.Untold = append(slices.Clip(t.Untold), edit)
@@ -120,8 +126,10 @@ func (k kindLook) record(t *Thing, step timeline.Step) {
 	// trusted writer's never does so from someone else's, or the pipeline's next apply would put a stranger's edit on hold.
 	begins := k.Compare(t.Key, "", step.Before) == nil
 	takesOver := weakening != nil && weakening.Overlap != drift.None && (!edit.Trusted || t.Blamed == nil || t.Blamed.Trusted)
-	explains := t.Blamed != nil && unexplained(*t.Blamed)
-	if explains || (!step.Repeat && !step.Past && (begins || takesOver)) {
+	switch explains := t.Blamed != nil && unexplained(*t.Blamed); {
+	case explains && step.After != step.Then && k.Compare(t.Key, "", step.After) == nil:
+		t.Blamed = new(rest(*t.Blamed))
+	case explains, !step.Repeat && !step.Past && (begins || takesOver):
 		t.Blamed = &edit
 	}
 }
@@ -235,6 +243,9 @@ func (k kindLook) notice(t *Thing, edit Edit) alert.Update {
 	case weakening.Final:
 	case !k.Read:
 		u.Reason = "the setting could not be read, so this rests on the event or on an earlier read"
+	case left == nil && edit.Cause.Change != nil && edit.Cause.Change.Update == "":
+		u.Reason = "the change has been undone since, or its update failed; the event names no update that could be followed"
+		u.Finding = u.WithRemediesOf(nil)
 	case left == nil:
 		u.Reason = "the change has been undone since, but it may have been used meanwhile"
 		u.Finding = u.WithRemediesOf(nil)

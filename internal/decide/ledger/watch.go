@@ -115,13 +115,13 @@ func (k kindLook) withNews(w Watch) []Thing {
 	index := func(key drift.Key) int {
 		at, found := slices.BinarySearchFunc(things, key, func(t Thing, key drift.Key) int { return t.Compare(key) })
 		if !found {
-			things = slices.Insert(things, at, Thing{Key: key, Timeline: timeline.Timeline{Made: w.First}})
+			things = slices.Insert(things, at, Thing{Key: key, Timeline: timeline.Timeline{First: w.First}})
 		}
 		return at
 	}
 	for _, read := range k.Things {
 		if at := index(read.Key); w.First.IsZero() {
-			things[at].Value, things[at].Made = read.Value, k.Now
+			things[at].Value, things[at].First = read.Value, k.Now
 		}
 	}
 	for _, call := range k.Calls {

@@ -11,22 +11,32 @@ import (
 	"eksdrift/internal/model/drift"
 )
 
-// keptCalls bounds the calls that a timeline remembers.
-const keptCalls = 16
+// How many calls, and how many former values, a timeline remembers.
+const (
+	keptCalls  = 16
+	keptValues = 8
+)
 
 // Timeline is what is remembered of one thing. Every JSON name here is part of the table's format.
 type Timeline struct {
-	// Value is the thing's last known state, and Earlier the state before that.
-	Value   drift.Value `json:"value,omitempty"`
-	Earlier drift.Value `json:"earlier,omitempty"`
-	// Made is the time of the call that made Value. Without such a call, it is when Value was first read.
-	Made time.Time `json:"made,omitzero"`
-	// Changed is when a run last found the value changed.
+	// Value is the thing's last known state.
+	Value drift.Value `json:"value,omitempty"`
+	// First is when the thing was first read, and Changed when a run last found its value changed.
+	First   time.Time `json:"first,omitzero"`
 	Changed time.Time `json:"changed,omitzero"`
-	// Unexplained is set while no call is known for the change from Earlier to Value.
-	Unexplained bool `json:"unexplained,omitempty"`
+	// Former holds the last few values before Value, oldest first. A late event is judged on these.
+	Former []Former `json:"former,omitempty"`
 	// Calls holds, oldest first, the calls that have changed nothing so far.
 	Calls []Call `json:"calls,omitempty"`
+}
+
+// Former is a value that the thing has had.
+type Former struct {
+	Value drift.Value `json:"value,omitempty"`
+	// Until is the time of the call that replaced the value. Without such a call, it is when the next value was first read.
+	Until time.Time `json:"until"`
+	// Unexplained is set while no such call is known.
+	Unexplained bool `json:"unexplained,omitempty"`
 }
 
 // Call is a call that may change the thing.
@@ -36,17 +46,15 @@ type Call struct {
 	Ended time.Time `json:"ended,omitzero"`
 }
 
-// confirmed reports whether EKS is known to have taken the call. A record without an update's id may be of a server error.
-func (c Call) confirmed() bool { return c.Sets == nil || c.Update != "" }
-
 // Step is one change of a thing.
 type Step struct {
 	Before, After drift.Value
 	// Call is nil if no event explains the step.
 	Call *access.Change
-	// Repeat is set if the step was reported before, when its call was not known.
+	// Repeat is set if the step is all or the first part of one that was reported before, when no call was known. That one led to Then.
 	Repeat bool
-	// Past is set if the step came before one that was reported already, and so did not lead to the thing's value.
+	Then   drift.Value
+	// Past is set if the step did not lead to the thing's value: a later step was reported already, or no read has shown this one.
 	Past bool
 }
 
@@ -68,20 +76,14 @@ func (t *Timeline) Add(call access.Change) {
 	t.Calls = calls[max(0, len(calls)-keptCalls):]
 }
 
-// Follow notes which calls' updates have ended, and forgets the calls that can no longer explain a change: those whose
-// update failed, and those that ended long ago.
+// Follow notes which calls' updates have ended, and forgets the calls whose updates have failed.
 func (t *Timeline) Follow(status func(access.UpdateID) access.UpdateStatus, now time.Time) {
-	var calls []Call
-	for _, call := range t.Calls {
-		status := status(call.Update)
-		if status == access.UpdateEnded && call.Ended.IsZero() {
-			call.Ended = now
-		}
-		if status != access.UpdateFailed && (call.Ended.IsZero() || now.Sub(call.Ended) < timing.QuietHold) {
-			calls = append(calls, call)
+	t.Calls = access.Filter(t.Calls, func(call Call) bool { return status(call.Update) != access.UpdateFailed })
+	for i, call := range t.Calls {
+		if status(call.Update) == access.UpdateEnded && call.Ended.IsZero() {
+			t.Calls[i].Ended = now
 		}
 	}
-	t.Calls = calls
 }
 
 // Advance brings the timeline up to date, and returns the steps that led there, oldest first. EKS makes one update at a
@@ -92,22 +94,11 @@ func (t *Timeline) Advance(look Look) (steps []Step) {
 	for i, call := range calls {
 		// A later call proves that this one has ended. Otherwise a read that shows no change gets its time to catch up.
 		mayLag := look.Now.Sub(call.Ended) < timing.Lag && (look.Live == nil || *look.Live == t.Value)
-		ended := !call.Ended.IsZero()
-		over := i < len(calls)-1 || look.Blind || (ended && !mayLag && call.confirmed())
-		past := call.Time.Before(t.Made)
-		switch after := look.after(call, t.Value); {
-		case past && t.Unexplained && (call.Sets == nil || (after == t.Value && look.after(call, t.Earlier) != t.Earlier)):
-			steps = append(steps, Step{Before: t.Earlier, After: t.Value, Call: &call.Change, Repeat: true})
-			t.Made, t.Unexplained = call.Time, false
-		case after != t.Value && (look.shows(call) || (over && !past)):
-			steps = append(steps, t.step(after, &call.Change, look.Now))
-		case past && over:
-			if after := look.after(call, t.Earlier); after != t.Earlier {
-				steps = append(steps, Step{Before: t.Earlier, After: after, Call: &call.Change, Past: true})
-			}
-		case ended && !call.confirmed() && look.Live != nil:
-			// The call has had its time, and the read shows nothing of it.
-		default:
+		over := i < len(calls)-1 || look.Blind || (!call.Ended.IsZero() && !mayLag)
+		switch step, judged := t.replay(call, look, over); {
+		case step.Before != step.After:
+			steps = append(steps, step)
+		case !judged && (call.Ended.IsZero() || look.Now.Sub(call.Ended) < timing.QuietHold):
 			t.Calls = append(t.Calls, call)
 		}
 	}
@@ -115,6 +106,26 @@ func (t *Timeline) Advance(look Look) (steps []Step) {
 		steps = append(steps, t.step(*look.Live, t.takeVagueCall(), look.Now))
 	}
 	return steps
+}
+
+// replay returns the step that a call has made, if that can be told yet. The first row that applies wins.
+func (t *Timeline) replay(call Call, look Look, over bool) (step Step, judged bool) {
+	if step, explained := t.explain(call, look); explained {
+		return step, true
+	}
+	before, late := t.valueAt(call, look)
+	switch after := look.after(call, t.Value); {
+	case after != t.Value && look.shows(call):
+		return t.step(after, &call.Change, look.Now), true
+	case !over:
+	case late, call.Update == "" && look.Live != nil:
+		// An update without an id cannot be followed, and may have failed. So it is told of, and not built on.
+		after = look.after(call, before)
+		return Step{Before: before, After: after, Call: &call.Change, Past: true}, late || after != before
+	case after != t.Value && (call.Update != "" || look.Blind):
+		return t.step(after, &call.Change, look.Now), true
+	}
+	return Step{}, false
 }
 
 // after returns what a call makes of a value.
@@ -132,18 +143,20 @@ func (l Look) after(call Call, before drift.Value) drift.Value {
 func (l Look) shows(call Call) bool { return l.Live != nil && l.after(call, *l.Live) == *l.Live }
 
 func (t *Timeline) step(after drift.Value, call *access.Change, now time.Time) Step {
-	t.Earlier, t.Value, t.Made, t.Unexplained, t.Changed = t.Value, after, now, call == nil, now
+	former := Former{Value: t.Value, Until: now, Unexplained: call == nil}
 	if call != nil {
-		t.Made = call.Time
+		former.Until = call.Time
 	}
+	t.Former = append(slices.Clip(t.Former[max(0, len(t.Former)+1-keptValues):]), former)
+	t.Value, t.Changed = after, now
 	// What had ended without effect on the earlier value says nothing of this one.
 	t.Calls = access.Filter(t.Calls, func(c Call) bool { return c.Sets == nil || (call == nil && c.Ended.IsZero()) })
-	return Step{Before: t.Earlier, After: after, Call: call}
+	return Step{Before: former.Value, After: after, Call: call}
 }
 
 // stale reports whether a read shows the earlier value so soon after a change that the read may only be lagging.
 func (t *Timeline) stale(look Look) bool {
-	return look.Live != nil && *look.Live == t.Earlier && look.Now.Sub(t.Changed) < timing.Lag
+	return look.Live != nil && len(t.Former) > 0 && *look.Live == t.Former[len(t.Former)-1].Value && look.Now.Sub(t.Changed) < timing.Lag
 }
 
 // takeVagueCall takes the newest call whose record does not say what it sets, and which may so explain any change.

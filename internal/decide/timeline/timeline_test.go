@@ -111,6 +111,20 @@ func TestWhoChangedAThingFromWhatToWhat(t *testing.T) {
 		"a late event explains a change that was read": {
 			{at: 100, live: "5", want: s{"1>5 unknown"}}, {at: 200, calls: s{"ann 0 5"}, live: "5", want: s{"1>5 ann again"}}, {at: 300, live: "5"},
 		},
+		"so it does after further changes": {
+			{at: 100, live: "5", want: s{"1>5 unknown"}}, {at: 300, calls: s{"bob 200 1"}, live: "1", want: s{"5>1 bob"}},
+			{at: 400, calls: s{"ann 0 5"}, live: "1", want: s{"1>5 ann again"}},
+		},
+		"so does a late record without parameters": {
+			{at: 400, live: "9", want: s{"1>9 unknown"}}, {at: 500, calls: s{"ann 0 ?"}, live: "9", want: s{"1>9 ann again"}},
+		},
+		"a late call that would have done nothing before a change of unknown cause came after that change": {
+			{at: 100, live: "0", want: s{"1>0 unknown"}}, {at: 200, calls: s{"ann 99 1"}, live: "0"},
+			{at: 300, live: "0", want: s{"0>1 ann", "1>0 unknown"}},
+		},
+		"a call is judged before it is forgotten, however late the next run is": {
+			{at: 100, calls: s{"ann 0 5"}, live: "1"}, {at: 4000, live: "1", want: s{"1>5 ann", "5>1 unknown"}},
+		},
 		"an update that began before the last read may yet take effect": {
 			{at: 100, live: "5", want: s{"1>5 unknown"}},
 			{at: 110, calls: s{"bob 95 9"}, underWay: "bob", live: "5"},
@@ -126,8 +140,9 @@ func TestWhoChangedAThingFromWhatToWhat(t *testing.T) {
 		"it does not explain one of an hour later": {
 			{at: 100, calls: s{"ann 0 ?"}, live: "1"}, {at: 3700, live: "5", want: s{"1>5 unknown"}},
 		},
-		"a call that ended in a server error counts only if it shows": {
-			{at: 10, calls: s{"noid 0 5"}, underWay: "noid", live: "1"}, {at: 700, live: "1"}, {at: 800, live: "1"},
+		"an update that cannot be followed, and that no read shows, is told of and changes nothing": {
+			{at: 10, calls: s{"noid 0 5"}, underWay: "noid", live: "1"}, {at: 700, live: "1"},
+			{at: 800, live: "1", want: s{"1>5 noid earlier"}}, {at: 900, live: "1"},
 		},
 		"it has its actor however late the first read is": {
 			{at: 10, calls: s{"noid 0 5"}, underWay: "noid", live: "1"}, {at: 700}, {at: 800, live: "5", want: s{"1>5 noid"}},
@@ -136,7 +151,7 @@ func TestWhoChangedAThingFromWhatToWhat(t *testing.T) {
 		"unless no read is to be expected":        {{at: 100, calls: s{"ann 0 5"}, underWay: "ann", blind: true, want: s{"1>5 ann"}}},
 	} {
 		t.Run(name, func(t *testing.T) {
-			line := timeline.Timeline{Value: "1", Made: second(-3600)}
+			line := timeline.Timeline{Value: "1", First: second(-3600)}
 			for _, r := range runs {
 				unit.Equal(t, fmt.Sprint("steps at ", r.at), r.play(&line), r.want)
 			}

@@ -53,7 +53,8 @@ func (c *cluster) mayHaveGained(item planeItem) (gained openings) {
 				gained = append(gained, t.weakening(s, e.After, e.Before)...)
 			}
 			for _, before := range c.mayHavePreceded(e) {
-				if !e.Fails || shown || blind {
+				// An update whose event has no id cannot be followed, and so is not known to have failed.
+				if !e.Fails || shown || blind || c.quirks.NoResponseElements {
 					gained = append(gained, t.weakening(s, before, e.After)...)
 				}
 			}

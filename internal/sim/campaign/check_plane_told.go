@@ -76,13 +76,13 @@ func (c *cluster) owed(e edit) openings {
 	return access.Filter(gained, func(o opening) bool { return c.knewClosed(o, e) && c.couldLearn(o, e) })
 }
 
-// knewClosed reports whether the stack could know that an opening was not there before an edit. It can unless whatever
-// closed the opening was neither heard of nor read.
+// knewClosed reports whether the stack could know that an opening was not there before an edit. It can if whatever
+// closed the opening was read, or was heard of with an update to follow.
 func (c *cluster) knewClosed(o opening, e edit) bool {
 	for _, earlier := range slices.Backward(c.plane.editsOf(e.setting)) {
 		if earlier.at.Before(e.at) && (c.closes(earlier, o) || (earlier.Fails && slices.Contains(e.setting.in(earlier.After), o))) {
 			return c.plane.readBetween(e.setting, c.settled(earlier), e.at) ||
-				(!earlier.Fails && !c.log.heard[earlier.request].IsZero() && !c.log.heard[e.request].IsZero())
+				(!earlier.Fails && !c.quirks.NoResponseElements && !c.log.heard[earlier.request].IsZero() && !c.log.heard[e.request].IsZero())
 		}
 	}
 	return true

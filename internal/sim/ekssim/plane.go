@@ -102,8 +102,12 @@ func (c *Cluster) settledPlane(now time.Time) Plane {
 
 // describedPlane returns the settings that DescribeCluster shows.
 func (c *Cluster) describedPlane(now time.Time) Plane {
-	plane := c.settledPlane(now).clone()
-	if u := c.running; u != nil && u.set != nil && c.service.quirks.UpdatesShowAtOnce {
+	if !c.service.quirks.UpdatesShowAtOnce {
+		return c.settledPlane(now).clone()
+	}
+	// Reads have shown an update for minutes by its end, and so have nothing to catch up with.
+	plane := c.spec.Plane.clone()
+	if u := c.running; u != nil && u.set != nil {
 		u.set(&plane)
 	}
 	return plane

@@ -111,7 +111,7 @@ func (k kind) Weakened(key drift.Key, before, after *State) *drift.Weakening {
 	if !after.exceeds(*before, allowed) {
 		return nil
 	}
-	weakening := &drift.Weakening{Finding: *k.finding(key, before, *after, allowed), Reason: drift.NeverWritten}
+	weakening := &drift.Weakening{Finding: *k.finding(key, before, *after, before.with(allowed)), Reason: drift.NeverWritten}
 	switch {
 	case !after.exceeds(*before, met):
 		weakening.Overlap = drift.None
@@ -153,6 +153,18 @@ func (s State) exceeds(others ...State) bool {
 	return slices.ContainsFunc(without(others[0].Logging, s.Logging), func(log access.LogType) bool {
 		return none(func(o State) bool { return !slices.Contains(o.Logging, log) })
 	})
+}
+
+// with returns the state that has the openings of both. Going back to that undoes a weakening, and no earlier drift.
+func (s State) with(other State) State {
+	switch {
+	case !s.exceeds(other):
+		return other
+	case s.Endpoint == nil, !other.exceeds(s):
+		return s
+	}
+	blocks := access.NewBlocks(slices.Concat(s.Endpoint.Blocks, other.Endpoint.Blocks.Without(s.Endpoint.Blocks))...)
+	return State{Endpoint: new(access.NewEndpoint(len(blocks) > 0, s.Endpoint.Private && other.Endpoint.Private, blocks))}
 }
 
 // finding words how a live state differs from a target, and how to get there. before may be nil.

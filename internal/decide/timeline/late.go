@@ -1,0 +1,54 @@
+package timeline
+
+import (
+	"slices"
+
+	"eksdrift/internal/model/drift"
+)
+
+// explain looks for a change that was read before a late call was heard of, and that the call made in whole or in part.
+func (t *Timeline) explain(call Call, look Look) (step Step, explained bool) {
+	for i, former := range t.Former {
+		if !former.Unexplained || !call.Time.Before(former.Until) {
+			continue
+		}
+		then := t.successor(i)
+		look.Live = &then
+		after := look.after(call, former.Value)
+		switch {
+		case call.Sets == nil:
+			after = then
+		case after == former.Value, !look.shows(call):
+			continue
+		}
+		known := []Former{{Value: former.Value, Until: call.Time}}
+		if after != then {
+			known = append(known, Former{Value: after, Until: former.Until, Unexplained: true})
+		}
+		t.Former = slices.Concat(t.Former[:i], known, t.Former[i+1:])
+		return Step{Before: former.Value, After: after, Call: &call.Change, Repeat: true, Then: then}, true
+	}
+	return Step{}, false
+}
+
+// valueAt returns the value that a call met, and whether that is no longer the thing's value. A change of unknown cause
+// has no known time, so a call that would have done nothing before such a change is taken to have come after it.
+func (t *Timeline) valueAt(call Call, look Look) (value drift.Value, late bool) {
+	if call.Time.Before(t.First) {
+		return "", true
+	}
+	for _, former := range t.Former {
+		if call.Time.Before(former.Until) && (!former.Unexplained || look.after(call, former.Value) != former.Value) {
+			return former.Value, true
+		}
+	}
+	return t.Value, false
+}
+
+// successor returns the value that followed a former one.
+func (t *Timeline) successor(i int) drift.Value {
+	if i+1 < len(t.Former) {
+		return t.Former[i+1].Value
+	}
+	return t.Value
+}
