@@ -35,10 +35,10 @@ func (l *Ledger) queueAlerts(updates ...alert.Update) {
 }
 
 // unusedID names a finding that has just been found. All of a run's reads count as made at one time,
-// so the time alone does not tell a finding from one that the same run has closed.
+// so the time alone does not tell a finding from one that the same run has opened, closed or noticed.
 func (l *Ledger) unusedID(cluster access.ClusterARN, key drift.Key, now time.Time) alert.ID {
-	id := alert.NewID(cluster, key, now)
-	for slices.ContainsFunc(l.PendingAlerts, func(u alert.Update) bool { return u.ID == id }) {
+	id, open := alert.NewID(cluster, key, now), l.Of(key.Principal).Finding(key)
+	for (open != nil && open.ID == id) || slices.ContainsFunc(l.PendingAlerts, func(u alert.Update) bool { return u.ID == id }) {
 		id = alert.ID(access.Fingerprint(string(id)))
 	}
 	return id

@@ -70,7 +70,7 @@ func (l *Ledger) Due(now time.Time) []access.Principal {
 // DueKinds lists the kinds whose time to be read has come.
 func (l *Ledger) DueKinds(now time.Time) (due []drift.Watched) {
 	for kind, w := range l.Watches {
-		if !w.Recheck.IsZero() && !w.Recheck.After(now) {
+		if w.Missed || (!w.Recheck.IsZero() && !w.Recheck.After(now)) {
 			due = append(due, kind)
 		}
 	}
@@ -125,9 +125,7 @@ func (l *Ledger) NeedRun(next Ledger) (principals []access.Principal, cluster bo
 		a, b := l.Of(p), next.Of(p)
 		return a.Declaration != b.Declaration || a.Binding.ID != b.Binding.ID || (a.Hold == nil) != (b.Hold == nil) ||
 			!slices.EqualFunc(a.Exposures, b.Exposures, func(x, y Exposure) bool { return x.Policy == y.Policy && x.Shown == y.Shown }) ||
-			!slices.EqualFunc(a.Findings, b.Findings, func(x, y *OpenFinding) bool {
-				return x.Key == y.Key && x.Action == y.Action && x.Guard == y.Guard && x.Live.Equal(y.Live) && y.State() != Due && !y.hasNews()
-			})
+			!slices.EqualFunc(a.Findings, b.Findings, needsNoRun)
 	}
 	a, b := l.Cluster, next.Cluster
 	cluster = differs(theCluster) || !reflect.DeepEqual(l.Learnt, next.Learnt) ||
@@ -135,11 +133,21 @@ func (l *Ledger) NeedRun(next Ledger) (principals []access.Principal, cluster bo
 	return access.Filter(next.Known(), differs), cluster
 }
 
+// needsNoRun reports whether a dry run has left a finding as it is stored, with nothing to write or tell.
+func needsNoRun(stored, next *OpenFinding) bool {
+	return stored.Key == next.Key && stored.Action == next.Action && stored.Guard == next.Guard && stored.Live.Equal(next.Live) &&
+		next.State() != Due && !next.hasNews()
+}
+
 // ChangedKinds is NeedRun for the kinds besides entries.
 func (l *Ledger) ChangedKinds(next Ledger) (kinds []drift.Watched) {
 	sameThing := func(a, b Thing) bool { return a.Key == b.Key && a.Value == b.Value && len(a.Untold) == len(b.Untold) }
-	for kind, b := range next.Watches {
-		if a := l.Watches[kind]; !a.First.Equal(b.First) || (a.Gap == nil) != (b.Gap == nil) || !slices.EqualFunc(a.Things, b.Things, sameThing) {
+	_, stored := l.Split()
+	_, dry := next.Split()
+	for kind, b := range dry {
+		a := stored[kind]
+		if !a.First.Equal(b.First) || a.Missed != b.Missed || (a.Gap == nil) != (b.Gap == nil) ||
+			!slices.EqualFunc(a.Things, b.Things, sameThing) || !slices.EqualFunc(a.Findings, b.Findings, needsNoRun) {
 			kinds = append(kinds, kind)
 		}
 	}

@@ -308,6 +308,36 @@ func TestAnAuditAsksForTheKindsInWhichItFindsAChange(t *testing.T) {
 	y.live = "0"
 	y.at(1)
 	unit.Equal(t, "with a change", before.ChangedKinds(y.Ledger), []drift.Watched{"gates"})
+	before, y.Want = y.Clone(), "3"
+	y.at(2)
+	unit.Equal(t, "with a new finding on the same value", before.ChangedKinds(y.Ledger), []drift.Watched{"gates"})
+}
+
+func TestAKindStaysDueFromARunThatCannotReadTheClusterUntilItIsRead(t *testing.T) {
+	y := newYard("")
+	for _, live := range []drift.Live{{}, y.Live} {
+		reading := y.Reading
+		reading.Live = live
+		reading.Live.Surveys = []drift.Survey{y.Survey(prod, "")}
+		y.ObserveKinds(reading, ledger.Watching{})
+		y.Ledger = stored(y.Ledger)
+		unit.Equal(t, "due while it is not read", y.DueKinds(noon), []drift.Watched{"gates"})
+	}
+	before := y.Clone()
+	y.at(0)
+	unit.Equal(t, "what an audit asks for", before.ChangedKinds(y.Ledger), []drift.Watched{"gates"})
+	unit.Equal(t, "due after a read", y.DueKinds(noon), nil)
+}
+
+func TestANoticeAndAFindingOfOneRunHaveTheirOwnIDs(t *testing.T) {
+	y := newYard("1")
+	y.Overlap = drift.Part
+	y.set(stranger, 0, 5)
+	y.Now, y.Live.Surveys = noon, []drift.Survey{y.Survey(prod, y.live)}
+	y.KeepVerdicts(guard.Decide(guard.Situation{}, y.ObserveKinds(y.Reading, ledger.Watching{Calls: y.calls, Trusts: trusted})))
+	alerts := y.TakeAlerts()
+	unit.Equal(t, "alerts", len(alerts), 2)
+	unit.Equal(t, "the same id", alerts[0].ID == alerts[1].ID, false)
 }
 
 func TestAKindsFindingsAreStoredInItsOwnItem(t *testing.T) {

@@ -21,7 +21,9 @@ type Watch struct {
 	Things []Thing   `json:"things,omitempty"`
 	// Recheck is when the kind is to be read again.
 	Recheck time.Time `json:"recheck,omitzero"`
-	Gap     *Gap      `json:"gap,omitempty"`
+	// Missed is set if a run could not read the cluster at all. Whatever brought that run, the next one reads the kind.
+	Missed bool `json:"missed,omitempty"`
+	Gap    *Gap `json:"gap,omitempty"`
 }
 
 // Gap is a kind that the stack cannot read. The other kinds are judged all the same.
@@ -78,6 +80,7 @@ func (k kindLook) observe() (cases []guard.Case) {
 	if k.Read && w.First.IsZero() {
 		w.First = k.Now
 	}
+	w.Missed = !k.Read && k.Failure == "" && (w.Missed || !k.Live.Cluster.Running())
 	w.Things, w.Recheck = nil, time.Time{}
 	for _, t := range things {
 		look := timeline.Look{Now: k.Now, Blind: blind && !k.Read, Apply: k.Apply}

@@ -59,6 +59,8 @@ type past struct {
 	writers    map[string]*visit
 	lastWriter *visit
 	runs       []journal.RunID
+	// retirement is the request that last retired sources.
+	retirement []byte
 	// nodeGroup is set while the cluster has its node group.
 	nodeGroup bool
 	// breakGlass is set once the break-glass role has been declared as such.
