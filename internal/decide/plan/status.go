@@ -20,8 +20,10 @@ type Audit struct {
 	AuthMode  access.AuthMode    `json:"authenticationMode,omitempty"`
 	Notes     []drift.Note       `json:"notes,omitempty"`
 	Admins    []access.Principal `json:"admins,omitempty"`
-	// HasSuspects is set when the audit left findings for the reconciler to confirm.
+	// HasSuspects is set when the audit left findings, or a gap, for the reconciler to confirm.
 	HasSuspects bool `json:"handed,omitempty"`
+	// Gap says why a declared kind was not read. It counts until a run has tried for itself, and has put the result in the ledger.
+	Gap string `json:"gap,omitempty"`
 }
 
 const (
@@ -33,9 +35,13 @@ const (
 
 // Audit sums the plan up, as the successor of an earlier audit.
 func (p Plan) Audit(earlier Audit, started time.Time) Audit {
-	p = p.WithoutGaps() // The ledger remembers the gaps, as the stack meets them.
+	var gap string
+	if p.StateIfRead != "" {
+		gap = p.Reason
+	}
+	p = p.WithoutGaps()
 	audit := Audit{
-		Started: started, Succeeded: started, State: p.State, Reason: p.Reason, AuthMode: p.AuthMode,
+		Started: started, Succeeded: started, State: p.State, Reason: p.Reason, AuthMode: p.AuthMode, Gap: gap,
 		Notes: p.Notes[:min(len(p.Notes), keptNotes)], Admins: p.Admins[:min(len(p.Admins), keptNotes)],
 	}
 	if p.State == Unknown {
@@ -51,14 +57,16 @@ func (in Input) LastKnownStatus(audit Audit, now time.Time) Plan {
 	plan.Mode, plan.AuthMode = in.Mode(), audit.AuthMode
 	plan.Notes, plan.Admins = in.withCoverage(audit.Notes), audit.Admins
 	plan.Findings = append(plan.Findings, in.openVerdicts(now)...)
-	switch {
+	switch unconfirmed := audit.HasSuspects && in.Ledger.Cluster.Audited.Before(audit.Started); {
 	case !in.Stored.Managed():
 		plan.State = Unmanaged
 	case in.failure(audit) != "":
 		plan.State, plan.Reason = Unknown, in.failure(audit)
+	case unconfirmed && audit.Gap != "":
+		plan.State, plan.Reason = Unknown, audit.Gap
 	case audit.State == NotCovered:
 		plan.State = NotCovered
-	case len(plan.Findings) > 0, audit.HasSuspects && in.Ledger.Cluster.Audited.Before(audit.Started):
+	case len(plan.Findings) > 0, unconfirmed:
 		plan.State = Drift
 	case in.Doubt(audit, now) != "":
 		plan.State, plan.Reason = Unknown, in.Doubt(audit, now)

@@ -32,6 +32,8 @@ func TestAnAuditsSummary(t *testing.T) {
 func TestLastKnownStatus(t *testing.T) {
 	clean := plan.Audit{Started: minute(-10), State: plan.Clean}
 	suspects := plan.Audit{Started: minute(-10), State: plan.Drift, HasSuspects: true}
+	partial := plan.Plan{State: plan.Unknown, StateIfRead: plan.Clean, Reason: "gates could not be read"}.Audit(clean, minute(-10))
+	partial.HasSuspects = true
 	for name, c := range map[string]struct {
 		audit  plan.Audit
 		since  func(*plan.Input)
@@ -51,8 +53,10 @@ func TestLastKnownStatus(t *testing.T) {
 		"a finding that has opened since is drift": {
 			clean, func(in *plan.Input) { in.Ledger = plan.Decide(*in, nil, noEntry(), stackAt(noon)).Ledger }, plan.Drift, "",
 		},
-		"suspects that no run has read are drift": {suspects, nil, plan.Drift, ""},
-		"suspects that a run has cleared are not": {suspects, func(in *plan.Input) { in.Ledger.Cluster.Audited = minute(-10) }, plan.Clean, ""},
+		"suspects that no run has read are drift":                        {suspects, nil, plan.Drift, ""},
+		"suspects that a run has cleared are not":                        {suspects, func(in *plan.Input) { in.Ledger.Cluster.Audited = minute(-10) }, plan.Clean, ""},
+		"a declared kind that the audit could not read makes it unknown": {partial, nil, plan.Unknown, "gates could not be read"},
+		"until a run has read that kind":                                 {partial, func(in *plan.Input) { in.Ledger.Cluster.Audited = minute(-10) }, plan.Clean, ""},
 		"an audit counts for two intervals and 15 minutes": {
 			plan.Audit{Started: minute(-45)}, func(in *plan.Input) { in.Stack.Settings.AuditInterval = 15 * time.Minute }, plan.Clean, "",
 		},

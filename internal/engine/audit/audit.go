@@ -161,9 +161,9 @@ func (a *Auditor) Audit(ctx context.Context, arn access.ClusterARN) error {
 	a.Log.InfoContext(ctx, "audited",
 		"cluster", arn, "state", result.State, "reason", result.Reason, "entries", len(live.Records), "findings", len(result.Findings))
 
-	result = result.WithoutGaps()
 	audit := result.Audit(state.Audit, progress.Started)
-	audit.HasSuspects = request != nil && len(result.Findings) > 0
+	audit.HasSuspects = request != nil && (len(result.Findings) > 0 || audit.Gap != "")
+	result = result.WithoutGaps()
 	tx.SaveAudit(audit, live)
 	// Of any other cluster, a sweep could tell nothing.
 	tx.SetSwept(result.State == plan.Clean || result.State == plan.Drift)

@@ -35,9 +35,9 @@ func (w *world) stopFaults() {
 	w.require(Converges, false, "eksdrift is still busy after %d audits", maxAudits)
 }
 
-// undiscovered reports whether a managed cluster has yet to be audited since it was rebuilt.
+// undiscovered reports whether a managed cluster has yet to be audited for the first time, or since it was rebuilt.
 func (c *cluster) undiscovered() bool {
-	return c.managed() && c.status() != gone && c.past.audited.Before(c.past.since)
+	return c.managed() && c.status() != gone && !c.past.audited.After(c.past.since)
 }
 
 // runRechecks moves the clock from one recheck to the next, and reports whether none is left.

@@ -114,14 +114,18 @@ func (w *world) noteStored(s *session, c *cluster, call *gateway.Call) {
 		w.recordPush(s.pushes)
 		s.pushes = nil
 	case pointer && s.name != "push":
-		c.noteRetirement()
+		// The SDK repeats a transaction whose answer was lost, and DynamoDB then changes nothing.
+		if !bytes.Equal(call.Body, c.past.retirement) {
+			c.noteRetirement()
+			c.past.retirement = call.Body
+		}
 	case s.byPerson && stores("DUE#orders"):
 		if s.record != nil {
 			s.record(v)
 			s.record = nil
 		}
 		c.ordersChanged()
-	case has("STATE#audit") && has(`\"state\":\"clean\"`):
+	case has("STATE#audit") && has(`\"state\":\"clean\"`) && !has(`\"gap\":`):
 		c.checkClean(v)
 	}
 }
