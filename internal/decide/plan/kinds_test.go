@@ -26,7 +26,7 @@ func TestOnlyADeclaredKindThatCannotBeReadMakesAClusterUnknown(t *testing.T) {
 		unit.Equal(t, "notes of the plan", d.NotChecked(), note)
 		audit := d.Audit(plan.Audit{}, noon)
 		unit.Equal(t, "the audit of the entries", audit, plan.Audit{
-			Started: noon, Succeeded: noon, State: plan.Clean, AuthMode: d.AuthMode, Admins: d.Admins, Notes: []drift.Note{},
+			Started: noon, Succeeded: noon, State: plan.Clean, AuthMode: d.AuthMode, Admins: d.Admins, Notes: []drift.Note{}, Gap: d.Reason,
 		})
 		in.Ledger = d.Ledger
 		status := in.LastKnownStatus(audit, noon)

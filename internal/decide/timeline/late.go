@@ -20,8 +20,11 @@ func (t *Timeline) explain(call Call, look Look) (step Step, explained bool) {
 			after = then
 		case after == former.Value, !look.shows(call):
 			continue
+		case after != then && call.Time.Before(t.First):
+			// The first read may have shown this call already, so nothing says that the thing passed through such a value.
+			continue
 		}
-		known := []Former{{Value: former.Value, Until: call.Time}}
+		known := []Former{{Value: former.Value, Until: call.Time, Read: former.Until}}
 		if after != then {
 			known = append(known, Former{Value: after, Until: former.Until, Unexplained: true})
 		}
@@ -37,8 +40,11 @@ func (t *Timeline) valueAt(call Call, look Look) (value drift.Value, late bool) 
 	if call.Time.Before(t.First) {
 		return "", true
 	}
-	for _, former := range t.Former {
-		if call.Time.Before(former.Until) && (!former.Unexplained || look.after(call, former.Value) != former.Value) {
+	for i, former := range t.Former {
+		met := call.Time.Before(former.Until) && (!former.Unexplained || look.changes(call, former.Value))
+		// A call that seems to repeat a change, before any read showed that change, may be the one that made it.
+		repeats := call.Time.Before(former.Read) && look.changes(call, former.Value) && !look.changes(call, t.successor(i))
+		if met || repeats {
 			return former.Value, true
 		}
 	}

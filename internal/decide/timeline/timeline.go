@@ -37,6 +37,9 @@ type Former struct {
 	Until time.Time `json:"until"`
 	// Unexplained is set while no such call is known.
 	Unexplained bool `json:"unexplained,omitempty"`
+	// Read is when the next value was first read, if that call was not followed to its end. Its change may then have been
+	// undone unheard, and made again by any call up to this time.
+	Read time.Time `json:"read,omitzero"`
 }
 
 // Call is a call that may change the thing.
@@ -92,10 +95,12 @@ func (t *Timeline) Advance(look Look) (steps []Step) {
 	calls, stale := t.Calls, t.stale(look)
 	t.Calls = nil
 	for i, call := range calls {
-		// A later call proves that this one has ended. Otherwise a read that shows no change gets its time to catch up.
-		mayLag := look.Now.Sub(call.Ended) < timing.Lag && (look.Live == nil || *look.Live == t.Value)
-		over := i < len(calls)-1 || look.Blind || (!call.Ended.IsZero() && !mayLag)
-		switch step, judged := t.replay(call, look, over); {
+		// A later call proves that this one has ended.
+		later := calls[i+1:]
+		if len(later) > 0 && call.Ended.IsZero() {
+			call.Ended = look.Now
+		}
+		switch step, judged := t.replay(call, later, look); {
 		case step.Before != step.After:
 			steps = append(steps, step)
 		case !judged && (call.Ended.IsZero() || look.Now.Sub(call.Ended) < timing.QuietHold):
@@ -103,26 +108,31 @@ func (t *Timeline) Advance(look Look) (steps []Step) {
 		}
 	}
 	if look.Live != nil && *look.Live != t.Value && !stale {
+		// An update without an id is never seen to end. One that set what was there already is taken to be over.
+		t.Calls = access.Filter(t.Calls, func(c Call) bool { return c.Update != "" || c.Sets == nil || look.changes(c, t.Value) })
 		steps = append(steps, t.step(*look.Live, t.takeVagueCall(), look.Now))
 	}
 	return steps
 }
 
 // replay returns the step that a call has made, if that can be told yet. The first row that applies wins.
-func (t *Timeline) replay(call Call, look Look, over bool) (step Step, judged bool) {
+func (t *Timeline) replay(call Call, later []Call, look Look) (step Step, judged bool) {
 	if step, explained := t.explain(call, look); explained {
 		return step, true
 	}
+	// After the last call, a read that shows no change gets its time to catch up.
+	mayLag := look.Now.Sub(call.Ended) < timing.Lag && (look.Live == nil || *look.Live == t.Value)
+	over := len(later) > 0 || look.Blind || (!call.Ended.IsZero() && !mayLag)
 	before, late := t.valueAt(call, look)
 	switch after := look.after(call, t.Value); {
 	case after != t.Value && look.shows(call):
 		return t.step(after, &call.Change, look.Now), true
 	case !over:
-	case late, call.Update == "" && look.Live != nil:
-		// An update without an id cannot be followed, and may have failed. So it is told of, and not built on.
+	case late, call.Update == "" && look.Live != nil && !look.follows(after, later):
+		// An update without an id cannot be followed, and may have failed. Unless the read bears it out, it is only told of.
 		after = look.after(call, before)
 		return Step{Before: before, After: after, Call: &call.Change, Past: true}, late || after != before
-	case after != t.Value && (call.Update != "" || look.Blind):
+	case after != t.Value && (call.Update != "" || look.Live != nil || look.Blind):
 		return t.step(after, &call.Change, look.Now), true
 	}
 	return Step{}, false
@@ -139,13 +149,27 @@ func (l Look) after(call Call, before drift.Value) drift.Value {
 	return l.Apply(*call.Sets, before, *l.Live)
 }
 
+// changes reports whether a call makes another value of this one.
+func (l Look) changes(call Call, value drift.Value) bool { return l.after(call, value) != value }
+
 // shows reports whether the live value is as a call would leave it.
-func (l Look) shows(call Call) bool { return l.Live != nil && l.after(call, *l.Live) == *l.Live }
+func (l Look) shows(call Call) bool { return l.Live != nil && !l.changes(call, *l.Live) }
+
+// follows reports whether the first few of some calls lead from a value to the live one.
+func (l Look) follows(value drift.Value, calls []Call) bool {
+	return slices.ContainsFunc(calls, func(call Call) bool {
+		value = l.after(call, value)
+		return value == *l.Live
+	})
+}
 
 func (t *Timeline) step(after drift.Value, call *access.Change, now time.Time) Step {
 	former := Former{Value: t.Value, Until: now, Unexplained: call == nil}
 	if call != nil {
 		former.Until = call.Time
+		if call.Update == "" {
+			former.Read = now
+		}
 	}
 	t.Former = append(slices.Clip(t.Former[max(0, len(t.Former)+1-keptValues):]), former)
 	t.Value, t.Changed = after, now

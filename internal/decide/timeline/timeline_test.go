@@ -19,7 +19,7 @@ var noon = time.Date(2026, 3, 2, 12, 0, 0, 0, time.UTC)
 // run is one run, so many seconds after noon.
 type run struct {
 	at int
-	// calls arrive now. Each is "WHO SECOND WIDTH", with ? for a record without parameters. The update's id is WHO, unless that is "noid".
+	// calls arrive now. Each is "WHO SECOND WIDTH", with ? for a record without parameters. The update's id is WHO, unless that starts with "noid".
 	calls []string
 	// underWay and failed name updates. Every other has ended.
 	underWay, failed access.UpdateID
@@ -35,8 +35,10 @@ func second(n int) time.Time { return noon.Add(time.Duration(n) * time.Second) }
 func callOf(text string) access.Change {
 	fields := strings.Fields(text)
 	at, _ := strconv.Atoi(fields[1])
-	update := access.UpdateID(strings.TrimPrefix(fields[0], "noid"))
-	call := access.Change{Time: second(at), Actor: access.Actor{ARN: fields[0]}, Update: update}
+	call := access.Change{Time: second(at), Actor: access.Actor{ARN: fields[0]}}
+	if !strings.HasPrefix(fields[0], "noid") {
+		call.Update = access.UpdateID(fields[0])
+	}
 	if width, err := strconv.Atoi(fields[2]); err == nil {
 		call.Sets = unit.SetGate(width)
 	}
@@ -146,6 +148,28 @@ func TestWhoChangedAThingFromWhatToWhat(t *testing.T) {
 		},
 		"it has its actor however late the first read is": {
 			{at: 10, calls: s{"noid 0 5"}, underWay: "noid", live: "1"}, {at: 700}, {at: 800, live: "5", want: s{"1>5 noid"}},
+		},
+		"it is built on if the later calls lead from it to what is read": {
+			{at: 400, calls: s{"noid 0 9", "noid2 200 5"}, underWay: "noid", live: "5", want: s{"1>9 noid", "9>5 noid2"}},
+		},
+		"it does not hide a later call that may have made the same change again": {
+			{at: 100, calls: s{"noid 0 5"}, underWay: "noid", live: "1"},
+			{at: 210, calls: s{"noid2 200 5"}, underWay: "noid", live: "5", want: s{"1>5 noid"}},
+			{at: 900, live: "5"}, {at: 950, live: "5", want: s{"1>5 noid2 earlier"}},
+		},
+		"nor does a late event": {
+			{at: 900, live: "5", want: s{"1>5 unknown"}}, {at: 910, calls: s{"ann 0 5"}, live: "5", want: s{"1>5 ann again"}},
+			{at: 920, calls: s{"bob 800 5"}, live: "5"}, {at: 950, live: "5", want: s{"1>5 bob earlier"}},
+		},
+		"nor does one that comes after a further change": {
+			{at: 900, live: "5", want: s{"1>5 unknown"}}, {at: 910, calls: s{"ann 0 5"}, live: "5", want: s{"1>5 ann again"}},
+			{at: 1000, live: "2", want: s{"5>2 unknown"}},
+			{at: 1100, calls: s{"bob 800 5"}, live: "2"}, {at: 1150, live: "2", want: s{"1>5 bob earlier"}},
+		},
+		"an update without an id that set what was there is not replayed on a later value": {
+			{at: 10, calls: s{"noid 0 1"}, underWay: "noid", live: "1"},
+			{at: 300, underWay: "noid", live: "0", want: s{"1>0 unknown"}},
+			{at: 400, calls: s{"noid2 390 2"}, underWay: "noid", live: "2", want: s{"0>2 noid2"}},
 		},
 		"without a read, an update is waited for": {{at: 100, calls: s{"ann 0 5"}, underWay: "ann"}},
 		"unless no read is to be expected":        {{at: 100, calls: s{"ann 0 5"}, underWay: "ann", blind: true, want: s{"1>5 ann"}}},
