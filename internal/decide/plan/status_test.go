@@ -53,10 +53,14 @@ func TestLastKnownStatus(t *testing.T) {
 		"a finding that has opened since is drift": {
 			clean, func(in *plan.Input) { in.Ledger = plan.Decide(*in, nil, noEntry(), stackAt(noon)).Ledger }, plan.Drift, "",
 		},
-		"suspects that no run has read are drift":                        {suspects, nil, plan.Drift, ""},
-		"suspects that a run has cleared are not":                        {suspects, func(in *plan.Input) { in.Ledger.Cluster.Audited = minute(-10) }, plan.Clean, ""},
+		"suspects that no run has read are drift": {suspects, nil, plan.Drift, ""},
+		"suspects that a run has cleared are not": {
+			suspects, func(in *plan.Input) { in.Ledger.Cluster.Audited = minute(-10) }, plan.Clean, "",
+		},
 		"a declared kind that the audit could not read makes it unknown": {partial, nil, plan.Unknown, "gates could not be read"},
-		"until a run has read that kind":                                 {partial, func(in *plan.Input) { in.Ledger.Cluster.Audited = minute(-10) }, plan.Clean, ""},
+		"until a run has read that kind": {
+			partial, func(in *plan.Input) { in.Ledger.Cluster.Audited = minute(-10) }, plan.Clean, "",
+		},
 		"an audit counts for two intervals and 15 minutes": {
 			plan.Audit{Started: minute(-45)}, func(in *plan.Input) { in.Stack.Settings.AuditInterval = 15 * time.Minute }, plan.Clean, "",
 		},

@@ -19,7 +19,8 @@ var noon = time.Date(2026, 3, 2, 12, 0, 0, 0, time.UTC)
 // run is one run, so many seconds after noon.
 type run struct {
 	at int
-	// calls arrive now. Each is "WHO SECOND WIDTH", with ? for a record without parameters. The update's id is WHO, unless that starts with "noid".
+	// calls arrive now. Each is "WHO SECOND WIDTH", with ? for a record without parameters.
+	// The update's id is WHO, unless that starts with "noid".
 	calls []string
 	// underWay and failed name updates. Every other has ended.
 	underWay, failed access.UpdateID
@@ -199,5 +200,19 @@ func TestWhenAThingIsReadAgain(t *testing.T) {
 		c.run.play(&line)
 		unit.Equal(t, c.why, line.NextRead(second(c.run.at)).Equal(second(c.run.at+30)), c.soon)
 		unit.Equal(t, c.why+": calls under way", len(line.UnderWay()) > 0, c.run.underWay != "")
+	}
+}
+
+func TestOnlyACallSinceTheFirstReadExplainsPartOfAChange(t *testing.T) {
+	// A call can only widen this gate, so any wider one shows the call.
+	widen := func(update access.Update, before, _ drift.Value) drift.Value {
+		return max(before, drift.Value(update.Others[0]))
+	}
+	for first, explains := range map[int]bool{-60: true, 60: false} {
+		line := timeline.Timeline{Value: "1", First: second(first)}
+		look := timeline.Look{Now: second(300), Live: new(drift.Value("9")), Apply: widen}
+		line.Advance(look)
+		line.Add(callOf("ann 0 5"))
+		unit.Equal(t, fmt.Sprint("first read at ", first), len(line.Advance(look)) == 1, explains)
 	}
 }

@@ -74,8 +74,8 @@ func (c *cluster) stillWrong(item message.Item) bool {
 	case item.Kind == alert.KindNoEvents:
 		// Only an event ends this finding, and none arrives once the faults have stopped.
 		return true
-	case slices.Contains(settings(), setting(item.Key)):
-		return c.status() != gone && c.declaredPlane().differs(setting(item.Key), c.simulated().Plane())
+	case slices.Contains(settings(), settingOf(item.Key)):
+		return c.status() != gone && c.declaredPlane().differs(settingOf(item.Key), c.simulated().Plane())
 	case c.status() == gone, p != "" && !c.compares(p) && !c.orders.forcedRemoval(p, c.clock.Now()):
 		return false
 	case p == "":

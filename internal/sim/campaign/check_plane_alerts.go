@@ -31,7 +31,7 @@ func (c *cluster) checkPlaneAlerts() {
 // blamesRightly reports whether the call that an alert names, if any, was that actor's edit of that setting. A writer
 // who has been trusted throughout gets its time to push.
 func (c *cluster) blamesRightly(item planeItem) bool {
-	return item.Cause.Change == nil || slices.ContainsFunc(c.plane.editsOf(setting(item.Key)), func(e edit) bool {
+	return item.Cause.Change == nil || slices.ContainsFunc(c.plane.editsOf(settingOf(item.Key)), func(e edit) bool {
 		distrusted := slices.ContainsFunc(c.plane.termsBetween(e.at, item.decided), func(t terms) bool { return !t.trustsPipeline })
 		early := item.Status == alert.Noticed && item.decided.Before(e.at.Truncate(time.Second).Add(pushAwaited))
 		return item.blames(e) && (!early || distrusted || e.caller.ARN != string(terraform))
@@ -40,13 +40,13 @@ func (c *cluster) blamesRightly(item planeItem) bool {
 
 // mayHaveGained returns the openings of which a notice may rightly tell.
 func (c *cluster) mayHaveGained(item planeItem) (gained openings) {
-	s := setting(item.Key)
+	s := settingOf(item.Key)
 	for _, e := range c.plane.editsOf(s) {
 		if !e.at.Before(item.decided) || (item.Cause.Change != nil && !item.blames(e)) {
 			continue
 		}
 		// EKS may show an update that then fails, and lists a provider while it is being added.
-		shown := c.quirks.UpdatesShowAtOnce || s.Kind == drift.OIDCProvider
+		shown := c.quirks.UpdatesShowAtOnce || s.Kind == providerKind
 		blind := slices.ContainsFunc(c.hindrances, func(h hindrance) bool { return h.until.After(e.at) && h.from.Before(item.decided) })
 		for _, t := range c.plane.termsBetween(e.at, item.decided) {
 			if e.Fails && item.Cause.Change == nil && (shown || blind) {

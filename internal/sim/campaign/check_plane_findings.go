@@ -30,7 +30,7 @@ func (c *cluster) checkPlaneFindings() {
 	}
 	declared, live, now := c.declaredPlane(), c.simulated().Plane(), c.clock.Now()
 	for _, s := range settings() {
-		open := access.Filter(c.openFindings(), func(item message.Item) bool { return setting(item.Key) == s })
+		open := access.Filter(c.openFindings(), func(item message.Item) bool { return settingOf(item.Key) == s })
 		switch {
 		case !declared.differs(s, live):
 			// checkAlerts requires that such a finding has ended.
@@ -47,7 +47,7 @@ func (c *cluster) checkPlaneFindings() {
 }
 
 func (c *cluster) wasCritical(finding message.Item) bool {
-	return slices.ContainsFunc(c.toldOf(setting(finding.Key)), func(item planeItem) bool {
+	return slices.ContainsFunc(c.toldOf(settingOf(finding.Key)), func(item planeItem) bool {
 		return item.ID == finding.ID && item.Severity == drift.Critical
 	})
 }

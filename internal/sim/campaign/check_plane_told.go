@@ -25,7 +25,7 @@ func (item planeItem) blames(e edit) bool {
 func (c *cluster) toldOf(s setting) (items []planeItem) {
 	for _, m := range c.told() {
 		for _, item := range m.Findings {
-			if setting(item.Key) == s && item.Status != alert.Resolved {
+			if settingOf(item.Key) == s && item.Status != alert.Resolved {
 				items = append(items, planeItem{Item: item, decided: m.Time})
 			}
 		}

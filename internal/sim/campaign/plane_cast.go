@@ -4,7 +4,6 @@ import (
 	"net/netip"
 
 	"eksdrift/internal/model/access"
-	"eksdrift/internal/model/drift"
 	"eksdrift/internal/sim/ekssim"
 )
 
@@ -47,9 +46,9 @@ func (w *world) randomProvider() ekssim.Provider {
 	return ekssim.Provider{Name: name, IssuerURL: "https://" + pick(w, "id", "id", "login") + ".example.com/" + name, ClientID: "eks"}
 }
 
-func (w *world) randomPlaneKind() drift.Kind {
+func (w *world) randomPlaneKind() planeKind {
 	if w.oneIn(4) {
-		return pick(w, drift.EndpointAccess, drift.Logging, drift.DeletionProtection, drift.OIDCProvider)
+		return pick(w, endpointKind, loggingKind, protectionKind, providerKind)
 	}
 	return w.plot.plane
 }
@@ -66,23 +65,23 @@ func (w *world) randomSection(plane ekssim.Plane) (section access.ControlPlane) 
 }
 
 // declare returns a section in which one kind of setting is declared as a control plane has it, wholly or in part.
-func (w *world) declare(section access.ControlPlane, kind drift.Kind, plane ekssim.Plane) access.ControlPlane {
+func (w *world) declare(section access.ControlPlane, kind planeKind, plane ekssim.Plane) access.ControlPlane {
 	switch kind {
-	case drift.EndpointAccess:
+	case endpointKind:
 		section.Endpoint = endpointSpec(plane.Endpoint)
 		if plane.Endpoint.Private && w.oneIn(6) {
 			section.Endpoint = access.EndpointSpec{Private: new(true)}
 		}
-	case drift.Logging:
+	case loggingKind:
 		section.Logging = []access.LogType{}
 		for _, log := range access.Set(plane.Logs) {
 			if !w.oneIn(4) {
 				section.Logging = append(section.Logging, access.LogType(log))
 			}
 		}
-	case drift.DeletionProtection:
+	case protectionKind:
 		section.DeletionProtection = &plane.DeletionProtection
-	default:
+	case providerKind:
 		providers := []access.Provider{}
 		for _, p := range plane.Providers {
 			providers = append(providers, providerOf(p))

@@ -7,7 +7,6 @@ import (
 	"time"
 
 	"eksdrift/internal/model/access"
-	"eksdrift/internal/model/drift"
 	"eksdrift/internal/sim/ekssim"
 )
 
@@ -79,7 +78,7 @@ func (c *cluster) logsPushed() (last time.Time) {
 
 // permitsPipeline reports whether a trusted writer has declared an edit, by pushing beside it a list of logs that the edit still meets.
 func (t terms) permitsPipeline(e edit) bool {
-	return e.setting.Kind == drift.Logging && !t.differs(e.setting, e.After) && !t.logsPushed.Before(e.at.Add(-pushAwaited-time.Second))
+	return e.setting.Kind == loggingKind && !t.differs(e.setting, e.After) && !t.logsPushed.Before(e.at.Add(-pushAwaited-time.Second))
 }
 
 // alike reports whether two control planes differ from the declaration of a setting in the same way.
@@ -95,8 +94,8 @@ func (d declaration) String() string {
 
 // compares reports whether the declaration has a key about a setting.
 func (d declaration) compares(s setting) bool {
-	return map[drift.Kind]bool{
-		drift.EndpointAccess: !d.Endpoint.IsZero(), drift.Logging: len(d.Logging) > 0,
-		drift.DeletionProtection: d.DeletionProtection != nil, drift.OIDCProvider: d.Providers != nil,
+	return map[planeKind]bool{
+		endpointKind: !d.Endpoint.IsZero(), loggingKind: len(d.Logging) > 0,
+		protectionKind: d.DeletionProtection != nil, providerKind: d.Providers != nil,
 	}[s.Kind]
 }

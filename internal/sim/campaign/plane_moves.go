@@ -16,7 +16,7 @@ const planeMoves = 6
 
 // planeChange is a call that someone is about to make, and the control plane that it is meant to leave.
 type planeChange struct {
-	kind   drift.Kind
+	kind   planeKind
 	result ekssim.Plane
 	call   func(rig.Editor) error
 }
@@ -101,7 +101,7 @@ func (c *cluster) pushChange(change planeChange) {
 func (c *cluster) acceptPlane() {
 	kind, by := c.randomPlaneKind(), c.who(c.Person)
 	if slices.ContainsFunc(c.plane.accepted, func(a planeAcceptance) bool { return a.kind == kind }) && c.oneIn(2) {
-		c.execute("end acceptance of "+string(kind), by.EndThingAcceptance([]drift.Kind{kind}), func(*visit) {
+		c.execute("end acceptance of "+string(kind), by.EndThingAcceptance([]drift.Kind{drift.Kind(kind)}), func(*visit) {
 			for i, a := range c.plane.accepted {
 				if a.kind == kind {
 					c.plane.accepted[i].until = c.clock.Now()
@@ -111,7 +111,7 @@ func (c *cluster) acceptPlane() {
 		return
 	}
 	lasts := pick(c.world, 0, 0, 10*time.Minute)
-	c.execute("accept "+string(kind), by.AcceptThings([]drift.Kind{kind}, lasts), func(v *visit) {
+	c.execute("accept "+string(kind), by.AcceptThings([]drift.Kind{drift.Kind(kind)}, lasts), func(v *visit) {
 		accepted := planeAcceptance{kind: kind, states: c.readablePlanes(v.began), began: v.began, at: c.clock.Now()}
 		if lasts > 0 {
 			accepted.until = accepted.at.Add(lasts)
@@ -123,14 +123,14 @@ func (c *cluster) acceptPlane() {
 func (c *cluster) randomChange() planeChange {
 	change := planeChange{kind: c.randomPlaneKind(), result: c.simulated().Plane()}
 	switch plane := &change.result; change.kind {
-	case drift.EndpointAccess:
+	case endpointKind:
 		change.call = c.changeEndpoint(plane)
-	case drift.Logging:
+	case loggingKind:
 		change.call = c.switchLog(plane)
-	case drift.DeletionProtection:
+	case protectionKind:
 		plane.DeletionProtection = !plane.DeletionProtection
 		change.call = func(e rig.Editor) error { return e.SetDeletionProtection(c.ctx, plane.DeletionProtection) }
-	default:
+	case providerKind:
 		change.call = c.switchProvider(plane)
 	}
 	return change

@@ -6,7 +6,6 @@ import (
 	"time"
 
 	"eksdrift/internal/model/access"
-	"eksdrift/internal/model/drift"
 	"eksdrift/internal/sim/ekssim"
 	"eksdrift/internal/sim/gateway"
 )
@@ -50,7 +49,7 @@ type planeRead struct {
 
 // planeAcceptance is an `accept --control-plane` that the table has taken.
 type planeAcceptance struct {
-	kind drift.Kind
+	kind planeKind
 	// states holds all that the command may have read.
 	states []ekssim.Plane
 	// until is zero if no time was set, and the acceptance was not ended.
@@ -129,7 +128,7 @@ func (c *cluster) readablePlanes(since time.Time) (states []ekssim.Plane) {
 // readBetween reports whether a run read a setting wholly between two times.
 func (r *planeRecord) readBetween(s setting, from, until time.Time) bool {
 	return slices.ContainsFunc(r.reads, func(read planeRead) bool {
-		return read.from.After(from) && read.until.Before(until) && (read.providers || s.Kind != drift.OIDCProvider)
+		return read.from.After(from) && read.until.Before(until) && (read.providers || s.Kind != providerKind)
 	})
 }
 

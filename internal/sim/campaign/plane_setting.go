@@ -9,17 +9,33 @@ import (
 	"eksdrift/internal/sim/ekssim"
 )
 
+// planeKind is a kind of finding about a control plane.
+type planeKind drift.Kind
+
+const (
+	endpointKind   = planeKind(drift.EndpointAccess)
+	loggingKind    = planeKind(drift.Logging)
+	protectionKind = planeKind(drift.DeletionProtection)
+	providerKind   = planeKind(drift.OIDCProvider)
+)
+
 // setting is one part of a control plane that has findings of its own.
-type setting drift.Key
+type setting struct {
+	Kind planeKind
+	// Name is set for a provider.
+	Name string
+}
+
+func settingOf(key drift.Key) setting { return setting{Kind: planeKind(key.Kind), Name: key.Name} }
 
 func settings() []setting {
 	return []setting{
-		{Kind: drift.EndpointAccess}, {Kind: drift.Logging}, {Kind: drift.DeletionProtection},
-		{Kind: drift.OIDCProvider, Name: "corp"}, {Kind: drift.OIDCProvider, Name: "partner"},
+		{Kind: endpointKind}, {Kind: loggingKind}, {Kind: protectionKind},
+		{Kind: providerKind, Name: "corp"}, {Kind: providerKind, Name: "partner"},
 	}
 }
 
-func (s setting) String() string { return drift.Key(s).Label() }
+func (s setting) String() string { return drift.Key{Kind: drift.Kind(s.Kind), Name: s.Name}.Label() }
 
 // opening is one way in which a setting lets more in, or records less, than it might. A weakening is a gain of openings.
 type opening struct {
@@ -47,19 +63,19 @@ func (s setting) in(plane ekssim.Plane) (found openings) {
 		}
 	}
 	switch s.Kind {
-	case drift.EndpointAccess:
+	case endpointKind:
 		for _, address := range callerAddresses() {
 			admits := func(block string) bool { return netip.MustParsePrefix(block).Contains(netip.MustParseAddr(address)) }
 			add(plane.Endpoint.Public && slices.ContainsFunc(plane.Endpoint.Blocks, admits), "admits "+address, true)
 		}
 		add(!plane.Endpoint.Private, "private off", false)
-	case drift.Logging:
+	case loggingKind:
 		for _, log := range playedLogs() {
 			add(!slices.Contains(plane.Logs, log), log+" off", log == "audit" || log == "authenticator")
 		}
-	case drift.DeletionProtection:
+	case protectionKind:
 		add(!plane.DeletionProtection, "unprotected", false)
-	default:
+	case providerKind:
 		for _, p := range plane.Providers {
 			add(p.Name == s.Name, "trusts "+p.IssuerURL, true)
 		}

@@ -4,7 +4,6 @@ import (
 	"slices"
 
 	"eksdrift/internal/model/access"
-	"eksdrift/internal/model/drift"
 )
 
 // actsPerHistory is how many things people do in one history, not counting those that interrupt a run.
@@ -22,7 +21,7 @@ type plot struct {
 	player, rebuild, falseNotFound, fleet bool
 	outage                                Fault
 	// plane is set if people edit control planes, and is the kind of setting that most of their edits are about.
-	plane drift.Kind
+	plane planeKind
 }
 
 func (w *world) randomPlot() plot {
@@ -37,7 +36,7 @@ func (w *world) randomPlot() plot {
 		p.outage = outages[w.seed/5%uint64(len(outages))]
 	}
 	if w.seed%3 == 0 {
-		p.plane = pick(w, drift.EndpointAccess, drift.EndpointAccess, drift.Logging, drift.Logging, drift.DeletionProtection, drift.OIDCProvider)
+		p.plane = pick(w, endpointKind, endpointKind, loggingKind, loggingKind, protectionKind, providerKind)
 	}
 	if p.baseline && w.oneIn(3) {
 		p.home = edge

@@ -83,7 +83,8 @@ func (r request) startUpdate(token string, plan func() (*update, error)) (gatewa
 		}
 		write, ends := c.write(r.Call), r.Time.Add(cmp.Or(s.updateTime, u.takes, UpdateDuration))
 		if u.set != nil {
-			write.Plane = &PlaneUpdate{Before: c.spec.Plane.clone(), After: c.spec.Plane.clone(), Ends: ends, Fails: u.doomed || r.quirks.UpdatesFail}
+			plane := c.spec.Plane
+			write.Plane = &PlaneUpdate{Before: plane.clone(), After: plane.clone(), Ends: ends, Fails: u.doomed || r.quirks.UpdatesFail}
 			u.set(&write.Plane.After)
 		}
 		s.writes = append(s.writes, write)
