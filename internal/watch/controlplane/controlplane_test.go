@@ -135,9 +135,11 @@ func TestWhichChangesOfAnEndpointAreWeakenings(t *testing.T) {
 		open           = "critical: the endpoint is open to the whole internet"
 	)
 	for name, c := range map[string]struct{ want, before, after, notice string }{
-		"opening":                       {"", "private", "private " + office, public},
-		"widening":                      {"", office, "public 0.0.0.0/1 128.0.0.0/1", open},
-		"moving":                        {"", office, "public 192.0.3.0/24", "critical: the endpoint is also open to 192.0.3.0/24"},
+		"opening":  {"", "private", "private " + office, public},
+		"widening": {"", office, "public 0.0.0.0/1 128.0.0.0/1", open},
+		"moving": {
+			"", office, "public 192.0.3.0/24", "critical: the endpoint is open to 192.0.3.0/24 in place of 192.0.2.0/24",
+		},
 		"turning private access off":    {"", "private " + office, office, "warning: the endpoint has private access off"},
 		"only what is new, under drift": {"!public", "private " + office, office, "warning: the endpoint has private access off"},
 		"nor what is declared": {

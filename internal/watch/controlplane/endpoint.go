@@ -33,6 +33,8 @@ func endpointDifference(want access.EndpointSpec, live, to access.Endpoint) diff
 		faults = append(faults, "is open to the whole internet")
 	case len(opened) > 0 && !to.Public:
 		faults = append(faults, "is public")
+	case len(opened) > 0 && len(closed) > 0:
+		faults = append(faults, "is open to "+someOf(opened)+" in place of "+someOf(closed))
 	case len(opened) > 0:
 		faults = append(faults, "is also open to "+someOf(opened))
 	case len(closed) > 0 && !live.Public:
