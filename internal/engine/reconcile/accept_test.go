@@ -35,6 +35,14 @@ func TestAcceptedAccessIsNeverGivenBack(t *testing.T) {
 			s.Told("critical repaired extra-association web-dev")
 		})
 	}
+	t.Run("whoever gives it again is paged for, before the removal's event has come", func(t *testing.T) {
+		s := withAcceptedAdmin(t, 0)
+		s.Must(s.Console.Disassociate(s.Ctx, Dev, Admin))
+		s.TakeEvents()
+		s.Must(s.Console.Associate(s.Ctx, Dev, Admin))
+		s.React()
+		s.Told("critical repaired extra-association web-dev")
+	})
 	t.Run("a deleted entry comes back as it is declared", func(t *testing.T) {
 		s := withAcceptedAdmin(t, 0)
 		s.Must(s.Console.Delete(s.Ctx, Dev))

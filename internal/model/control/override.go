@@ -8,7 +8,6 @@ import (
 
 	"eksdrift/internal/model/access"
 	"eksdrift/internal/model/desired"
-	"eksdrift/internal/model/drift"
 )
 
 // Override is an accepted live state, which counts as declared until the sources agree with it or it lapses.
@@ -38,6 +37,19 @@ func (o Override) Lost(declared, live *access.Entry) bool {
 	lostName := o.Entry.Username != live.Username && o.Entry.Username != base.Username
 	lostGroup := !access.Subset(o.Entry.Groups, slices.Concat(live.Groups, base.Groups))
 	return lostName || lostGroup || slices.ContainsFunc(o.Entry.PolicyList(), lostPolicy)
+}
+
+// surviving returns the accepted access that has surely lasted through a call. A call that gives such access again
+// suggests that the access had gone, and the event of its removal may be late or lost.
+func (o Override) surviving(call access.Change) *access.Entry {
+	widens := call.Scope.Covers(o.Entry.Scope(call.Policy)) && !o.Entry.Scope(call.Policy).Covers(call.Scope)
+	switch {
+	case o.Entry == nil, call.Call == access.CreateEntry, call.Call == access.DeleteEntry:
+		return nil
+	case call.Call == access.DisassociatePolicy, call.Call == access.AssociatePolicy && !widens:
+		return o.Entry.WithScope(call.Policy, access.Scope{})
+	}
+	return o.Entry
 }
 
 // ModeOverride is an accepted authentication mode.
@@ -85,7 +97,7 @@ func (c *Controls) DropUndeclared(state desired.State) bool {
 }
 
 // Supersede ends the overrides that later calls have overtaken, and reports whether there were any. To restore what was accepted
-// after a trusted writer's call would be to fight the pipeline. Anyone's call ends an override if it takes accepted access away.
+// after a trusted writer's call would be to fight the pipeline. Anyone's call ends an override if it leaves accepted access in doubt.
 func (c *Controls) Supersede(changes []access.Change, declared desired.State, trusted func(access.Principal) bool) bool {
 	before := len(c.Overrides)
 	for _, change := range changes {
@@ -93,11 +105,7 @@ func (c *Controls) Supersede(changes []access.Change, declared desired.State, tr
 		if !accepted || !change.Time.After(o.At) {
 			continue
 		}
-		left := o.Entry
-		if change.Call == access.DeleteEntry || change.Call == access.DisassociatePolicy {
-			left = drift.Step{Call: change.Call, Policy: change.Policy}.Apply(left)
-		}
-		if trusted(change.Actor.Principal) || o.Lost(declared.Entries[change.Principal], left) {
+		if trusted(change.Actor.Principal) || o.Lost(declared.Entries[change.Principal], o.surviving(change)) {
 			delete(c.Overrides, change.Principal)
 		}
 	}

@@ -117,3 +117,30 @@ func TestAcceptedAccessIsLost(t *testing.T) {
 		})
 	}
 }
+
+func TestWhichCallsOfAStrangerEndAnAcceptance(t *testing.T) {
+	declared := desired.State{Entries: map[access.Principal]*access.Entry{webDev: entry(webDev)}}
+	accepted := entry(webDev).WithScope(edit, access.Namespaces("web", "api"))
+	associate := func(policy access.Policy, namespaces ...string) access.Change {
+		return access.Change{Call: access.AssociatePolicy, Policy: policy, Scope: access.Namespaces(namespaces...)}
+	}
+	for name, c := range map[string]struct {
+		call access.Change
+		ends bool
+	}{
+		"deleting the entry":        {access.Change{Call: access.DeleteEntry}, true},
+		"making the entry again":    {access.Change{Call: access.CreateEntry}, true},
+		"taking the policy away":    {access.Change{Call: access.DisassociatePolicy, Policy: edit}, true},
+		"narrowing the policy":      {associate(edit, "web"), true},
+		"moving the policy":         {associate(edit, "web", "db"), true},
+		"giving the policy again":   {associate(edit, "web", "api"), true},
+		"not widening the policy":   {associate(edit, "web", "api", "db"), false},
+		"not giving another policy": {associate(access.Policy("other"), "web"), false},
+		"not taking another policy": {access.Change{Call: access.DisassociatePolicy, Policy: "other"}, false},
+	} {
+		var controls control.Controls
+		controls.Accept(webDev, control.Override{Signature: control.Signature{At: noon}, Entry: accepted, Declared: true})
+		c.call.Principal, c.call.Time = webDev, noon.Add(time.Second)
+		unit.Equal(t, name, controls.Supersede([]access.Change{c.call}, declared, access.Patterns{}.Match), c.ends)
+	}
+}
