@@ -12,22 +12,27 @@ import (
 	"eksdrift/internal/model/drift"
 )
 
-// nextRead returns when the principal is next to be read, or the zero time.
-func (m *Memory) nextRead() time.Time {
-	next := m.Recheck
+// nextRead returns the first time after another at which the principal is to be read, or the zero time.
+func (m *Memory) nextRead(after time.Time) (next time.Time) {
+	consider := func(due time.Time) {
+		if due.After(after) {
+			next = clock.Earliest(next, due)
+		}
+	}
+	consider(m.Recheck)
 	if m.Fight != nil {
-		next = clock.Earliest(next, m.Fight.end())
+		consider(m.Fight.end())
 	}
 	for _, e := range m.Exposures {
 		if !e.Paged {
-			next = clock.Earliest(next, e.Due)
+			consider(e.Due)
 		}
 	}
 	for _, f := range m.Findings {
-		next = clock.Earliest(next, f.Until)
+		consider(f.Until)
 		if f.State() == Due || f.hasNews() {
 			// The run that should have written or told has not got that far.
-			next = clock.Earliest(next, f.Since)
+			consider(f.Since)
 		}
 	}
 	return next
@@ -41,9 +46,7 @@ func (l *Ledger) NextRun() time.Time {
 		next, tried = o.Retry, o.Tried
 	}
 	for _, m := range l.Principals {
-		if due := m.nextRead(); due.After(tried) {
-			next = clock.Earliest(next, due)
-		}
+		next = clock.Earliest(next, m.nextRead(tried))
 	}
 	for _, w := range l.Watches {
 		if w.Recheck.After(tried) {
@@ -60,7 +63,7 @@ func (l *Ledger) NextRun() time.Time {
 func (l *Ledger) Due(now time.Time) []access.Principal {
 	var due []access.Principal
 	for p, m := range l.Principals {
-		if next := m.nextRead(); p != theCluster && !next.IsZero() && !next.After(now) {
+		if next := m.nextRead(time.Time{}); p != theCluster && !next.IsZero() && !next.After(now) {
 			due = append(due, p)
 		}
 	}

@@ -145,3 +145,9 @@ func TestWhatIsOnlyToBeRememberedNeedsARun(t *testing.T) {
 		})
 	}
 }
+
+func TestAReadThatWaitsForTheRetryHidesNoPage(t *testing.T) {
+	l := remembering(ledger.Memory{Recheck: minute(-1), Exposures: []ledger.Exposure{{Due: minute(10)}}})
+	l.Outage = &ledger.Outage{Tried: noon, Retry: minute(30)}
+	unit.Equal(t, "next run", l.NextRun(), minute(10))
+}
