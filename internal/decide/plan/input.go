@@ -53,6 +53,8 @@ type Input struct {
 	Declared, Desired desired.State
 	// lapsed holds the accepted changes that WithoutLapsed has ended.
 	lapsed map[access.Principal]control.Override
+	// rebound holds the permission sets whose role has come, gone or been replaced in IAM since the last run.
+	rebound []access.PermissionSet
 }
 
 // NewInput merges a cluster's sources, and lays its controls over them.
@@ -101,6 +103,12 @@ func (in Input) WithRoles(roles map[access.PermissionSet]access.Principal) (Inpu
 	resolved, err := NewInput(in.Stored, in.Controls, in.Stack, remembered)
 	if err != nil {
 		return in, err
+	}
+	resolved.rebound = slices.Clip(in.rebound)
+	for set, before := range in.Ledger.Learnt.Roles {
+		if role, declared := roles[set]; declared && role != before {
+			resolved.rebound = append(resolved.rebound, set)
+		}
 	}
 	return resolved, nil
 }

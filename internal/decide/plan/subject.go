@@ -23,6 +23,10 @@ func (in Input) subject(p access.Principal, live drift.Live, run control.Run, la
 	if author := in.Stored.Editor(p); author != "" {
 		s.Editor = &drift.Cause{Kind: drift.PushCause, By: author}
 	}
+	if set, is := p.PermissionSet(); is && slices.Contains(in.rebound, set) {
+		// The declaration has moved with the role. That needs no time to settle, and is nobody's push.
+		s.Editor = new(drift.CausedBy(nil))
+	}
 	if revocation, revoked := in.Controls.Revocation(p); revoked {
 		s.Ordered, s.Editor = toCases(guard.Revocation, nil, entry), nil
 		if live.Records[p].Created.Before(revocation.At) {

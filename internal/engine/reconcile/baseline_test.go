@@ -14,6 +14,7 @@ import (
 	"eksdrift/internal/model/access"
 	"eksdrift/internal/model/control"
 	"eksdrift/internal/model/desired"
+	"eksdrift/internal/model/drift"
 	"eksdrift/internal/sim/ekssim"
 	"eksdrift/internal/sim/gateway"
 	. "eksdrift/internal/sim/scene"
@@ -182,6 +183,25 @@ func TestPermissionSet(t *testing.T) {
 		s.IAM.Ensure(string(ssoRole))
 		s.Audit()
 		s.Has(ssoRole, asAdmin)
+	})
+	t.Run("whose role is deleted pages, and no push is blamed", func(t *testing.T) {
+		s := withBaselineRoles(t, In(desired.Enforce))
+		s.Seed(Holding(ssoRole, Admin))
+		s.Must(s.Push(s.Ctx, baselineHead+oncallAdmin))
+		s.Pass(2 * time.Minute)
+		s.Alerts()
+		s.IAM.Delete(string(ssoRole))
+		s.Audit()
+		s.Pass(8 * time.Minute)
+		alerts := s.Alerts()
+		if len(alerts) == 0 || alerts[0].Severity != drift.Critical {
+			t.Fatalf("told %v, want a page", alerts)
+		}
+		for _, f := range alerts[0].Findings {
+			if f.Cause.IsRequest() {
+				t.Errorf("%s is put down to %v", f.Kind, f.Cause)
+			}
+		}
 	})
 	t.Run("that IAM cannot be asked about makes the cluster unknown, and removes nothing", func(t *testing.T) {
 		s := withBaselineRoles(t, In(desired.Enforce))
