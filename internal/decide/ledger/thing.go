@@ -124,7 +124,11 @@ func (k kindLook) record(t *Thing, step timeline.Step) {
 
 	// An edit takes the blame for a finding that it begins. It takes over the blame only by weakening a declared key, and a
 	// trusted writer's never does so from someone else's, or the pipeline's next apply would put a stranger's edit on hold.
-	begins := k.Compare(t.Key, "", step.Before) == nil
+	begins := !k.drifts(t.Key, step.Before)
+	if k.Read && t.Blamed != nil && k.replaces(t.Key, *t.Blamed, step) {
+		k.closeFinding(t.Key, "the setting now differs in another way")
+		begins = true
+	}
 	takesOver := weakening != nil && weakening.Overlap != drift.None && (!edit.Trusted || t.Blamed == nil || t.Blamed.Trusted)
 	switch explains := t.Blamed != nil && unexplained(*t.Blamed); {
 	case explains && step.After != step.Then && k.Compare(t.Key, "", step.After) == nil:
@@ -132,6 +136,18 @@ func (k kindLook) record(t *Thing, step timeline.Step) {
 	case explains, !step.Repeat && !step.Past && (begins || takesOver):
 		t.Blamed = &edit
 	}
+}
+
+// drifts reports whether a value differs from what is declared, and is not accepted.
+func (k kindLook) drifts(key drift.Key, value drift.Value) bool {
+	accepted, is := k.Controls.AcceptedThing(key)
+	return k.Compare(key, "", value) != nil && (!is || !accepted.Tolerates(k.Rules, value, k.Now))
+}
+
+// replaces reports whether a step takes back the weakening that began a finding, and leaves another difference in its place.
+func (k kindLook) replaces(key drift.Key, began Edit, step timeline.Step) bool {
+	return !step.Repeat && !step.Past && !k.drifts(key, began.Before) && k.drifts(key, step.After) &&
+		k.Weakened(key, began.Before, began.After) != nil && k.Weakened(key, began.Before, step.After) == nil
 }
 
 // reference returns the value against which a step is judged. A step that ends a finding must not hide a weakening behind

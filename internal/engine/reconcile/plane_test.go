@@ -271,6 +271,35 @@ func TestAnAcceptedSettingIsToleratedUntilItChanges(t *testing.T) {
 	unit.Equal(t, "cause", s.Told(open)[0].Findings[0].Cause.Kind, drift.OrderCause)
 }
 
+func TestAnotherDifferenceIsPutDownToWhoeverMadeIt(t *testing.T) {
+	const open, resolved = "critical open endpoint-access (manual)", "info resolved endpoint-access"
+	openedToAll := func(t *testing.T) *Scene {
+		s := hardenedScene(t, access.ControlPlane{})
+		s.Must(s.Console.SetEndpoint(s.Ctx, publicFrom("198.51.100.0/24")))
+		s.Pass(update)
+		declarePlane(s, access.ControlPlane{Endpoint: publicFrom("198.51.100.0/24")})
+		s.Must(as(s, "ann").SetEndpoint(s.Ctx, publicFrom("0.0.0.0/0")))
+		s.Pass(update)
+		s.Told(open)
+		return s
+	}
+	t.Run("in place of an accepted one", func(t *testing.T) {
+		s := openedToAll(t)
+		giveOrder(s, func(a order.Author) order.Order { return a.AcceptThings(drift.PlaneKinds(), 0) })
+		s.Pass(2 * time.Minute)
+		s.Told("warning accept", resolved)
+		s.Must(as(s, "bob").SetEndpoint(s.Ctx, publicFrom("192.0.2.0/24")))
+		s.Pass(update)
+		blames(t, s.Told(open)[0].Findings[0], "bob")
+	})
+	t.Run("in place of an open one", func(t *testing.T) {
+		s := openedToAll(t)
+		s.Must(as(s, "bob").SetEndpoint(s.Ctx, private))
+		s.Pass(update)
+		blames(t, s.Told("warning open endpoint-access (manual)", resolved)[0].Findings[0], "bob")
+	})
+}
+
 func TestOneUnreadableKindBlindsNoOther(t *testing.T) {
 	t.Run("undeclared providers are a note", func(t *testing.T) {
 		s := hardenedScene(t, access.ControlPlane{Endpoint: private})
