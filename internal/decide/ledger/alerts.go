@@ -144,7 +144,7 @@ func (l *Ledger) close(f *OpenFinding, after *access.Entry, reason string) {
 		return e.Paged && !e.Ended.Before(f.Since) && m.findingOf(e) == f
 	})
 	switch {
-	case u.Status == alert.Repaired && m.pagedWith(f):
+	case u.Status == alert.Repaired && m.pagedWith(f, u.Live):
 		u.Severity = drift.Critical
 	case f.Told != nil:
 		u.Severity = drift.Info

@@ -116,13 +116,21 @@ func (m *Memory) endedBefore(e Exposure, call access.Change) bool {
 	if e.call() != nil {
 		given = e.call().Time
 	}
-	between := func(at time.Time) bool { return !at.Before(given) && at.Before(call.Time.Add(timing.EventPrecision)) }
-	taken := func(t Taking) bool { return t.takes(e.Policy) && between(t.At) }
-	removed := func(c access.Change) bool {
-		return c.Call != access.AssociatePolicy && undoes(c, e.Policy) && between(c.Time)
-	}
-	return !e.Ended.IsZero() || slices.ContainsFunc(m.Recent.Takings, taken) ||
-		slices.ContainsFunc(slices.Concat(m.Recent.Changes, m.Recent.TrustedCalls), removed)
+	until := call.Time.Add(timing.EventPrecision)
+	removed := func(c access.Change) bool { return c.Call != access.AssociatePolicy }
+	return !e.Ended.IsZero() || m.tookBetween(e.Policy, given, until) || slices.ContainsFunc(m.callsOn(e.Policy, given, until), removed)
+}
+
+// tookBetween reports whether eksdrift took a policy away at or after one time, and before another.
+func (m *Memory) tookBetween(policy access.Policy, from, until time.Time) bool {
+	return slices.ContainsFunc(m.Recent.Takings, func(t Taking) bool { return t.takes(policy) && !t.At.Before(from) && t.At.Before(until) })
+}
+
+// callsOn returns the remembered calls that replaced or removed a policy at or after one time, and before another.
+func (m *Memory) callsOn(policy access.Policy, from, until time.Time) []access.Change {
+	return access.Filter(slices.Concat(m.Recent.Changes, m.Recent.TrustedCalls), func(c access.Change) bool {
+		return undoes(c, policy) && !c.Time.Before(from) && c.Time.Before(until)
+	})
 }
 
 // Vouch remembers the powerful access that a person's undo or migration adds to an entry, as if a trusted writer had given it.
@@ -156,17 +164,15 @@ func (l *Ledger) Reconsider(allowance func(access.Principal) Allowance, revoked 
 
 // observeExposures brings a principal's exposures up to date with a read.
 func (m *Memory) observeExposures(r Reading, s Subject) {
-	live := r.Live.Entry(s.Principal)
+	live, created := r.Live.Entry(s.Principal), r.Live.Records[s.Principal].Created
 	before := *m
-	trailing := func(policy access.Policy) bool {
-		return before.justLost(policy, r.Live.Records[s.Principal].Created, r.Now)
-	}
+	trailing := func(policy access.Policy) bool { return before.justLost(policy, created, r.Now) }
 	var kept []Exposure
 	for _, e := range m.Exposures {
 		held, awaited := live.Scope(e.Policy), !e.Shown && m.mayTrail(e, r.Now)
 		e.Shown = e.exceeds(held.Intersect(e.Scope), s.Allowance) && (!e.Paged || e.Ended.IsZero())
 		switch {
-		case e.givenByEKS(r.Live, s.Principal), e.Tolerated && s.Compared:
+		case e.givenByEKS(r.Live, s.Principal), e.Tolerated && (s.Compared || created.After(e.Since)):
 			continue
 		case e.Shown:
 			e.Scope, e.Ended, e.Unsure = held.Intersect(e.Scope), time.Time{}, e.Unsure && trailing(e.Policy)
@@ -244,7 +250,7 @@ func (m *Memory) attribute(e Exposure, r Reading, s Subject) Exposure {
 		// The finding is older than the exposure, as after an upgrade.
 		e.Cause, e.Trusted, given = known.Cause, known.State() == Held, cmp.Or(known.HeldSince, known.Since)
 		e.Paged = known.Told != nil && known.Told.Severity == drift.Critical
-	case !s.Compared && !ordered && !r.Surveyed:
+	case !s.Compared && !ordered && !r.Surveyed && !s.Young:
 		e.Cause, e.Paged, e.Tolerated = drift.CausedBy(nil), true, true
 	case s.Editor != nil && ((ordered && !appeared) || m.allowed(e.Policy, r.Live.Entry(p))):
 		e.Cause = *s.Editor

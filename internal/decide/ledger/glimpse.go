@@ -44,9 +44,7 @@ func (l *Ledger) RecordGlimpse(g Glimpse, a Allowance, live drift.Live, settle t
 	known := func(other Exposure) bool {
 		return other.Policy == e.Policy && other.Scope.Covers(e.Scope) && (other.Ended.IsZero() || other.Ended.After(lagged))
 	}
-	removal := func(c access.Change) bool { return c.Time.After(lagged) && c.Time.Before(g.At) && undoes(c, e.Policy) }
-	trailed := m.justLost(e.Policy, time.Time{}, g.At) ||
-		slices.ContainsFunc(slices.Concat(m.Recent.Changes, m.Recent.TrustedCalls), removal)
+	trailed := m.tookBetween(e.Policy, lagged, g.At) || len(m.callsOn(e.Policy, lagged, g.At)) > 0
 	if e.exceeds(e.Scope, a) && !trailed && !slices.ContainsFunc(m.Exposures, known) {
 		edited := l.edit(g.Principal)
 		edited.Exposures = append(edited.Exposures, e)

@@ -40,6 +40,8 @@ type Subject struct {
 	Declared, Granted, Want *access.Entry
 	// Compared is false for a principal that is ignored, revoked, or outside what is managed.
 	Compared bool
+	// Young is set for a new entry that was created under desired state, so that none of its access is from before eksdrift's time.
+	Young bool
 	// Pushed is when a source that names the principal was last pushed.
 	Pushed time.Time
 	// Ordered holds the findings that a revocation or an expired grant makes.

@@ -25,7 +25,7 @@ func (l *Ledger) PageExposures(cluster access.ClusterARN, now time.Time) {
 				// A run that could not read has not yet given the finding what its events said.
 				f.Severity, f.Cause = drift.Critical, mainCause(f.Cause, nil, m.shownBy(f))
 				l.queueAlerts(m.withShares(f.tell(), f))
-				m.pagedWith(f)
+				m.pagedWith(f, f.Live)
 			case due:
 				l.notice(cluster, p, e, now)
 			}
@@ -53,11 +53,11 @@ func (l *Ledger) pageLost(cluster access.ClusterARN, now time.Time) {
 	}
 }
 
-// pagedWith notes that a critical message about a finding is on its way, and reports
+// pagedWith notes that a critical message about a finding, which shows an entry, is on its way. It reports
 // whether the message is the first about some access that nobody has asked eksdrift for.
-func (m *Memory) pagedWith(f *OpenFinding) (first bool) {
+func (m *Memory) pagedWith(f *OpenFinding, shown *access.Entry) (first bool) {
 	for i, e := range m.Exposures {
-		if !e.Paged && m.findingOf(e) == f {
+		if !e.Paged && m.findingOf(e) == f && shown.Scope(e.Policy).Covers(e.Scope) {
 			m.Exposures[i].Paged, first = true, first || e.author() != timing.Operator
 		}
 	}

@@ -33,6 +33,8 @@ type Edit struct {
 	// Since is the time of the call, or else of the read that showed the edit. Due is timing.WhenToPage.
 	Since time.Time `json:"since"`
 	Due   time.Time `json:"due"`
+	// Displaced is the first edit from which this one has taken over the blame for a finding.
+	Displaced *Edit `json:"displaced,omitempty"`
 }
 
 func (e *Edit) author() timing.Author {
@@ -50,6 +52,17 @@ func (e *Edit) author() timing.Author {
 // is reports whether there is an edit, and it is the same as another.
 func (e *Edit) is(other Edit) bool {
 	return e != nil && e.Before == other.Before && e.After == other.After && e.Since.Equal(other.Since)
+}
+
+// explainedBy reports whether the edit was read without an event, and a step is the late event of all or the first part of it.
+func (e Edit) explainedBy(step timeline.Step) bool {
+	return step.Repeat && e.Cause.Change == nil && e.After == step.Then
+}
+
+// after returns the part of the edit that such a step leaves unexplained.
+func (e Edit) after(step timeline.Step) Edit {
+	e.Before = step.After
+	return e
 }
 
 func (t *Thing) nextRead(now time.Time) time.Time {
@@ -86,7 +99,7 @@ func (k kindLook) observeThing(t *Thing, steps []timeline.Step) *guard.Case {
 			// The finding's own message tells of the edit, even if the finding was open before.
 			f.Told = nil
 		}
-		if overlap != drift.Whole {
+		if overlap != drift.Whole || k.Weakened(t.Key, t.Value, edit.After) != nil {
 			k.Ledger.queueAlerts(k.notice(t, edit))
 		}
 	}
@@ -105,49 +118,17 @@ func (k kindLook) record(t *Thing, step timeline.Step) {
 	if weakening != nil && weakening.Final {
 		edit.Trusted, edit.Due = false, k.Now
 	}
-	// A late event takes its part out of the edit that was read without one.
-	unexplained := func(e Edit) bool { return step.Repeat && e.Cause.Change == nil && e.After == step.Then }
-	rest := func(e Edit) Edit {
-		e.Before = step.After
-		return e
-	}
-	switch at := slices.IndexFunc(t.Untold, unexplained); {
+	switch at := slices.IndexFunc(t.Untold, func(e Edit) bool { return e.explainedBy(step) }); {
 	case at >= 0:
 		edit.Before = t.Untold[at].Before
-		t.Untold = slices.Replace(slices.Clone(t.Untold), at, at+1, edit, rest(t.Untold[at]))
+		t.Untold = slices.Replace(slices.Clone(t.Untold), at, at+1, edit, t.Untold[at].after(step))
 	case weakening == nil, weakening.Final && step.Past:
 		// What cannot be taken back is told of when a read shows it.
 	case !step.Repeat, edit.author() == timing.Stranger && !weakening.Final:
 		// A stranger is named however late the event comes.
 		t.Untold = append(slices.Clip(t.Untold), edit)
 	}
-
-	// An edit takes the blame for a finding that it begins. It takes over the blame only by weakening a declared key, and a
-	// trusted writer's never does so from someone else's, or the pipeline's next apply would put a stranger's edit on hold.
-	begins := !k.drifts(t.Key, step.Before)
-	if k.Read && t.Blamed != nil && k.replaces(t.Key, *t.Blamed, step) {
-		k.closeFinding(t.Key, "the setting now differs in another way")
-		begins = true
-	}
-	takesOver := weakening != nil && weakening.Overlap != drift.None && (!edit.Trusted || t.Blamed == nil || t.Blamed.Trusted)
-	switch explains := t.Blamed != nil && unexplained(*t.Blamed); {
-	case explains && step.After != step.Then && k.Compare(t.Key, "", step.After) == nil:
-		t.Blamed = new(rest(*t.Blamed))
-	case explains, !step.Repeat && !step.Past && (begins || takesOver):
-		t.Blamed = &edit
-	}
-}
-
-// drifts reports whether a value differs from what is declared, and is not accepted.
-func (k kindLook) drifts(key drift.Key, value drift.Value) bool {
-	accepted, is := k.Controls.AcceptedThing(key)
-	return k.Compare(key, "", value) != nil && (!is || !accepted.Tolerates(k.Rules, value, k.Now))
-}
-
-// replaces reports whether a step takes back the weakening that began a finding, and leaves another difference in its place.
-func (k kindLook) replaces(key drift.Key, began Edit, step timeline.Step) bool {
-	return !step.Repeat && !step.Past && !k.drifts(key, began.Before) && k.drifts(key, step.After) &&
-		k.Weakened(key, began.Before, began.After) != nil && k.Weakened(key, began.Before, step.After) == nil
+	k.blame(t, step, edit)
 }
 
 // reference returns the value against which a step is judged. A step that ends a finding must not hide a weakening behind

@@ -40,7 +40,7 @@ func Decide(in Input, events *Events, live drift.Live, run control.Run) Decision
 	reading := ledger.Reading{
 		Run: run, Live: live, Settings: in.Desired.Settings, Managed: in.Stored.Managed(), Controls: in.Controls,
 		Pushed: desired.Latest(in.Stored.Pointer.Revisions()).Pushed, Deaf: in.Stack.Deaf,
-		Surveyed: before.Cluster.Surveyed || in.bornManaged(live.Cluster, run.Now),
+		Surveyed: before.Cluster.Surveyed || in.bornManaged(live.Cluster.Created, run.Now),
 	}
 	cases := next.ObserveKinds(reading, watching)
 	if live.Described() {

@@ -131,12 +131,12 @@ func (in Input) Compares(p access.Principal) bool {
 // baselineOnly reports whether the cluster is managed by baselines alone.
 func (in Input) baselineOnly() bool { return in.Stored.Managed() && !in.Stored.HasOwnSource() }
 
-// bornManaged reports whether a cluster is new, and was created under desired state that was stored already.
-// No access on such a cluster is from before eksdrift's time.
-func (in Input) bornManaged(cluster drift.Cluster, now time.Time) bool {
+// bornManaged reports whether a cluster or an entry is new, and was created under desired state that was stored already.
+// None of its access is then from before eksdrift's time.
+func (in Input) bornManaged(created, now time.Time) bool {
 	const young = 3 * time.Hour // Creation, an hour until discovery, and the first audit fit into this.
-	return now.Sub(cluster.Created) < young &&
-		slices.ContainsFunc(in.Stored.Revisions(), func(r desired.Revision) bool { return r.Created.Before(cluster.Created) })
+	return now.Sub(created) < young &&
+		slices.ContainsFunc(in.Stored.Revisions(), func(r desired.Revision) bool { return r.Created.Before(created) })
 }
 
 // Trusts reports whether a principal is a trusted writer. A revoked principal is not.

@@ -18,7 +18,7 @@ func (in Input) subject(p access.Principal, live drift.Live, run control.Run, la
 	declared, entry := in.Desired.Entries[p], live.Entry(p)
 	s := ledger.Subject{
 		Principal: p, Declared: declared, Pushed: in.Stored.PushedAt(in.Declared.Sources[p]),
-		Editor: lastPush, Allowance: in.allowance(p, run.Now),
+		Editor: lastPush, Allowance: in.allowance(p, run.Now), Young: in.bornManaged(live.Records[p].Created, run.Now),
 	}
 	if author := in.Stored.Editor(p); author != "" {
 		s.Editor = &drift.Cause{Kind: drift.PushCause, By: author}

@@ -3,6 +3,7 @@ package timeline
 import (
 	"slices"
 
+	"eksdrift/internal/decide/timing"
 	"eksdrift/internal/model/drift"
 )
 
@@ -24,20 +25,34 @@ func (t *Timeline) explain(call Call, look Look) (step Step, explained bool) {
 			// The first read may have shown this call already, so nothing says that the thing passed through such a value.
 			continue
 		}
-		known := []Former{{Value: former.Value, Until: call.Time, Read: former.Until}}
-		if after != then {
-			known = append(known, Former{Value: after, Until: former.Until, Unexplained: true})
-		}
-		t.Former = slices.Concat(t.Former[:i], known, t.Former[i+1:])
+		t.split(i, call, after)
 		return Step{Before: former.Value, After: after, Call: &call.Change, Repeat: true, Then: then}, true
 	}
 	return Step{}, false
 }
 
+// split notes that a call made another value of a former one. The rest of the way to the next value stays unexplained.
+func (t *Timeline) split(i int, call Call, after drift.Value) {
+	former := t.Former[i]
+	known := []Former{{Value: former.Value, Until: call.Time, Read: former.Until}}
+	if after != t.successor(i) {
+		known = append(known, Former{Value: after, Until: former.Until, Unexplained: true})
+	}
+	t.Former = slices.Concat(t.Former[:i], known, t.Former[i+1:])
+}
+
+// passedThrough notes the value that a late call's update is known to have left for a while, so that the next call meets it.
+func (t *Timeline) passedThrough(call Call, before, after drift.Value) {
+	met := func(f Former) bool { return f.Unexplained && f.Value == before && call.Time.Before(f.Until) }
+	if i := slices.IndexFunc(t.Former, met); i >= 0 && call.Update != "" && after != before {
+		t.split(i, call, after)
+	}
+}
+
 // valueAt returns the value that a call met, and whether that is no longer the thing's value. A change of unknown cause
 // has no known time, so a call that would have done nothing before such a change is taken to have come after it.
 func (t *Timeline) valueAt(call Call, look Look) (value drift.Value, late bool) {
-	if call.Time.Before(t.First) {
+	if !call.Time.Add(timing.EventPrecision).After(t.First) {
 		return "", true
 	}
 	for i, former := range t.Former {

@@ -120,9 +120,9 @@ func (t *Timeline) replay(call Call, later []Call, look Look) (step Step, judged
 	if step, explained := t.explain(call, look); explained {
 		return step, true
 	}
-	// After the last call, a read that shows no change gets its time to catch up.
+	// A read that shows no change gets its time to catch up, unless the update is known to have succeeded before another began.
 	mayLag := look.Now.Sub(call.Ended) < timing.Lag && (look.Live == nil || *look.Live == t.Value)
-	over := len(later) > 0 || look.Blind || (!call.Ended.IsZero() && !mayLag)
+	over := (len(later) > 0 && call.Update != "") || look.Blind || (!call.Ended.IsZero() && !mayLag)
 	before, late := t.valueAt(call, look)
 	switch after := look.after(call, t.Value); {
 	case after != t.Value && look.shows(call):
@@ -131,6 +131,7 @@ func (t *Timeline) replay(call Call, later []Call, look Look) (step Step, judged
 	case late, call.Update == "" && look.Live != nil && !look.follows(after, later):
 		// An update without an id cannot be followed, and may have failed. Unless the read bears it out, it is only told of.
 		after = look.after(call, before)
+		t.passedThrough(call, before, after)
 		return Step{Before: before, After: after, Call: &call.Change, Past: true}, late || after != before
 	case after != t.Value && (call.Update != "" || look.Live != nil || look.Blind):
 		return t.step(after, &call.Change, look.Now), true

@@ -72,15 +72,16 @@ func (c Case) settles() time.Time {
 		return now
 	case c.Author == TrustedWriter, c.Author == Operator && racesPipeline:
 		return now.Add(settle)
-	case c.Author == Operator:
-		return now
 	case c.Author == Nobody && c.StrangerEdited && !hasPipeline && !c.Kind.FromIAM():
 		// The stranger's other events may be late, and there is no pipeline to wait for.
 		return now
 	}
 	ready := c.Ready
-	// Another edit may be a pipeline's. Edits that keep coming put the repair off only for so long, and never that of powerful access.
-	if ready.IsZero() || (c.EditedAgain && (!c.Settling || now.Sub(c.Since) < QuietHold)) {
+	switch {
+	case c.Author == Operator:
+		ready = now
+	case ready.IsZero(), c.EditedAgain && (!c.Settling || now.Sub(c.Since) < QuietHold):
+		// Another edit may be a pipeline's. Edits that keep coming put the repair off only for so long, and never that of powerful access.
 		ready = clock.Earliest(now.Add(settle), c.PageBy)
 	}
 	if heard := c.Deaf.Add(settle); hasPipeline && c.Settling && ready.Before(heard) {

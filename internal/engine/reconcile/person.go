@@ -7,7 +7,6 @@ import (
 	"slices"
 	"time"
 
-	"eksdrift/internal/aws/table"
 	"eksdrift/internal/decide/guard"
 	"eksdrift/internal/decide/plan"
 	"eksdrift/internal/model/access"
@@ -116,10 +115,8 @@ func (r *run) reconcileWhole(ctx context.Context, approved func(drift.Step) bool
 	if err == nil {
 		tx.SaveAudit(result.Audit(r.loaded.Audit, r.Now), r.live)
 	}
-	if r.in.Ledger.Outage != nil {
-		// A person's credentials say nothing of the stack's. Whoever has mended those should not have to wait, though.
-		tx.Schedule(table.TaskAudit, r.Now)
-	}
+	// A person's credentials say nothing of the stack's outage. Whoever has mended the stack's should not have to wait, though.
+	r.askForAudit(tx, r.in.Ledger.Outage != nil)
 	r.in.Ledger.PageExposures(r.loaded.Cluster, r.Now)
 	return result, errors.Join(err, r.finish(ctx, tx))
 }

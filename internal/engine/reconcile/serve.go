@@ -67,21 +67,26 @@ func (r *run) serve(ctx context.Context, request queue.Request) error {
 
 	// A refused role is refused for the whole account, and only an audit looks into the account.
 	roleRefused := r.in.Ledger.Outage == nil && errors.Is(readErr, iam.ErrRoleRefused)
-	// A cluster that only a baseline covers may be known by nothing but this request.
-	unlisted := !r.in.Stored.HasOwnSource() && r.loaded.Audit.Started.IsZero()
 	r.recordRead(ctx, readErr)
 	r.in.Ledger.PageExposures(r.loaded.Cluster, r.Now)
 	tx := r.begin()
 	if r.live.Whole && writeErr == nil {
 		tx.SaveAudit(result.Audit(r.loaded.Audit, r.Now), r.live)
 	}
+	r.askForAudit(tx, decision.NeedsAudit || roleRefused)
+	return errors.Join(logErr, r.finish(ctx, tx))
+}
+
+// askForAudit has the cluster audited if the run needs that, or if no audit may be planned at all: a cluster that only
+// a baseline covers may be known by nothing but this run. A stored audit thus always has a next one.
+func (r *run) askForAudit(tx *table.Tx, needed bool) {
+	unlisted := !r.in.Stored.HasOwnSource() && r.loaded.Audit.Started.IsZero()
 	if unlisted {
 		tx.Register()
 	}
-	if decision.NeedsAudit || roleRefused || unlisted {
+	if needed || unlisted {
 		tx.Schedule(table.TaskAudit, r.Clock.Now())
 	}
-	return errors.Join(logErr, r.finish(ctx, tx))
 }
 
 // serveIdle forgets a cluster that has no sources and no orders. The cluster's creation or deletion

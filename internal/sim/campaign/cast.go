@@ -76,7 +76,8 @@ func (w *world) randomQuirks() ekssim.Quirks {
 			// Waits are whole seconds, so no read straddles the moment when a write shows.
 			field.SetInt(int64(pick(w, 3*time.Second, timing.Lag) - time.Second/2))
 		default:
-			field.SetInt(int64(len(allNamespaces())))
+			// A limit leaves room for the three groups or namespaces that may be declared, and for a stranger's one.
+			field.SetInt(4)
 		}
 	}
 	return quirks

@@ -18,6 +18,9 @@ func (w *world) stopFaults() {
 	const maxAudits = 6
 	w.say("==== the faults stop")
 	w.faultRates = faultRates{}
+	for _, c := range w.clusters {
+		c.lieOnce = false
+	}
 	w.pass(max(w.outage.until.Sub(w.clock.Now()), 0).Truncate(time.Second))
 	for range maxAudits {
 		written := len(w.EKS.Writes())

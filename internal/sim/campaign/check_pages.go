@@ -51,9 +51,17 @@ type gain struct {
 	// doubtful is set while every read of the access may, for all that the stack knows, have trailed an earlier removal.
 	doubtful bool
 	// regiven is the first call by which a trusted writer gave the same access before the stack had read it.
+	// For access that a push dropped, it is vouchedFor.
 	regiven ekssim.Write
 	// expired is when the schedule first fired with the deadline past.
 	expired time.Time
+}
+
+// vouch is a trusted writer's call that gave powerful access.
+type vouch struct {
+	principal access.Principal
+	rights    rights
+	call      ekssim.Write
 }
 
 func (g *gain) String() string {
@@ -114,6 +122,9 @@ func (c *cluster) noteGain(write ekssim.Write, policy access.Policy) {
 			g.regiven = write
 		}
 	}
+	if given := rightsOf(write.After).about(string(policy.Name())).powerful(); trusted && len(given) > 0 {
+		c.vouched = append(c.vouched, vouch{p, given, write})
+	}
 	gained := rightsOf(write.After).without(rightsOf(write.Before)).powerful()
 	if len(gained) == 0 || c.exempts(p, gained) {
 		return
@@ -155,10 +166,20 @@ func (c *cluster) noteUndeclared(before map[access.Principal]rights) {
 			r := exposed[p].without(before[p]).about(string(policy))
 			awaited := slices.ContainsFunc(c.gains, func(g *gain) bool { return g.principal == p && g.lost.IsZero() && g.rights.covers(r) })
 			if len(r) > 0 && !awaited {
-				c.gains = append(c.gains, &gain{cluster: c, principal: p, rights: r, giver: byPush, at: now})
+				c.gains = append(c.gains, &gain{cluster: c, principal: p, rights: r, giver: byPush, at: now, regiven: c.vouchedFor(p, r)})
 			}
 		}
 	}
+}
+
+// vouchedFor returns a trusted writer's last call that gave some access, unless a run has seen that access declared since.
+func (c *cluster) vouchedFor(p access.Principal, r rights) ekssim.Write {
+	for _, v := range slices.Backward(c.vouched) {
+		if v.principal == p && slices.ContainsFunc(r, v.rights.has) {
+			return v.call
+		}
+	}
+	return ekssim.Write{}
 }
 
 // noteLoss follows any write to a principal. Access that a push dropped needs no page once it is gone; any other still does.

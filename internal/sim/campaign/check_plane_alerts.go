@@ -71,6 +71,9 @@ func (c *cluster) mayHavePreceded(e edit) []ekssim.Plane {
 		served := c.log.lastServed[earlier.request]
 		switch {
 		case !earlier.at.Before(e.at):
+		case earlier.Fails && c.quirks.NoResponseElements:
+			// No read tells an update that has failed from one that is under way.
+			states = append(states, earlier.Before, earlier.After)
 		case c.plane.readBetween(e.setting, c.settled(earlier), e.at):
 			return states
 		case earlier.Fails || served.IsZero() || served.After(c.log.served[e.request]):

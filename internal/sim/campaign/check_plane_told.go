@@ -43,11 +43,27 @@ func (c *cluster) checkWeakeningsTold() {
 		served := c.log.lastServed[e.request]
 		told := slices.ContainsFunc(c.toldOf(e.setting), func(item planeItem) bool {
 			// A stranger is named however late the event comes, and anyone else if a run had been handed the event.
-			nameless := c.log.heard[e.request].IsZero() || (!c.byStranger(e) && (served.IsZero() || served.After(item.decided)))
+			nameless := c.log.heard[e.request].IsZero() || c.blurred(e) ||
+				(!c.byStranger(e) && (served.IsZero() || served.After(item.decided)))
 			return item.decided.After(e.at) && (item.Severity == drift.Critical || !owed.critical()) && (nameless || item.blames(e))
 		})
 		c.require(WeakeningsTold, told, "%s (event heard: %t), and no alert says so with that actor and severity", e, !served.IsZero())
 	}
+}
+
+// blurred reports whether the stack cannot tell an edit from the one before. That is so if it has neither read the
+// earlier one's result nor been handed its event. Without ids it needs the read, and cannot see an update fail.
+func (c *cluster) blurred(e edit) bool {
+	for _, earlier := range slices.Backward(c.plane.editsOf(e.setting)) {
+		if earlier.at.Before(e.at) {
+			unread, served := !c.plane.readBetween(e.setting, c.settled(earlier), e.at), c.log.served[earlier.request]
+			if c.quirks.NoResponseElements {
+				return unread || earlier.Fails
+			}
+			return unread && served.IsZero()
+		}
+	}
+	return false
 }
 
 // byStranger reports whether an edit's caller is a person whom nothing has trusted since.

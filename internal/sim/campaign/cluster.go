@@ -25,6 +25,8 @@ type cluster struct {
 	plane  planeRecord
 	// gains holds the powerful access of which on-call has yet to be told.
 	gains []*gain
+	// vouched holds what trusted writers have given, until a run has seen it allowed.
+	vouched []vouch
 	// deletion is set from the cluster's deletion until eksdrift retires it.
 	deletion *deletion
 	// offstage keeps random moves away, and lieOnce has the stack's next DescribeCluster say that the cluster is gone.

@@ -69,8 +69,12 @@ func (c *cluster) noteRead(v *visit, call *gateway.Call, err error) {
 
 // noteVisit notes what the stack has learnt from an invocation. One that met a fault may have learnt nothing.
 func (c *cluster) noteVisit(v *visit) {
-	if v.faults > 0 || c.deletion != nil {
+	// The run that retires a cluster's predecessor judges nothing of what it has read.
+	if v.faults > 0 || c.deletion != nil || v.retired {
 		return
+	}
+	if v.name == "reconcile" && !v.lastRead.IsZero() && c.orders.changed.Before(v.started) {
+		c.vouched = slices.DeleteFunc(c.vouched, func(v vouch) bool { return c.exempts(v.principal, v.rights) })
 	}
 	for _, g := range v.shown {
 		g.noteRead(v.lastRead)
@@ -117,7 +121,7 @@ func (w *world) noteStored(s *session, c *cluster, call *gateway.Call) {
 		// The SDK repeats a transaction whose answer was lost, and DynamoDB then changes nothing.
 		if !bytes.Equal(call.Body, c.past.retirement) {
 			c.noteRetirement()
-			c.past.retirement = call.Body
+			c.past.retirement, v.retired = call.Body, true
 		}
 	case s.byPerson && stores("DUE#orders"):
 		if s.record != nil {

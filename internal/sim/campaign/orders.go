@@ -202,7 +202,11 @@ func (c *cluster) declaredAt(p access.Principal, at time.Time) rights {
 	if !accepted || c.orders.revoked(p) || (!override.Until.IsZero() && !override.Until.After(at)) {
 		return pushed
 	}
-	if r := rightsIn(override.Entry); c.live(p).covers(r.without(pushed)) {
+	r, live := rightsIn(override.Entry), c.live(p)
+	// EKS's default username is no fact, and may be accepted and lost like any other.
+	keepsName := r == nil || slices.Equal(r.about("username"), pushed.about("username")) ||
+		(live != nil && slices.Equal(r.about("username"), live.about("username")))
+	if keepsName && live.covers(r.without(pushed)) {
 		return r
 	}
 	return pushed

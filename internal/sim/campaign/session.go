@@ -47,6 +47,8 @@ type visit struct {
 	run journal.RunID
 	// unconfirmed is set once a write to EKS has taken effect without the session learning so.
 	unconfirmed bool
+	// retired is set once the session has retired the cluster's sources.
+	retired bool
 }
 
 func (w *world) visit(s *session, c *cluster) *visit {
