@@ -316,3 +316,15 @@ func TestAccessThatIsGivenAgainPagesIfItHadGone(t *testing.T) {
 		})
 	}
 }
+
+func TestAnEarlierRepairsMessageIsNoPageForLaterAccess(t *testing.T) {
+	w := newWorld(nil)
+	w.change(stranger, access.CreateEntry, "", entry())
+	w.repair(journal.Applied)
+	w.wait(time.Second)
+	w.live, w.created = entry(admin), w.Now
+	w.tell()
+	w.live = nil
+	w.wait(desired.DefaultSettle)
+	alerts(t, w.tell(), "transient-access noticed critical", "undeclared-entry repaired warning")
+}

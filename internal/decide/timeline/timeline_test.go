@@ -172,11 +172,22 @@ func TestWhoChangedAThingFromWhatToWhat(t *testing.T) {
 			{at: 300, underWay: "noid", live: "0", want: s{"1>0 unknown"}},
 			{at: 400, calls: s{"noid2 390 2"}, underWay: "noid", live: "2", want: s{"0>2 noid2"}},
 		},
+		"a read may trail an update without an id, though the next has begun": {
+			{at: 210, calls: s{"noid 0 5", "noid2 200 9"}, underWay: "noid", live: "1"},
+			{at: 240, underWay: "noid", live: "5", want: s{"1>5 noid"}},
+		},
+		"a call in the second of the first read may have come after that read": {
+			{at: -3000, calls: s{"ann -3600 5", "bob -3400 1"}, live: "1", want: s{"1>5 ann", "5>1 bob"}},
+		},
+		"a late call meets what the late call before it left": {
+			{at: 900, live: "5", want: s{"1>5 unknown"}}, {at: 910, calls: s{"ann 0 0"}, live: "5"},
+			{at: 950, live: "5", want: s{"1>0 ann earlier"}}, {at: 960, calls: s{"bob 400 5"}, live: "5", want: s{"0>5 bob again"}},
+		},
 		"without a read, an update is waited for": {{at: 100, calls: s{"ann 0 5"}, underWay: "ann"}},
 		"unless no read is to be expected":        {{at: 100, calls: s{"ann 0 5"}, underWay: "ann", blind: true, want: s{"1>5 ann"}}},
 	} {
 		t.Run(name, func(t *testing.T) {
-			line := timeline.Timeline{Value: "1", First: second(-3600)}
+			line := timeline.Timeline{Value: "1", First: second(-3600).Add(time.Second / 2)}
 			for _, r := range runs {
 				unit.Equal(t, fmt.Sprint("steps at ", r.at), r.play(&line), r.want)
 			}

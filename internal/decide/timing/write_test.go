@@ -157,6 +157,9 @@ func TestWhenAFindingSettles(t *testing.T) {
 		"time in which events were held up does not count": {
 			timing.Case{Settings: withPipeline, Ready: minute(-6), Settling: true, Deaf: minute(-1)}, minute(4),
 		},
+		"a push waits for those events too, since an apply may have followed it": {
+			timing.Case{Attribution: by(timing.Operator), Settings: withPipeline, Settling: true, Deaf: minute(-1)}, minute(4),
+		},
 		"without a pipeline there is no event to wait for": {timing.Case{Ready: minute(-6), Settling: true, Deaf: minute(-1)}, minute(-6)},
 
 		"a later run does not restart the time":             {timing.Case{Ready: minute(2)}, minute(2)},

@@ -1,6 +1,7 @@
 package reconcile_test
 
 import (
+	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -9,6 +10,7 @@ import (
 	"github.com/aws/aws-sdk-go-v2/service/eks"
 	"github.com/aws/aws-sdk-go-v2/service/eks/types"
 
+	"eksdrift/internal/aws/table"
 	"eksdrift/internal/decide/plan"
 	"eksdrift/internal/engine/push"
 	"eksdrift/internal/model/access"
@@ -168,6 +170,23 @@ func TestBaseline(t *testing.T) {
 			t.Errorf("got %v", err)
 		}
 	})
+}
+
+func TestAPersonsRunOnAnUndiscoveredClusterLeadsToAudits(t *testing.T) {
+	s := withBaselineRoles(t, In(desired.Enforce))
+	s.Must(s.Push(s.Ctx, baselineHead+auditorView))
+	cluster := access.ClusterARN(s.ClusterARN("prod-new"))
+	s.EKS.AddCluster(ekssim.Spec{ARN: string(cluster)})
+	shown, err := s.Reconciler.Plan(s.Ctx, cluster, control.Person(s.Name))
+	s.Must(err)
+	_, err = s.Reconciler.Run(s.Ctx, shown, control.Person(s.Name))
+	s.Must(err)
+
+	dues, err := s.Store.Due(s.Ctx, s.Clock.Now())
+	s.Must(err)
+	if !slices.ContainsFunc(dues, func(d *table.Due) bool { return d.Cluster == cluster && d.Task == table.TaskAudit }) {
+		t.Error("no audit of the cluster is due")
+	}
 }
 
 func TestPermissionSet(t *testing.T) {

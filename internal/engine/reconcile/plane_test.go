@@ -300,6 +300,24 @@ func TestAnotherDifferenceIsPutDownToWhoeverMadeIt(t *testing.T) {
 	})
 }
 
+func TestALogThatIsOffForAWhileHidesBehindNoOpenFinding(t *testing.T) {
+	s := hardenedScene(t, access.ControlPlane{Logging: []access.LogType{"api", access.AuditLog}})
+	s.Must(as(s, "ann").SetLogging(s.Ctx, false, "api"))
+	s.Pass(update)
+	s.Told("warning open logging (manual)")
+
+	for _, on := range []bool{false, true} {
+		s.Must(as(s, "bob").SetLogging(s.Ctx, on, access.AuditLog))
+		s.Must(s.Clock.Sleep(s.Ctx, update))
+	}
+	s.Pass(update)
+	blames(t, s.Told("critical noticed logging")[0].Findings[0], "bob")
+
+	s.Must(s.Console.SetLogging(s.Ctx, true, "api"))
+	s.Pass(update)
+	blames(t, s.Told("info resolved logging")[0].Findings[0], "ann")
+}
+
 func TestOneUnreadableKindBlindsNoOther(t *testing.T) {
 	t.Run("undeclared providers are a note", func(t *testing.T) {
 		s := hardenedScene(t, access.ControlPlane{Endpoint: private})

@@ -11,6 +11,7 @@ import (
 
 	"eksdrift/internal/decide/order"
 	"eksdrift/internal/decide/plan"
+	"eksdrift/internal/engine/push"
 	"eksdrift/internal/model/access"
 	"eksdrift/internal/model/desired"
 	"eksdrift/internal/model/drift"
@@ -56,13 +57,17 @@ func giveOrder(s *Scene, give func(order.Author) order.Order) {
 // withBaselineOnly returns a scene whose cluster has no source of its own, and an admin whom the baseline does not declare.
 func withBaselineOnly(t *testing.T) *Scene {
 	s := New(t, In(desired.Alert))
-	s.Must(s.PushDocument(s.Ctx, desired.Document{
-		Cluster: "arn:aws:eks:*:*:cluster/prod*", Source: "all", Settings: &desired.Settings{Mode: desired.Enforce}, Entries: Baseline()[1:],
-	}))
-	s.Forget()
+	leaveToBaseline(s)
 	s.Pass(10 * time.Minute)
 	s.Told("warning push", "warning push")
 	return s
+}
+
+func leaveToBaseline(s *Scene) {
+	s.Must(s.PushDocument(s.Ctx, desired.Document{
+		Cluster: "arn:aws:eks:*:*:cluster/prod*", Source: "all", Settings: &desired.Settings{Mode: desired.Enforce}, Entries: Baseline()[1:],
+	}))
+	s.Commit(push.Request{Cluster: Prod, ForgetAll: true})
 }
 
 func TestAStrangersAdminPagesFromTheRunThatServesItsEvent(t *testing.T) {
@@ -182,6 +187,25 @@ func TestAnAdminOfUnknownCausePagesAfterSettle(t *testing.T) {
 		s.Pass(2 * settled)
 		s.Told("critical noticed undeclared-access stranger")
 		s.Quiet(plan.Clean)
+	})
+	t.Run("on such a cluster, if its entry was made under the baseline and before the first audit", func(t *testing.T) {
+		s := New(t, In(desired.Alert))
+		leaveToBaseline(s)
+		s.Must(s.Clock.Sleep(s.Ctx, time.Second))
+		makeAdmin(s, s.Console)
+		s.TakeEvents()
+		s.Pass(2 * settled)
+		s.Told("warning push", "warning push", "critical noticed undeclared-access stranger")
+	})
+	t.Run("on such a cluster, if a tolerated admin's entry is made anew", func(t *testing.T) {
+		s := withBaselineOnly(t)
+		tolerated := Baseline()[0].Principal
+		s.Must(s.Console.Delete(s.Ctx, tolerated), s.Console.Create(s.Ctx, access.Entry{Principal: tolerated}))
+		s.Must(s.Console.Associate(s.Ctx, tolerated, Admin))
+		s.TakeEvents()
+		s.Audit()
+		s.Pass(settled)
+		s.Told("critical noticed undeclared-access " + tolerated.Name())
 	})
 	t.Run("if it is a service-linked role", func(t *testing.T) {
 		s := New(t, In(desired.Enforce))
