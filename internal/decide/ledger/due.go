@@ -124,7 +124,9 @@ func (l *Ledger) Postpone() {
 // NeedRun compares the ledger with its successor from a dry run. It lists the principals about which
 // a real run would have something to write, tell or remember, and reports the same of the cluster itself.
 func (l *Ledger) NeedRun(next Ledger) (principals []access.Principal, cluster bool) {
-	sameExposure := func(a, b Exposure) bool { return a.Policy == b.Policy && a.Shown == b.Shown && a.Tolerated == b.Tolerated }
+	sameExposure := func(a, b Exposure) bool {
+		return a.Policy == b.Policy && a.Shown == b.Shown && a.Tolerated == b.Tolerated
+	}
 	differs := func(p access.Principal) bool {
 		a, b := l.Of(p), next.Of(p)
 		return a.Declaration != b.Declaration || a.Binding.ID != b.Binding.ID || (a.Hold == nil) != (b.Hold == nil) ||
