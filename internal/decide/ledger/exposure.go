@@ -170,7 +170,7 @@ func (m *Memory) observeExposures(r Reading, s Subject) {
 	var kept []Exposure
 	for _, e := range m.Exposures {
 		held, awaited := live.Scope(e.Policy), !e.Shown && m.mayTrail(e, r.Now)
-		e.Shown = e.exceeds(held.Intersect(e.Scope), s.Allowance) && (!e.Paged || e.Ended.IsZero())
+		e.Shown = e.exceeds(held.Intersect(e.Scope), s.Allowance) && (e.Ended.IsZero() || before.resumes(e, created, r.Now))
 		switch {
 		case e.givenByEKS(r.Live, s.Principal), e.Tolerated && (s.Compared || created.After(e.Since)):
 			continue
@@ -202,6 +202,18 @@ func (m *Memory) observeExposures(r Reading, s Subject) {
 			m.Exposures = append(m.Exposures, e)
 		}
 	}
+}
+
+// resumes reports whether access that a read shows again belongs to an exposure that had ended. After a page it does not.
+// A trusted writer's 30 minutes cover it only if the read that missed it may have been stale, or a writer has given it again.
+func (m *Memory) resumes(e Exposure, created, now time.Time) bool {
+	if e.Paged || !e.Trusted || e.call() == nil {
+		return !e.Paged
+	}
+	regives := func(c access.Change) bool {
+		return c.Call == access.AssociatePolicy && c.Policy == e.Policy && c.Time.After(e.Ended.Add(-timing.Lag))
+	}
+	return (now.Sub(e.Ended) < timing.Lag && !created.After(e.Since)) || slices.ContainsFunc(m.Recent.TrustedCalls, regives)
 }
 
 // justLost reports whether a read at a time may trail the removal of a policy from an entry that was created at another,

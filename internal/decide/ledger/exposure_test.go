@@ -328,3 +328,27 @@ func TestAnEarlierRepairsMessageIsNoPageForLaterAccess(t *testing.T) {
 	w.wait(desired.DefaultSettle)
 	alerts(t, w.tell(), "transient-access noticed critical", "undeclared-entry repaired warning")
 }
+
+func TestAccessThatComesBackKeepsAWritersTimeOnlyIfAWriterGaveIt(t *testing.T) {
+	for name, c := range map[string]struct {
+		comesBack func(*world)
+		pages     bool
+	}{
+		"with the writer's event": {func(w *world) { w.change(pipeline, access.AssociatePolicy, admin, entry(admin)) }, false},
+		"with no event":           {func(w *world) { w.live = entry(admin) }, true},
+	} {
+		t.Run(name, func(t *testing.T) {
+			w := newWorld(entry())
+			w.change(pipeline, access.AssociatePolicy, admin, entry(admin))
+			w.tell()
+			w.wait(time.Minute)
+			w.change(pipeline, access.DisassociatePolicy, admin, entry())
+			w.tell()
+			w.wait(time.Minute)
+			c.comesBack(w)
+			w.tell()
+			w.wait(desired.DefaultSettle)
+			unit.Equal(t, "paged", slices.ContainsFunc(w.tell(), func(u alert.Update) bool { return u.Severity == drift.Critical }), c.pages)
+		})
+	}
+}

@@ -2,6 +2,7 @@ package timeline
 
 import (
 	"slices"
+	"time"
 
 	"eksdrift/internal/decide/timing"
 	"eksdrift/internal/model/drift"
@@ -52,11 +53,13 @@ func (t *Timeline) passedThrough(call Call, before, after drift.Value) {
 // valueAt returns the value that a call met, and whether that is no longer the thing's value. A change of unknown cause
 // has no known time, so a call that would have done nothing before such a change is taken to have come after it.
 func (t *Timeline) valueAt(call Call, look Look) (value drift.Value, late bool) {
-	if !call.Time.Add(timing.EventPrecision).After(t.First) {
+	// A call in the same second as a read may have come after that read.
+	surelyBefore := func(read time.Time) bool { return !call.Time.Add(timing.EventPrecision).After(read) }
+	if surelyBefore(t.First) {
 		return "", true
 	}
 	for i, former := range t.Former {
-		met := call.Time.Before(former.Until) && (!former.Unexplained || look.changes(call, former.Value))
+		met := call.Time.Before(former.Until) && (!former.Unexplained || (surelyBefore(former.Until) && look.changes(call, former.Value)))
 		// A call that seems to repeat a change, before any read showed that change, may be the one that made it.
 		repeats := call.Time.Before(former.Read) && look.changes(call, former.Value) && !look.changes(call, t.successor(i))
 		if met || repeats {

@@ -37,8 +37,8 @@ type Former struct {
 	Until time.Time `json:"until"`
 	// Unexplained is set while no such call is known.
 	Unexplained bool `json:"unexplained,omitempty"`
-	// Read is when the next value was first read, if that call was not followed to its end. Its change may then have been
-	// undone unheard, and made again by any call up to this time.
+	// Read is when the next value was first known, if that call was not followed to a read that showed its change. The change
+	// may then have been undone unheard, and made again by any call up to this time.
 	Read time.Time `json:"read,omitzero"`
 }
 
@@ -109,7 +109,10 @@ func (t *Timeline) Advance(look Look) (steps []Step) {
 	}
 	if look.Live != nil && *look.Live != t.Value && !stale {
 		// An update without an id is never seen to end. One that set what was there already is taken to be over.
-		t.Calls = access.Filter(t.Calls, func(c Call) bool { return c.Update != "" || c.Sets == nil || look.changes(c, t.Value) })
+		t.Calls = access.Filter(t.Calls, func(c Call) bool {
+			met, _ := t.valueAt(c, look)
+			return c.Update != "" || c.Sets == nil || look.changes(c, met)
+		})
 		steps = append(steps, t.step(*look.Live, t.takeVagueCall(), look.Now))
 	}
 	return steps
@@ -134,7 +137,9 @@ func (t *Timeline) replay(call Call, later []Call, look Look) (step Step, judged
 		t.passedThrough(call, before, after)
 		return Step{Before: before, After: after, Call: &call.Change, Past: true}, late || after != before
 	case after != t.Value && (call.Update != "" || look.Live != nil || look.Blind):
-		return t.step(after, &call.Change, look.Now), true
+		step = t.step(after, &call.Change, look.Now)
+		t.Former[len(t.Former)-1].Read = look.Now
+		return step, true
 	}
 	return Step{}, false
 }

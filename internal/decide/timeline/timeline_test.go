@@ -183,6 +183,13 @@ func TestWhoChangedAThingFromWhatToWhat(t *testing.T) {
 			{at: 900, live: "5", want: s{"1>5 unknown"}}, {at: 910, calls: s{"ann 0 0"}, live: "5"},
 			{at: 950, live: "5", want: s{"1>0 ann earlier"}}, {at: 960, calls: s{"bob 400 5"}, live: "5", want: s{"0>5 bob again"}},
 		},
+		"a call in the second of a read that showed a change may have come after that read": {
+			{at: 100, live: "0", want: s{"1>0 unknown"}},
+			{at: 400, calls: s{"noid 100 5", "noid2 300 9"}, underWay: "noid", live: "9", want: s{"0>5 noid", "5>9 noid2"}},
+		},
+		"a change that no read has shown may have been undone unheard, and made again": {
+			{at: 900, calls: s{"ann 0 5", "bob 400 5", "cat 600 1"}, live: "1", want: s{"1>5 ann", "1>5 bob earlier", "5>1 cat"}},
+		},
 		"without a read, an update is waited for": {{at: 100, calls: s{"ann 0 5"}, underWay: "ann"}},
 		"unless no read is to be expected":        {{at: 100, calls: s{"ann 0 5"}, underWay: "ann", blind: true, want: s{"1>5 ann"}}},
 	} {

@@ -141,7 +141,8 @@ func (r *run) announce(ctx context.Context, o order.Order, d order.Decision) err
 		tx.Register()
 		// The stack does not look at once, since its first read should show the order's writes.
 		tx.Schedule(table.TaskOrders, now.Add(timing.Lag))
-		if r.loaded.Audit.Started.IsZero() {
+		if !r.in.Stored.HasOwnSource() || r.loaded.Audit.Started.IsZero() {
+			// Discovery plans no audit of a cluster that is listed already.
 			tx.Schedule(table.TaskAudit, now.Add(timing.Lag))
 		}
 	}

@@ -13,6 +13,9 @@ import (
 func (c *cluster) checkPlaneAlerts() {
 	for _, s := range settings() {
 		for _, item := range c.toldOf(s) {
+			if c.blamesRepeater(item) {
+				continue
+			}
 			stamp := item.decided.Format(time.TimeOnly)
 			c.require(PlaneAlertsTrue, c.blamesRightly(item), "the alert of %s on %s blames %s", stamp, s, item.Cause.Author())
 			if item.Status == alert.Noticed {
@@ -26,6 +29,16 @@ func (c *cluster) checkPlaneAlerts() {
 			}
 		}
 	}
+}
+
+// blamesRepeater reports whether an alert names someone who set what an earlier edit had set, before any read showed that.
+// The stack cannot tell which of the two calls made the change.
+func (c *cluster) blamesRepeater(item planeItem) bool {
+	return slices.ContainsFunc(c.plane.idle, func(e edit) bool {
+		e.setting = settingOf(item.Key)
+		earlier, found := c.plane.before(e)
+		return item.blames(e) && found && !c.plane.readBetween(e.setting, c.settled(earlier), e.at)
+	})
 }
 
 // blamesRightly reports whether the call that an alert names, if any, was that actor's edit of that setting. A writer

@@ -54,16 +54,15 @@ func (c *cluster) checkWeakeningsTold() {
 // blurred reports whether the stack cannot tell an edit from the one before. That is so if it has neither read the
 // earlier one's result nor been handed its event. Without ids it needs the read, and cannot see an update fail.
 func (c *cluster) blurred(e edit) bool {
-	for _, earlier := range slices.Backward(c.plane.editsOf(e.setting)) {
-		if earlier.at.Before(e.at) {
-			unread, served := !c.plane.readBetween(e.setting, c.settled(earlier), e.at), c.log.served[earlier.request]
-			if c.quirks.NoResponseElements {
-				return unread || earlier.Fails
-			}
-			return unread && served.IsZero()
-		}
+	earlier, found := c.plane.before(e)
+	if !found {
+		return false
 	}
-	return false
+	unread := !c.plane.readBetween(e.setting, c.settled(earlier), e.at)
+	if c.quirks.NoResponseElements {
+		return unread || earlier.Fails
+	}
+	return unread && c.log.served[earlier.request].IsZero()
 }
 
 // byStranger reports whether an edit's caller is a person whom nothing has trusted since.

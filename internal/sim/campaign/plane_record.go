@@ -13,6 +13,8 @@ import (
 // planeRecord is what the checks remember of a cluster's control plane. Every list has its oldest item first.
 type planeRecord struct {
 	edits []edit
+	// idle holds the updates that changed no opening, as by writing the same blocks in another way.
+	idle []edit
 	terms []terms
 	// reads holds the runs that read the control plane of the managed cluster without a fault.
 	reads    []planeRead
@@ -56,6 +58,16 @@ type planeAcceptance struct {
 	began, at, until time.Time
 }
 
+// before returns the last edit of the same setting before one.
+func (r *planeRecord) before(e edit) (edit, bool) {
+	for _, earlier := range slices.Backward(r.editsOf(e.setting)) {
+		if earlier.at.Before(e.at) {
+			return earlier, true
+		}
+	}
+	return edit{}, false
+}
+
 func (r *planeRecord) forgetCluster(now time.Time) { r.since, r.reads = now, nil }
 
 // noteEdit follows a call on the cluster itself by anyone but eksdrift.
@@ -66,6 +78,9 @@ func (c *cluster) noteEdit(call *gateway.Call) {
 	}
 	write := log[len(log)-1]
 	e := edit{PlaneUpdate: *write.Plane, at: write.Time, caller: write.Caller, request: access.RequestID(write.RequestID)}
+	if !slices.ContainsFunc(settings(), func(s setting) bool { return !slices.Equal(s.in(e.Before), s.in(e.After)) }) {
+		c.plane.idle = append(c.plane.idle, e)
+	}
 	for _, e.setting = range settings() {
 		if !slices.Equal(e.setting.in(e.Before), e.setting.in(e.After)) {
 			c.plane.edits = append(c.plane.edits, e)
