@@ -64,6 +64,9 @@ func (f *OpenFinding) hasNews() bool {
 	return f.Severity.Compare(f.Told.Severity) > 0 || (f.refused() && !slices.Contains(f.Told.Guards, f.Guard))
 }
 
+// paged reports whether on-call has had a critical message about the finding.
+func (f *OpenFinding) paged() bool { return f.Told != nil && f.Told.Severity == drift.Critical }
+
 // refused reports whether a guard or EKS has stopped a repair that the cluster's mode asks for.
 func (f *OpenFinding) refused() bool {
 	return f.Guard == guard.LastAdmin || f.Guard == guard.RemovalLimit || f.State() == Failing

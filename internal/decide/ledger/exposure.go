@@ -258,10 +258,12 @@ func (m *Memory) attribute(e Exposure, r Reading, s Subject) Exposure {
 	// An order does not explain access that has come since the last read.
 	appeared := m.Recent.Seen != nil && !m.Recent.Seen.Entry.Scope(e.Policy).Covers(e.Scope)
 	switch known := m.findingOf(e); {
+	case known != nil && s.Editor != nil && m.Declared != s.Declared.Digest():
+		// The access was there, and a push has stopped declaring it.
+		e.Cause, e.Paged = *s.Editor, known.paged()
 	case known != nil:
 		// The finding is older than the exposure, as after an upgrade.
-		e.Cause, e.Trusted, given = known.Cause, known.State() == Held, cmp.Or(known.HeldSince, known.Since)
-		e.Paged = known.Told != nil && known.Told.Severity == drift.Critical
+		e.Cause, e.Trusted, e.Paged, given = known.Cause, known.State() == Held, known.paged(), cmp.Or(known.HeldSince, known.Since)
 	case !s.Compared && !ordered && !r.Surveyed && !s.Young:
 		e.Cause, e.Paged, e.Tolerated = drift.CausedBy(nil), true, true
 	case s.Editor != nil && ((ordered && !appeared) || m.allowed(e.Policy, r.Live.Entry(p))):

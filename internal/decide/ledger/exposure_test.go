@@ -352,3 +352,14 @@ func TestAccessThatComesBackKeepsAWritersTimeOnlyIfAWriterGaveIt(t *testing.T) {
 		})
 	}
 }
+
+func TestAccessThatAPushDropsDoesNotWaitWithAHeldFinding(t *testing.T) {
+	w := newWorld(editor("kube-system"))
+	w.change(pipeline, access.AssociatePolicy, edit, editor("kube-system", "web"))
+	w.tell()
+	w.wait(time.Minute)
+	w.declared = editor("web")
+	alerts(t, w.tell())
+	w.wait(desired.DefaultSettle)
+	alerts(t, w.tell(), "scope-changed open critical")
+}

@@ -14,7 +14,7 @@ import (
 type planeRecord struct {
 	edits []edit
 	// idle holds the updates that changed no opening, as by writing the same blocks in another way.
-	idle []edit
+	idle  []edit
 	terms []terms
 	// reads holds the runs that read the control plane of the managed cluster without a fault.
 	reads    []planeRead
