@@ -57,7 +57,7 @@ func (f *OpenFinding) hasNews() bool {
 	case f.Attempt.mayHaveWritten() && !f.Attempt.Told && f.State() != Failing:
 		// A write was not confirmed, and no retry will show what became of it.
 		return true
-	case !f.Kind.FromIAM() && !told.Live.Covers(f.Live) && !f.LiveIs(told.Live) && told.Severity != drift.Critical:
+	case !f.Kind.FromIAM() && !told.Live.Covers(f.Live) && !f.LiveIs(told.Live) && !f.paged():
 		// The access has been widened. After a page, only more powerful access is worth another, and PageExposures sends that.
 		return true
 	}

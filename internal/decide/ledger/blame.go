@@ -10,7 +10,7 @@ import (
 // blame decides which edit a thing's finding is put down to after a step. An edit takes the blame for a finding that it
 // begins. It takes over the blame only by weakening a declared key, and gives it back when that weakening is undone. A trusted
 // writer's edit never takes over from someone else's, or the pipeline's next apply would put a stranger's edit on hold.
-func (k kindLook) blame(t *Thing, step timeline.Step, edit Edit) {
+func (k kindLook) blame(t *Thing, step timeline.Step, edit Edit, weakening *drift.Weakening) {
 	switch explains := t.Blamed != nil && t.Blamed.explainedBy(step); {
 	case explains && step.After != step.Then && k.Compare(t.Key, "", step.After) == nil:
 		t.Blamed = new(t.Blamed.after(step))
@@ -33,7 +33,7 @@ func (k kindLook) blame(t *Thing, step timeline.Step, edit Edit) {
 		k.closeFinding(t.Key, "the setting now differs in another way")
 		begins = true
 	}
-	switch weakening := k.Weakened(t.Key, edit.Before, edit.After); {
+	switch {
 	case begins:
 		t.Blamed = &edit
 	case weakening == nil, weakening.Overlap == drift.None:
@@ -47,8 +47,7 @@ func (k kindLook) blame(t *Thing, step timeline.Step, edit Edit) {
 
 // drifts reports whether a value differs from what is declared, and is not accepted.
 func (k kindLook) drifts(key drift.Key, value drift.Value) bool {
-	accepted, is := k.Controls.AcceptedThing(key)
-	return k.Compare(key, "", value) != nil && (!is || !accepted.Tolerates(k.Rules, value, k.Now))
+	return k.Compare(key, "", value) != nil && !k.tolerates(key, value)
 }
 
 // takesBack reports whether the edit that has the blame was a weakening, and a step leaves nothing of that.

@@ -128,7 +128,7 @@ func (k kindLook) record(t *Thing, step timeline.Step) {
 		// A stranger is named however late the event comes.
 		t.Untold = append(slices.Clip(t.Untold), edit)
 	}
-	k.blame(t, step, edit)
+	k.blame(t, step, edit, weakening)
 }
 
 // reference returns the value against which a step is judged. A step that ends a finding must not hide a weakening behind
@@ -160,8 +160,7 @@ func (k kindLook) compare(t *Thing) *OpenFinding {
 		before = t.Blamed.Before
 	}
 	found, f := k.Compare(t.Key, before, t.Value), k.Ledger.Of(theCluster).Finding(t.Key)
-	accepted, wasAccepted := k.Controls.AcceptedThing(t.Key)
-	if wasAccepted && accepted.Tolerates(k.Rules, t.Value, k.Now) {
+	if k.tolerates(t.Key, t.Value) {
 		found = nil
 	}
 	switch {
@@ -173,7 +172,7 @@ func (k kindLook) compare(t *Thing) *OpenFinding {
 		return nil
 	case f == nil:
 		f = &OpenFinding{ID: k.Ledger.unusedID(k.Cluster, t.Key, k.Now), Since: k.Now, Cause: *cmp.Or(k.LastPush, new(drift.CausedBy(nil)))}
-		if wasAccepted {
+		if accepted, was := k.Controls.AcceptedThing(t.Key); was {
 			f.Cause = *accepted.Cause()
 		}
 		m := k.Ledger.edit(theCluster)
@@ -187,6 +186,12 @@ func (k kindLook) compare(t *Thing) *OpenFinding {
 		f.Cause = t.Blamed.Cause
 	}
 	return f
+}
+
+// tolerates reports whether an acceptance covers a thing's value.
+func (k kindLook) tolerates(key drift.Key, value drift.Value) bool {
+	accepted, is := k.Controls.AcceptedThing(key)
+	return is && accepted.Tolerates(k.Rules, value, k.Now)
 }
 
 func sameDeclaration(a, b drift.Finding) bool {

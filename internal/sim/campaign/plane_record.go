@@ -78,14 +78,13 @@ func (c *cluster) noteEdit(call *gateway.Call) {
 	}
 	write := log[len(log)-1]
 	e := edit{PlaneUpdate: *write.Plane, at: write.Time, caller: write.Caller, request: access.RequestID(write.RequestID)}
-	if !slices.ContainsFunc(settings(), func(s setting) bool { return !slices.Equal(s.in(e.Before), s.in(e.After)) }) {
+	changed := access.Filter(settings(), func(s setting) bool { return !slices.Equal(s.in(e.Before), s.in(e.After)) })
+	if len(changed) == 0 {
 		c.plane.idle = append(c.plane.idle, e)
 	}
-	for _, e.setting = range settings() {
-		if !slices.Equal(e.setting.in(e.Before), e.setting.in(e.After)) {
-			c.plane.edits = append(c.plane.edits, e)
-			c.say("on %s, %s (fails %t)", c, e, e.Fails)
-		}
+	for _, e.setting = range changed {
+		c.plane.edits = append(c.plane.edits, e)
+		c.say("on %s, %s (fails %t)", c, e, e.Fails)
 	}
 	if c.quirks.BusyRefusesEntryCalls && !c.quirks.ActiveWhileUpdating {
 		c.hindrances = append(c.hindrances, hindrance{from: e.at, until: e.Ends.Add(recovery), readsOnly: true, cluster: c})
