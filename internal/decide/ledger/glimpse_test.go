@@ -22,7 +22,7 @@ func TestWhatBecomesOfAGlimpse(t *testing.T) {
 		"access that has gone still pages":                   {func(*world) {}, []string{"transient-access noticed critical"}},
 		"access that the run reads too is left to that read": {func(w *world) { w.live = entry(admin) }, nil},
 		"access that a push has declared does not page":      {func(w *world) { w.declared, w.live = entry(admin), entry(admin) }, nil},
-		"so does access whose entry eksdrift has removed since": {
+		"access still pages if eksdrift has removed its entry since": {
 			func(w *world) {
 				w.RecordWrite(prod, w.Run, drift.Step{Call: access.DeleteEntry, Principal: webDev, Removes: true}, applied)
 			},

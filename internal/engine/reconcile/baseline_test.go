@@ -11,6 +11,7 @@ import (
 	"github.com/aws/aws-sdk-go-v2/service/eks/types"
 
 	"eksdrift/internal/aws/table"
+	"eksdrift/internal/decide/order"
 	"eksdrift/internal/decide/plan"
 	"eksdrift/internal/engine/push"
 	"eksdrift/internal/model/access"
@@ -20,6 +21,7 @@ import (
 	"eksdrift/internal/sim/ekssim"
 	"eksdrift/internal/sim/gateway"
 	. "eksdrift/internal/sim/scene"
+	"eksdrift/internal/sim/unit"
 )
 
 const (
@@ -181,12 +183,27 @@ func TestAPersonsRunOnAnUndiscoveredClusterLeadsToAudits(t *testing.T) {
 	s.Must(err)
 	_, err = s.Reconciler.Run(s.Ctx, shown, control.Person(s.Name))
 	s.Must(err)
+	unit.Equal(t, "an audit is due", auditDue(s, cluster, 0), true)
+}
 
-	dues, err := s.Store.Due(s.Ctx, s.Clock.Now())
+func TestAnOrderUnderABaselineLeadsToAudits(t *testing.T) {
+	s := withBaselineOnly(t)
+	state, err := s.Store.Load(s.Ctx, Prod)
 	s.Must(err)
-	if !slices.ContainsFunc(dues, func(d *table.Due) bool { return d.Cluster == cluster && d.Task == table.TaskAudit }) {
-		t.Error("no audit of the cluster is due")
-	}
+	tx := s.Store.Begin(state)
+	tx.Schedule(table.TaskAudit, time.Time{})
+	s.Must(tx.Commit(s.Ctx))
+
+	giveOrder(s, func(a order.Author) order.Order {
+		return a.Grant(order.Grant{Principal: Stranger, Policy: View.In("aws"), Scope: access.ClusterScope(), For: time.Hour})
+	})
+	unit.Equal(t, "an audit is due", auditDue(s, Prod, time.Minute), true)
+}
+
+func auditDue(s *Scene, cluster access.ClusterARN, within time.Duration) bool {
+	dues, err := s.Store.Due(s.Ctx, s.Clock.Now().Add(within))
+	s.Must(err)
+	return slices.ContainsFunc(dues, func(d *table.Due) bool { return d.Cluster == cluster && d.Task == table.TaskAudit })
 }
 
 func TestPermissionSet(t *testing.T) {

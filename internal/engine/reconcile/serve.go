@@ -78,7 +78,7 @@ func (r *run) serve(ctx context.Context, request queue.Request) error {
 }
 
 // askForAudit has the cluster audited if the run needs that, or if no audit may be planned at all: a cluster that only
-// a baseline covers may be known by nothing but this run. A stored audit thus always has a next one.
+// a baseline covers may be known by nothing but this run.
 func (r *run) askForAudit(tx *table.Tx, needed bool) {
 	unlisted := !r.in.Stored.HasOwnSource() && r.loaded.Audit.Started.IsZero()
 	if unlisted {
