@@ -72,6 +72,32 @@ Parameters:
     Default: eksdrift-write
     AllowedPattern: ^[\w+=,.@-]{1,64}$
     Description: The role in which members are written to. It must be the same in the hub and in every member.
+  ReadKubernetes:
+    Type: String
+    Default: "off"
+    AllowedValues: ["on", "off"]
+    Description: >-
+      Whether audits also read each cluster's aws-auth and RBAC, and alert when those give someone powerful access. Each
+      cluster needs infra/kubernetes/reader.yaml, and an access entry for the reader.
+  SubnetIds:
+    Type: CommaDelimitedList
+    Default: ""
+    AllowedPattern: ^(subnet-[0-9a-f]+)?$
+    Description: >-
+      Optional. Subnets for the audit function, from which it reaches private endpoints. They also need a route to AWS's
+      APIs, such as a NAT gateway.
+  SecurityGroupIds:
+    Type: CommaDelimitedList
+    Default: ""
+    AllowedPattern: ^(sg-[0-9a-f]+)?$
+    Description: With SubnetIds, the audit function's security groups. Each cluster must admit them on port 443.
+
+Rules:
+  SubnetsNeedSecurityGroups:
+    RuleCondition: !Not [{"Fn::Contains": [!Ref SubnetIds, ""]}]
+    Assertions:
+      - Assert: !Not [{"Fn::Contains": [!Ref SecurityGroupIds, ""]}]
+        AssertDescription: SubnetIds needs SecurityGroupIds too.
 
 Conditions:
   MayGrant: !Not [!Equals [!Ref MaxMode, alert]]
@@ -82,6 +108,7 @@ Conditions:
   HasAccounts: !Not [!Equals [!Join ["", !Ref MemberAccounts], ""]]
   HasOrganization: !Not [!Equals [!Ref OrganizationId, ""]]
   HasRegions: !Not [!Equals [!Join ["", !Ref Regions], ""]]
+  HasSubnets: !Not [!Equals [!Join ["", !Ref SubnetIds], ""]]
   IsHub: !Or [!Condition HasAccounts, !Condition HasOrganization, !Condition HasRegions]
 
 Globals:
@@ -477,6 +504,12 @@ Resources:
           EKSDRIFT_REPAIR_QUEUE: !Ref RepairQueue
           EKSDRIFT_MAX_MODE: !Ref MaxMode
           EKSDRIFT_DIGEST_HOUR: !Ref DigestHour
+          EKSDRIFT_READ_KUBERNETES: !Ref ReadKubernetes
+      VpcConfig: !If
+        - HasSubnets
+        - SubnetIds: !Ref SubnetIds
+          SecurityGroupIds: !Ref SecurityGroupIds
+        - !Ref AWS::NoValue
       Events:
         Audits:
           Type: SQS
@@ -593,6 +626,31 @@ Resources:
                   Condition:
                     StringEquals:
                       aws:ResourceOrgID: !Ref OrganizationId
+                - !Ref AWS::NoValue
+              # Lambda needs these, on every resource, to put a function into subnets.
+              - !If
+                - HasSubnets
+                - Sid: JoinSubnets
+                  Effect: Allow
+                  Action:
+                    - ec2:AssignPrivateIpAddresses
+                    - ec2:CreateNetworkInterface
+                    - ec2:DeleteNetworkInterface
+                    - ec2:DescribeNetworkInterfaces
+                    - ec2:DescribeSubnets
+                    - ec2:UnassignPrivateIpAddresses
+                  Resource: "*"
+                - !Ref AWS::NoValue
+              # The function's own code needs none of them. Only its calls carry this key.
+              - !If
+                - HasSubnets
+                - Sid: LeaveNetworksToLambda
+                  Effect: Deny
+                  Action: ec2:*
+                  Resource: "*"
+                  Condition:
+                    ArnLike:
+                      lambda:SourceFunctionArn: !Sub arn:${AWS::Partition}:lambda:${AWS::Region}:${AWS::AccountId}:function:*
                 - !Ref AWS::NoValue
               - !If
                 - HasOrganization
@@ -1131,6 +1189,9 @@ Outputs:
     Value: !Ref AuditDeadLetterQueue
   RepairDeadLetterQueueUrl:
     Value: !Ref RepairDeadLetterQueue
+  AuditRoleArn:
+    Description: With ReadKubernetes=on, this role reads the clusters of the stack's own account, and needs an access entry on each.
+    Value: !GetAtt AuditRole.Arn
   # What infra/member.yaml takes, under the same names.
   HubAccountId:
     Condition: IsHub

@@ -83,7 +83,7 @@ func (r *scorecard) fleet(t *testing.T) {
 }
 
 func (r *scorecard) cost(t *testing.T) {
-	month, total := bench.New(t, bench.Size{Clusters: 100, Entries: 100}).Onboard().Month(), 0.0
+	month, total := bench.New(t, bench.Size{Clusters: 100, Entries: 100, Bindings: 500}).Onboard().Month(), 0.0
 	for _, charge := range month.Charges {
 		quantity := fmt.Sprintf("%.0f", charge.Quantity)
 		if charge.Quantity < 100 {

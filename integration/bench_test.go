@@ -45,6 +45,7 @@ func TestTargets(t *testing.T) {
 	t.Run("events", r.sweepAndBurst)
 	t.Run("wave", r.wave)
 	t.Run("fleet", r.fleet)
+	t.Run("who-can", r.whoCan)
 	t.Run("memory", r.memory)
 	t.Run("start", r.coldStart)
 	t.Run("cost", r.cost)

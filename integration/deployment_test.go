@@ -69,12 +69,12 @@ func (q queueName) arn() *string {
 	return new("arn:aws:sqs:" + region + ":" + account + ":" + string(q))
 }
 
-func deploy(t *testing.T, maxMode string) *deployment {
+func deploy(t *testing.T, parameters map[string]string) *deployment {
 	t.Helper()
 	m := startMoto(t)
 	d := &deployment{moto: m, sqs: sqs.NewFromConfig(m.config), events: eventbridge.NewFromConfig(m.config), functions: map[string]function{}}
-	d.outputs = m.createStack(t, sandbox.StackName, transform(t, inCheckout(t, "template.yaml")),
-		map[string]string{"MaxMode": maxMode, "DigestHour": "off"})
+	parameters["DigestHour"] = "off"
+	d.outputs = m.createStack(t, sandbox.StackName, transform(t, inCheckout(t, "template.yaml")), parameters)
 	// The roles come first: an entry that is older than its role counts as dead.
 	d.createRole(t, admin)
 	d.createRole(t, webDev)

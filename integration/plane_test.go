@@ -44,7 +44,7 @@ func TestAnAlertsOwnCommandPutsTheControlPlaneBack(t *testing.T) {
 			GroupsClaim: "groups", GroupsPrefix: "corp:", RequiredClaims: map[string]string{"team": "ops' $HOME; night"},
 		}},
 	}
-	d := deploy(t, "repair")
+	d := deploy(t, map[string]string{"MaxMode": "repair"})
 	d.cluster.SetPlane(right)
 	d.eks.EKS.SetUpdateTime(time.Millisecond)
 	bin := t.TempDir()

@@ -28,7 +28,7 @@ func TestDeployedStack(t *testing.T) {
 	if runtime.GOOS != "linux" {
 		t.Skip("the functions are Linux programs")
 	}
-	d := deploy(t, "repair")
+	d := deploy(t, map[string]string{"MaxMode": "repair"})
 	bin := t.TempDir()
 	developer(t, "make").run(t, "build", "BIN="+bin)
 	eksdrift := isolated(t, filepath.Join(bin, "eksdrift"), d.env(d.eks.Operator)...)

@@ -13,6 +13,7 @@ import (
 
 	"eksdrift/internal/model/access"
 	"eksdrift/internal/sim/ekssim"
+	"eksdrift/internal/sim/kubesim"
 	"eksdrift/internal/sim/rig"
 	"eksdrift/internal/sim/sandbox"
 )
@@ -45,10 +46,11 @@ func newDemo() *cobra.Command {
 	var report string
 	cmd := &cobra.Command{
 		Use:   "demo",
-		Short: "Show seven kinds of drift, and what eksdrift does about each",
+		Short: "Show eight kinds of drift, and what eksdrift does about each",
 		Args:  cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
-			return runDemo(cmd.Context(), sandbox.Options{Parameters: map[string]string{"MaxMode": "repair"}}, report, cmd.OutOrStdout())
+			options := sandbox.Options{Parameters: map[string]string{"MaxMode": "repair", "ReadKubernetes": "on"}}
+			return runDemo(cmd.Context(), options, report, cmd.OutOrStdout())
 		},
 	}
 	cmd.Flags().StringVar(&report, "report", "bin/demo-report.html", "`FILE` to leave the report in")
@@ -58,8 +60,9 @@ func newDemo() *cobra.Command {
 // demo is a story in progress. Its clock is simulated, so hours pass at once.
 type demo struct {
 	*rig.Rig
-	out  io.Writer
-	prod *ekssim.Cluster
+	out        io.Writer
+	prod       *ekssim.Cluster
+	kubernetes *kubesim.Cluster
 	// right is the cluster's access as it was seeded and declared.
 	right []string
 }
@@ -71,12 +74,12 @@ func runDemo(ctx context.Context, options sandbox.Options, report string, out io
 	}
 	defer func() { err = errors.Join(err, r.Close()) }()
 	d := &demo{Rig: r, out: out, prod: seedProd(r.Sandbox, access.AuthAPIAndConfigMap)}
-	d.right = d.access()
+	d.kubernetes, d.right = seedKubernetes(r.Sandbox, d.prod), d.access()
 
 	if err := d.open(ctx); err != nil {
 		return fmt.Errorf("the push: %w", err)
 	}
-	for _, scene := range d.scenes() {
+	for _, scene := range d.scenes(ctx) {
 		if err := d.play(ctx, scene); err != nil {
 			return fmt.Errorf("after %q: %w", scene.story, err)
 		}

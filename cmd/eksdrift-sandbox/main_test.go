@@ -35,8 +35,8 @@ func TestTheDemoShowsEachAlertAsAnEmailAndLeavesAReport(t *testing.T) {
 	if err := execute(t.Context(), &out, "demo", "--report", report); err != nil {
 		t.Fatalf("%v\n%s", err, &out)
 	}
-	if got := strings.Count(out.String(), "┌─ [eksdrift "); got != 9 {
-		t.Errorf("got %d emails, want 9:\n%s", got, &out)
+	if got := strings.Count(out.String(), "┌─ [eksdrift "); got != 11 {
+		t.Errorf("got %d emails, want 11:\n%s", got, &out)
 	}
 	page, err := os.ReadFile(report)
 	if !strings.Contains(string(page), "the access entry is not declared") || !strings.Contains(out.String(), report) {

@@ -22,14 +22,18 @@ func (d *demo) report(ctx context.Context, path string) error {
 	if err != nil {
 		return err
 	}
+	quietly := func(args ...string) error {
+		_, err := d.cli(ctx, args...)
+		return err
+	}
 	if err := errors.Join(
-		d.cli(ctx, "grant", d.RoleARN("oncall"), "--cluster=prod", "--policy=AmazonEKSEditPolicy",
+		quietly("grant", d.RoleARN("oncall"), "--cluster=prod", "--policy=AmazonEKSEditPolicy",
 			"--for=2h", "--manual-expiry", "--reason=checkout is down", "--yes"),
 		console.Create(ctx, access.Entry{Principal: contractor}),
 		console.Associate(ctx, contractor, access.ClusterAdminPolicy),
 		d.Advance(ctx, 5*time.Minute),
 		os.MkdirAll(filepath.Dir(path), 0o755),
-		d.cli(ctx, "report", "--html", path),
+		quietly("report", "--html", path),
 	); err != nil {
 		return err
 	}
@@ -37,15 +41,15 @@ func (d *demo) report(ctx context.Context, path string) error {
 	return nil
 }
 
-// cli runs eksdrift as the operator, and shows what it printed only if it fails.
-func (d *demo) cli(ctx context.Context, args ...string) error {
+// cli runs eksdrift as the operator, and returns what it printed.
+func (d *demo) cli(ctx context.Context, args ...string) (string, error) {
 	var out strings.Builder
 	code := cli.Run(ctx, cli.Env{
 		Args: args, Stdin: strings.NewReader(""), Stdout: &out, Stderr: &out,
 		Getenv: func(string) string { return "" }, Clock: d.Clock, AWS: new(d.Config(d.Operator)),
 	})
 	if code != 0 {
-		return fmt.Errorf("eksdrift %s exited with %d:\n%s", args[0], code, &out)
+		return "", fmt.Errorf("eksdrift %s exited with %d:\n%s", args[0], code, &out)
 	}
-	return nil
+	return out.String(), nil
 }

@@ -3,8 +3,10 @@ package main
 import (
 	"context"
 	"errors"
+	"fmt"
 	"net/netip"
 	"slices"
+	"strings"
 	"time"
 
 	"eksdrift/internal/model/access"
@@ -23,7 +25,7 @@ type scene struct {
 	check func() error
 }
 
-func (d *demo) scenes() []scene {
+func (d *demo) scenes(ctx context.Context) []scene {
 	cluster, contractor := access.ClusterARN(d.prod.ARN()), d.role("contractor")
 	console, oncall := d.Console(cluster), d.Editor(cluster, d.Session("oncall", "pager"))
 	return []scene{{
@@ -65,12 +67,29 @@ func (d *demo) scenes() []scene {
 		},
 		told: "noticed transient-access", check: d.expectRightAccess,
 	}, {
-		title: "5. The authentication mode changes",
+		title: "5. A back door through aws-auth",
+		story: "Someone maps contractor to system:masters with kubectl. No entry changes and CloudTrail sees nothing, but the audit does.",
+		act: func(context.Context) error {
+			backDoor := fmt.Sprintf("- {rolearn: %q, username: helper, groups: [\"system:masters\"]}\n", contractor)
+			d.kubernetes.SetAWSAuth(map[string]string{"mapRoles": nodeMapping + backDoor})
+			return nil
+		},
+		wait: time.Hour, told: "open aws-auth-access", check: func() error { return d.expectSecretReader(ctx, contractor) },
+	}, {
+		story: "On-call takes the mapping out, and scans the cluster so as not to wait for the next audit.",
+		act: func(ctx context.Context) error {
+			d.kubernetes.SetAWSAuth(map[string]string{"mapRoles": nodeMapping})
+			_, err := d.cli(ctx, "scan", "--cluster=prod")
+			return err
+		},
+		told: "resolved aws-auth-access", check: d.expectRightAccess,
+	}, {
+		title: "6. The authentication mode changes",
 		story: "A developer switches the cluster to API, which turns aws-auth off and cannot be undone.",
 		act:   func(ctx context.Context) error { return console.SetAuthMode(ctx, access.AuthAPI) },
 		told:  "noticed authentication-mode", check: d.expectRightAccess,
 	}, {
-		title: "6. The endpoint is opened to the internet",
+		title: "7. The endpoint is opened to the internet",
 		story: "To work from home, a developer lets every address reach the API server. EKS takes minutes over that.",
 		act: func(ctx context.Context) error {
 			return console.SetEndpoint(ctx, access.EndpointSpec{Blocks: access.Internet()})
@@ -83,7 +102,7 @@ func (d *demo) scenes() []scene {
 		},
 		wait: ekssim.EndpointDuration, told: "resolved endpoint-access", check: d.expectRightAccess,
 	}, {
-		title: "7. An event is lost",
+		title: "8. An event is lost",
 		story: "The role oncall loses its policy, and CloudTrail's event never arrives. The hourly audit finds it.",
 		act: func(ctx context.Context) error {
 			defer d.TakeEvents()
@@ -109,6 +128,24 @@ func (d *demo) play(ctx context.Context, s scene) error {
 		return err
 	}
 	return s.check()
+}
+
+// expectSecretReader shows who can read the Secrets of payments, which a principal must be among.
+func (d *demo) expectSecretReader(ctx context.Context, p access.Principal) error {
+	args := []string{"who-can", "get", "secrets", "-n", "payments", "--cluster", "prod"}
+	answer, err := d.cli(ctx, args...)
+	if err != nil {
+		return err
+	}
+	fmt.Fprintf(d.out, "   $ eksdrift %s\n", strings.Join(args, " "))
+	for line := range strings.Lines(answer) {
+		fmt.Fprintln(d.out, strings.TrimRight("   "+line, " \n"))
+	}
+	if !strings.Contains(answer, string(p)+"\n") {
+		return fmt.Errorf("who-can does not list %s", p)
+	}
+	d.checked("The answer joins access policies, aws-auth and RBAC, and shows the back door.")
+	return nil
 }
 
 func (d *demo) expectOpenEndpoint() error {

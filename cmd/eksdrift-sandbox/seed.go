@@ -3,6 +3,7 @@ package main
 import (
 	"eksdrift/internal/model/access"
 	"eksdrift/internal/sim/ekssim"
+	"eksdrift/internal/sim/kubesim"
 	"eksdrift/internal/sim/sandbox"
 	"eksdrift/internal/sim/snssim"
 )
@@ -30,6 +31,21 @@ func seedProd(s *sandbox.Sandbox, authMode access.AuthMode) *ekssim.Cluster {
 	)
 	s.IAM.Ensure(s.RoleARN("contractor"))
 	return prod
+}
+
+// nodeMapping is what prod's aws-auth holds until somebody edits it. The role's entry masks it.
+const nodeMapping = `- rolearn: arn:aws:iam::111122223333:role/karpenter-node
+  username: system:node:{{EC2PrivateDNSName}}
+  groups: [system:bootstrappers, system:nodes]
+`
+
+// seedKubernetes gives prod an API server, in which the developers can read the Secrets of payments.
+func seedKubernetes(s *sandbox.Sandbox, prod *ekssim.Cluster) *kubesim.Cluster {
+	server := s.AddKubernetes(prod)
+	server.SetAWSAuth(map[string]string{"mapRoles": nodeMapping})
+	server.PutRole("payments", "debug", kubesim.Rule("get,list", "", "pods,secrets"))
+	server.Bind("payments", "debug", "Role/debug", "Group/developers")
+	return server
 }
 
 // seedOnCall subscribes the mailbox whose alerts serve shows, as doctor expects of a deployment.

@@ -41,6 +41,7 @@ Paste those lines into another shell. There, try:
 
   eksdrift import live --cluster prod > prod.yaml
   eksdrift plan -f prod.yaml
+  eksdrift who-can get secrets -n payments --cluster prod
 
 No function runs in this scope, so there are no alerts. Nothing is kept after Ctrl-C.
 `
@@ -80,7 +81,8 @@ func (f serveFlags) options(logs io.Writer) (sandbox.Options, error) {
 	}
 	return sandbox.Options{
 		Factory: rig.Factory(slog.New(slog.NewTextHandler(logs, &slog.HandlerOptions{Level: level}))),
-		Scope:   scope, Parameters: map[string]string{"MaxMode": f.maxMode}, Clock: clock.System{}, Address: f.address,
+		Scope:   scope, Clock: clock.System{}, Address: f.address,
+		Parameters: map[string]string{"MaxMode": f.maxMode, "ReadKubernetes": "on"},
 	}, nil
 }
 
@@ -95,7 +97,7 @@ func serve(ctx context.Context, flags serveFlags, stdout, stderr io.Writer) (err
 		return err
 	}
 	defer func() { err = errors.Join(err, r.Close()) }()
-	seedProd(r.Sandbox, access.AuthAPI)
+	seedKubernetes(r.Sandbox, seedProd(r.Sandbox, access.AuthAPI))
 	r.EKS.SetUpdateTime(updateTime)
 
 	env, hint := r.Env(), lookHint

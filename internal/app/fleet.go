@@ -24,8 +24,9 @@ type Fleet struct {
 	Account func(context.Context) (access.Account, error)
 	// Members is nil if those credentials are all there is.
 	Members *Members
-	// Clock paces background reads.
-	Clock clock.Clock
+	// Clock paces background reads, and dates those of Kubernetes.
+	Clock      clock.Clock
+	Kubernetes Kubernetes
 	// Concurrency and Progress are passed on to readers.
 	Concurrency int
 	Progress    func(done, total int)
@@ -49,7 +50,8 @@ func (f *Fleet) Directory(arn access.ClusterARN) *iam.Directory {
 // Reader returns a reader of a cluster.
 func (f *Fleet) Reader(arn access.ClusterARN) watch.Reader {
 	client := f.Client(arn)
-	return withKinds(entries.Reader{Cluster: client, Directory: f.Directory(arn), Concurrency: f.Concurrency, Progress: f.Progress}, client)
+	reader := entries.Reader{Cluster: client, Directory: f.Directory(arn), Concurrency: f.Concurrency, Progress: f.Progress}
+	return f.withKinds(reader, client)
 }
 
 // The calls per second, and the calls in flight, that an audit may make to EKS.
@@ -62,7 +64,7 @@ const (
 func (f *Fleet) Background(arn access.ClusterARN) watch.Reader {
 	cfg := pace.New(f.Clock, backgroundRate).Apply(f.configFor(arn.Account(), arn.Region(), reading))
 	client, directory := f.client(cfg, arn), iam.NewDirectory(cfg, arn.Account())
-	return withKinds(entries.Reader{Cluster: client, Directory: directory, Concurrency: backgroundConcurrency}, client)
+	return f.withKinds(entries.Reader{Cluster: client, Directory: directory, Concurrency: backgroundConcurrency}, client)
 }
 
 // Writer returns a writer to a cluster.

@@ -107,6 +107,7 @@ func Audit(accounts func(context.Context, aws.Config) ([]access.Account, error))
 		env := environment{Runtime: rt}
 		store, layout := env.store(), env.layout()
 		fleet := env.fleet(layout)
+		fleet.Kubernetes.Live = env.Getenv("EKSDRIFT_READ_KUBERNETES") == "on"
 		handler := &audit.Auditor{
 			Store: store, Clusters: fleet, Repairs: env.queue("EKSDRIFT_REPAIR_QUEUE"), Clock: rt.Clock, Log: rt.Log, MaxMode: env.maxMode(),
 			Monitor: &monitor.Monitor{

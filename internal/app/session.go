@@ -64,7 +64,7 @@ func NewSession(ctx context.Context, options Options) (*Session, error) {
 		return nil, fmt.Errorf("read the AWS configuration: %w", err)
 	}
 	cfg.Region = cmp.Or(options.Region, cfg.Region, options.DefaultRegion)
-	s := &Session{options: options, Fleet: &Fleet{AWS: cfg, Concurrency: options.Concurrency}}
+	s := &Session{options: options, Fleet: &Fleet{AWS: cfg, Clock: options.Clock, Concurrency: options.Concurrency}}
 	s.caller = sync.OnceValues(func() (iam.Caller, error) { return iam.WhoAmI(ctx, s.Fleet.AWS) })
 	s.store = sync.OnceValues(func() (*table.Store, error) { return s.openStore(ctx) })
 	s.Fleet.Members = s.members(ctx)

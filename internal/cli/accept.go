@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"strings"
 	"time"
 
 	"eksdrift/internal/cli/view"
@@ -14,6 +15,7 @@ import (
 	"eksdrift/internal/model/access"
 	"eksdrift/internal/model/desired"
 	"eksdrift/internal/model/drift"
+	"eksdrift/internal/model/effective"
 	"eksdrift/internal/watch/oidc"
 
 	"github.com/spf13/cobra"
@@ -21,14 +23,14 @@ import (
 
 type acceptOptions struct {
 	*orderOptions
-	length                 span
-	end                    bool
-	authMode, controlPlane bool
+	length                             span
+	end                                bool
+	authMode, controlPlane, kubernetes bool
 }
 
 func (in *invocation) acceptCommand() *cobra.Command {
 	cmd := &cobra.Command{
-		Use:   "accept (PRINCIPAL | --authentication-mode | --control-plane [KIND]) --cluster CLUSTER [--for DURATION | --end]",
+		Use:   "accept (PRINCIPAL | --authentication-mode | --control-plane [KIND] | --kubernetes [SUBJECT]) --cluster CLUSTER [--for DURATION | --end]",
 		Short: "Keep a change, and print what to commit",
 		Long: `Let a principal's live entry, its absence, the live authentication mode or the live control
 plane override the sources until they agree with it. Nothing is written to EKS. Accepted access is
@@ -38,12 +40,17 @@ of a control plane's setting ends when that setting changes.
 With --control-plane, KIND is endpoint-access, logging, deletion-protection or oidc-provider.
 Without a KIND, every open finding about the control plane is accepted.
 
+--kubernetes makes an open finding about aws-auth or RBAC part of the reference, until that
+access is taken away. SUBJECT is a PRINCIPAL, User/NAME or Group/NAME; without one, every such
+finding is accepted. There is nothing to commit, and neither --for nor --end.
+
 Stdout is what to commit: HCL where the sources come from Terraform, and otherwise YAML.`,
 		Example: `  eksdrift accept arn:aws:iam::111122223333:role/web-dev --cluster prod --reason "ticket 815"
   eksdrift accept arn:aws:iam::111122223333:role/contractor --cluster prod --for 8h
   eksdrift accept arn:aws:iam::111122223333:role/contractor --cluster prod --end
   eksdrift accept --authentication-mode --cluster prod
-  eksdrift accept --control-plane endpoint-access --cluster prod --for 2h`,
+  eksdrift accept --control-plane endpoint-access --cluster prod --for 2h
+  eksdrift accept --kubernetes Group/sre --cluster prod`,
 	}
 	options := &acceptOptions{orderOptions: in.orderFlags(cmd)}
 	options.cluster.required(cmd)
@@ -52,16 +59,21 @@ Stdout is what to commit: HCL where the sources come from Terraform, and otherwi
 		"accept the cluster's endpoint, logs, deletion protection or OIDC providers")
 	cmd.Flags().Var(&options.length, "for", spanUsage+" (default: until the sources agree)")
 	cmd.Flags().BoolVar(&options.end, "end", false, "end the acceptance now")
-	cmd.MarkFlagsMutuallyExclusive("for", "end")
+	cmd.Flags().BoolVar(&options.kubernetes, "kubernetes", false, "accept what has changed in aws-auth or RBAC")
+	cmd.MarkFlagsMutuallyExclusive("for", "end", "kubernetes")
 	cmd.MarkFlagsMutuallyExclusive("for", "authentication-mode")
-	cmd.MarkFlagsMutuallyExclusive("control-plane", "authentication-mode")
+	cmd.MarkFlagsMutuallyExclusive("control-plane", "authentication-mode", "kubernetes")
 	cmd.Args = func(cmd *cobra.Command, args []string) error {
-		if len(args) > 1 || (!options.controlPlane && options.authMode == (len(args) == 1)) {
-			return usageError(cmd, errors.New("give either one PRINCIPAL or --authentication-mode, or --control-plane with at most one KIND"))
+		if len(args) > 1 || (!options.controlPlane && !options.kubernetes && options.authMode == (len(args) == 1)) {
+			return usageError(cmd, errors.New("give either one PRINCIPAL or --authentication-mode, or --control-plane with at most one KIND, "+
+				"or --kubernetes with at most one SUBJECT"))
 		}
 		return nil
 	}
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
+		if options.kubernetes {
+			return options.acceptDoors(cmd.Context(), effective.Label(strings.Join(args, "")))
+		}
 		subject, err := options.subject(args)
 		if err != nil {
 			return err
@@ -73,6 +85,8 @@ Stdout is what to commit: HCL where the sources come from Terraform, and otherwi
 
 // acceptable is something that can be accepted.
 type acceptable struct {
+	// named is set in place of all else while the principal has yet to be found.
+	named      access.Name
 	begin, end request
 	// commit returns what to commit so that the sources agree with what was accepted.
 	commit func(desired.Stored, reconcile.Preview) (edit.Edit, error)
@@ -90,8 +104,8 @@ func (o *acceptOptions) subject(args []string) (acceptable, error) {
 		return acceptable{}, fmt.Errorf("%q is no kind of finding about the control plane; write one of %s",
 			args[0], access.Join(drift.PlaneKinds()))
 	}
-	p, err := access.ParsePrincipal(args[0])
-	return acceptableEntry(p, time.Duration(o.length)), err
+	name, err := access.ParseName(args[0])
+	return acceptable{named: name}, err
 }
 
 func acceptableEntry(p access.Principal, lasts time.Duration) acceptable {
@@ -144,6 +158,13 @@ func (o *acceptOptions) accept(ctx context.Context, subject acceptable) error {
 	if err != nil {
 		return err
 	}
+	if subject.named.Text != "" {
+		p, err := c.principal(ctx, subject.named)
+		if err != nil {
+			return err
+		}
+		subject = acceptableEntry(p, time.Duration(o.length))
+	}
 	if o.end {
 		return o.run(ctx, c, subject.end)
 	}
@@ -177,4 +198,15 @@ func (o *acceptOptions) accept(ctx context.Context, subject acceptable) error {
 	result.Commit = &commit
 	o.in.stderr().Orders(result)
 	return o.in.printResult(perCluster[view.Order]{[]view.Order{result}}, func(out view.Printer) { fmt.Fprint(out.Out, commit.Text) })
+}
+
+func (o *acceptOptions) acceptDoors(ctx context.Context, subject effective.Label) error {
+	c, err := o.in.connect(ctx, o.cluster)
+	if err != nil {
+		return err
+	}
+	return o.run(ctx, c, request{
+		intent: "Accept what has changed in Kubernetes as the reference",
+		order:  func(a order.Author) order.Order { return a.AcceptDoors(subject) },
+	})
 }

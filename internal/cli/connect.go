@@ -12,6 +12,7 @@ import (
 	"eksdrift/internal/aws/table"
 	"eksdrift/internal/model/access"
 	"eksdrift/internal/model/drift"
+	"eksdrift/internal/model/effective"
 	"eksdrift/internal/model/journal"
 )
 
@@ -98,10 +99,10 @@ func (in *invocation) connectLive(ctx context.Context, name clusterName) (*app.S
 }
 
 // histories returns the records of some clusters and of the stack, whose orders apply to every cluster.
-func (c connection) histories(ctx context.Context, clusters []access.ClusterARN, since time.Time) ([]journal.Record, error) {
+func (c connection) histories(ctx context.Context, clusters []access.ClusterARN, since, until time.Time) ([]journal.Record, error) {
 	withStack := append(slices.Clone(clusters), "")
 	records, err := table.Each(withStack, table.LoadsAtOnce, func(cluster access.ClusterARN) ([]journal.Record, error) {
-		return c.table.History(ctx, cluster, since)
+		return c.table.HistoryBetween(ctx, cluster, since, until)
 	})
 	return slices.Concat(records...), err
 }
@@ -120,6 +121,21 @@ func (in *invocation) readEntries(ctx context.Context, fleet *app.Fleet, cluster
 		live.Owners, err = reader.Cluster.Owners(ctx, live.Cluster)
 	}
 	return live, checkRead(cluster, live, err)
+}
+
+// readAccess reads who can get into a cluster now. What fails is said in the result.
+func (in *invocation) readAccess(ctx context.Context, fleet *app.Fleet, cluster access.ClusterARN) effective.Snapshot {
+	reader, bar, now := fleet.Reader(cluster), in.progress("Reading entries"), in.env.Clock.Now()
+	reader.Progress = bar.show
+	defer bar.clear()
+	live, err := reader.Entries(ctx)
+	return live.Access(cluster, now, err)
+}
+
+// principal returns whom a name means on the connection's one cluster.
+func (c connection) principal(ctx context.Context, name access.Name) (access.Principal, error) {
+	named, err := c.Resolve(ctx, name, c.clusters)
+	return named.On(c.clusters[0]), err
 }
 
 func checkRead(cluster access.ClusterARN, live drift.Live, err error) error {

@@ -3,6 +3,7 @@ package cli
 import (
 	"context"
 	"errors"
+	"slices"
 
 	"github.com/spf13/cobra"
 
@@ -11,61 +12,67 @@ import (
 	"eksdrift/internal/cli/view"
 	"eksdrift/internal/decide/plan"
 	"eksdrift/internal/model/access"
+	"eksdrift/internal/model/control"
 	"eksdrift/internal/model/drift"
 	"eksdrift/internal/watch/entries"
 )
 
 func (in *invocation) explainCommand() *cobra.Command {
 	var (
-		name    clusterName
-		awsAuth string
+		name       clusterName
+		all        bool
+		kubernetes kubernetesOptions
 	)
 	cmd := &cobra.Command{
-		Use:   "explain IDENTITY --cluster CLUSTER [--aws-auth FILE]",
+		Use:   "explain IDENTITY (--cluster CLUSTER | --all) [--kubernetes] [--rbac FILE] [--aws-auth FILE]",
 		Short: "Say why an identity cannot get in, or what it may do",
 		Long: `Show the entry, policies and groups that an identity has on a cluster, or why it has no
-access and the entry that would give it some. This only reads, and needs no table or stack.
+access and the entry that would give it some. This only reads, and needs no table or stack;
+if there is one, revocations are taken from it.
 
-IDENTITY is an IAM ARN, an STS session ARN, a Kubernetes username, the "forbidden" error that
-quotes one, or me.
+IDENTITY is a PRINCIPAL, a Kubernetes username, the "forbidden" error that quotes one, or me.
+The request in such an error is judged too.
 
-Exit codes: 0 it gets in with some access, 2 a cause was found, 1 the cluster was not read.`,
+--all shows what a PRINCIPAL has on every cluster that the table knows, and what was not read.
+It reads entries now, and takes aws-auth and RBAC from the table unless --kubernetes is given.
+
+Exit codes: 0 it gets in with some access, 2 a cause was found or, with --all, it gets in
+nowhere; 1 something was not read.`,
 		Example: `  eksdrift explain me --cluster prod
-  eksdrift explain arn:aws:sts::111122223333:assumed-role/web-dev/ci --cluster prod
-  eksdrift explain system:serviceaccount:jenkins:default --cluster prod`,
-		Args: oneArgument("give one IDENTITY: an ARN, a Kubernetes username, or me"),
+  eksdrift explain arn:aws:sts::111122223333:assumed-role/web-dev/ci --cluster prod --kubernetes
+  eksdrift explain system:serviceaccount:jenkins:default --cluster prod
+  eksdrift explain web-dev --all`,
+		Args: oneArgument("give one IDENTITY: an ARN, a name, a Kubernetes username, or me"),
 		RunE: func(cmd *cobra.Command, args []string) error {
-			return in.explain(cmd.Context(), args[0], name, awsAuth)
+			switch {
+			case all == (name != ""):
+				return usageError(cmd, errors.New("give either --cluster or --all"))
+			case all && kubernetes.hasFiles():
+				return usageError(cmd, errors.New("--rbac and --aws-auth describe one cluster, so they do not go with --all"))
+			case all:
+				return in.explainFleet(cmd.Context(), args[0], kubernetes.live)
+			}
+			return in.explain(cmd.Context(), args[0], name, kubernetes)
 		},
 	}
-	name.required(cmd)
-	cmd.Flags().StringVar(&awsAuth, "aws-auth", "", awsAuthUsage)
+	cmd.Flags().Var(&name, "cluster", "the cluster's name or ARN")
+	cmd.Flags().BoolVar(&all, "all", false, "on every cluster that the table knows")
+	cmd.Flags().BoolVar(&kubernetes.live, "kubernetes", false, kubernetesUsage)
+	kubernetes.fileFlags(cmd)
 	return cmd
 }
 
-func (in *invocation) explain(ctx context.Context, identity string, name clusterName, awsAuth string) error {
-	var facts explain.Facts
-	if awsAuth != "" {
-		config, broken, err := in.readAWSAuth(awsAuth)
-		if err != nil {
-			return err
-		}
-		if broken > 0 {
-			return errors.New("a row of aws-auth that cannot be read could change the answer; correct it, or leave --aws-auth out")
-		}
-		facts.AWSAuth = &config
+func (in *invocation) explain(ctx context.Context, identity string, name clusterName, options kubernetesOptions) error {
+	kubernetes, err := in.kubernetes(options)
+	if err != nil {
+		return err
 	}
 	session, err := in.session(ctx, name)
 	if err != nil {
 		return err
 	}
-	if identity == "me" {
-		identity, err = session.Person()
-		if err != nil {
-			return err
-		}
-	}
-	subject, err := explain.ParseSubject(identity)
+	session.Fleet.Kubernetes = kubernetes
+	subject, err := subjectOf(session, identity)
 	if err != nil {
 		return err
 	}
@@ -73,27 +80,70 @@ func (in *invocation) explain(ctx context.Context, identity string, name cluster
 	if err != nil {
 		return err
 	}
-	facts.Live, err = in.readSubject(ctx, session.Fleet, cluster, subject)
+	live, err := in.readSubject(ctx, session.Fleet, cluster, subject)
 	if err != nil {
 		return err
 	}
-	candidates, identities := session.Fleet.Directory(cluster).Resolve(ctx, facts.Candidates(subject))
-	facts.Live.Identities = identities
-	result := facts.Explain(subject, candidates)
-	if err := in.printResult(result, func(p view.Printer) { p.Explanation(result) }); err != nil || result.HasAccess {
-		return err
+	facts := explain.FactsOf(live)
+	facts.Controls, facts.ControlsErr = controlsOf(ctx, session, cluster)
+
+	directory, candidates := session.Fleet.Directory(cluster), facts.Candidates(subject)
+	if name, isName := subject.Name(); isName && len(candidates) == 0 {
+		candidates, err = name.Among(app.Prefer(directory.Named(ctx, name, cluster.Partition()), facts.Known()))
+		if err != nil {
+			return err
+		}
 	}
-	return errFindings
+	candidates, facts.Live.Identities = directory.Resolve(ctx, candidates)
+	result := facts.Explain(subject, candidates)
+	switch err := in.printResult(result, func(p view.Printer) { p.Explanation(result) }); {
+	case err != nil:
+		return err
+	case len(result.Unread) > 0:
+		return errReported
+	case !result.HasAccess:
+		return errFindings
+	}
+	return nil
 }
 
-// readSubject reads one IAM name's entries, or every entry if only a username is known.
+func subjectOf(session *app.Session, identity string) (_ explain.Subject, err error) {
+	if identity == "me" {
+		identity, err = session.Person()
+	}
+	if err != nil {
+		return explain.Subject{}, err
+	}
+	return explain.ParseSubject(identity)
+}
+
+// controlsOf returns the orders in force on a cluster. Where there is no table, there are none.
+func controlsOf(ctx context.Context, session *app.Session, cluster access.ClusterARN) (control.Controls, error) {
+	store, err := session.Store()
+	if errors.Is(err, app.ErrNoTable) {
+		return control.Controls{}, nil
+	} else if err != nil {
+		return control.Controls{}, err
+	}
+	state, err := store.Load(ctx, cluster)
+	if err != nil {
+		return control.Controls{}, err
+	}
+	return state.Controls, nil
+}
+
+// readSubject reads one IAM name's entries, or every entry if only a username or a bare name is known.
 func (in *invocation) readSubject(
 	ctx context.Context, fleet *app.Fleet, cluster access.ClusterARN, subject explain.Subject,
 ) (drift.Live, error) {
 	if subject.Principal == "" {
 		return in.readEntries(ctx, fleet, cluster)
 	}
-	target := entries.Target{Principals: []access.Principal{subject.Principal}, AnySpelling: true, Everything: true}
-	live, err := fleet.Reader(cluster).Part(ctx, plan.Input{}, target, plan.KindReads{})
+	live, err := readPrincipals(ctx, fleet, cluster, subject.Principal)
 	return live, checkRead(cluster, live, err)
+}
+
+func readPrincipals(ctx context.Context, fleet *app.Fleet, cluster access.ClusterARN, principals ...access.Principal) (drift.Live, error) {
+	target := entries.Target{Principals: slices.Clone(principals), AnySpelling: true, Everything: true}
+	return fleet.Reader(cluster).Part(ctx, plan.Input{}, target, plan.KindReads{})
 }

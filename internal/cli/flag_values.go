@@ -65,6 +65,19 @@ func (c *clusterName) required(cmd *cobra.Command) {
 	_ = cmd.MarkFlagRequired("cluster") // This fails only for a flag that does not exist.
 }
 
+// nameFlag is a flag that names a principal.
+type nameFlag access.Name
+
+func (n *nameFlag) String() string { return n.Text }
+
+func (*nameFlag) Type() string { return "PRINCIPAL" }
+
+func (n *nameFlag) Set(s string) error {
+	name, err := access.ParseName(s)
+	*n = nameFlag(name)
+	return err
+}
+
 // listFlag is a flag that takes values between commas, and may be repeated.
 type listFlag[T ~string] struct {
 	values []T

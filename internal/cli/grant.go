@@ -47,14 +47,14 @@ That takes a running stack with MaxMode=enforce. Without one a grant is refused,
 		cmd.MarkFlagsMutuallyExclusive("end", name)
 	}
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
-		p, err := access.ParsePrincipal(args[0])
+		name, err := access.ParseName(args[0])
 		if err != nil {
 			return err
 		}
 		if err := options.check(flags.Changed("namespaces")); err != nil {
 			return usageError(cmd, err)
 		}
-		return options.grant(cmd.Context(), p)
+		return options.grant(cmd.Context(), name)
 	}
 	return cmd
 }
@@ -75,10 +75,17 @@ func (o grantOptions) check(scoped bool) error {
 	return nil
 }
 
-func (o grantOptions) grant(ctx context.Context, p access.Principal) error {
+func (o grantOptions) grant(ctx context.Context, name access.Name) error {
 	c, err := o.in.connect(ctx, o.cluster)
 	if err != nil {
 		return err
+	}
+	p, err := c.principal(ctx, name)
+	if err != nil {
+		return err
+	}
+	if name.Session {
+		o.in.warn("access belongs to a role, so this applies to every session of %s", p)
 	}
 	if o.end {
 		return o.run(ctx, c, request{

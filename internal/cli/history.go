@@ -1,12 +1,11 @@
 package cli
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"slices"
-	"strconv"
-	"strings"
 	"time"
 
 	"github.com/spf13/cobra"
@@ -16,13 +15,20 @@ import (
 	"eksdrift/internal/model/journal"
 )
 
+type historyOptions struct {
+	cluster clusterName
+	// until is zero for no end.
+	since, until     time.Time
+	principal, actor nameFlag
+}
+
 func (in *invocation) historyCommand() *cobra.Command {
 	var (
-		name             clusterName
-		since, principal string
+		options      historyOptions
+		since, until string
 	)
 	cmd := &cobra.Command{
-		Use:   "history [--cluster CLUSTER] [--since WHEN] [--principal ARN]",
+		Use:   "history [--cluster CLUSTER] [--since WHEN] [--until WHEN] [--principal PRINCIPAL] [--actor PRINCIPAL]",
 		Short: "Show who changed what, and what was done about it",
 		Long: `Show what is recorded, oldest first. Records are kept for 400 days, and are of four kinds:
 
@@ -33,70 +39,59 @@ func (in *invocation) historyCommand() *cobra.Command {
 
 A deleted cluster's history is still there under its ARN.`,
 		Example: `  eksdrift history --cluster prod --since 24h
-  eksdrift history --since 2026-01-01 --principal arn:aws:iam::111122223333:role/web-dev`,
+  eksdrift history --since 2026-01-01 --principal arn:aws:iam::111122223333:role/web-dev
+  eksdrift history --actor web-dev --since 2026-11-01 --until 2026-11-02`,
 		Args: cobra.NoArgs,
-		RunE: func(cmd *cobra.Command, _ []string) error {
-			start, err := parseSince(since, in.env.Clock.Now())
+		RunE: func(cmd *cobra.Command, _ []string) (err error) {
+			now := in.env.Clock.Now()
+			if cmd.Flags().Changed("until") {
+				options.until, err = parseUntil(until, now)
+			}
+			if !cmd.Flags().Changed("since") {
+				now = cmp.Or(options.until, now)
+			}
+			if err == nil {
+				options.since, err = parseWhen("since", since, now)
+			}
+			if err == nil && !options.until.IsZero() && options.until.Before(options.since) {
+				err = errors.New("--until lies before --since; swap them")
+			}
 			if err != nil {
 				return usageError(cmd, err)
 			}
-			var p access.Principal
-			if cmd.Flags().Changed("principal") {
-				p, err = access.ParsePrincipal(principal)
-				if err != nil {
-					return fmt.Errorf("--principal: %w", err)
-				}
-			}
-			return in.history(cmd.Context(), name, start, p)
+			return in.history(cmd.Context(), options)
 		},
 	}
-	name.optional(cmd, "every cluster")
-	cmd.Flags().StringVar(&since, "since", "30d", "`WHEN` to start: an age such as 24h or 7d, a date in UTC, or an RFC 3339 time")
-	cmd.Flags().StringVar(&principal, "principal", "", "only what concerns the access of this `ARN`")
+	options.cluster.optional(cmd, "every cluster")
+	cmd.Flags().StringVar(&since, "since", "30d", "`WHEN` to start: "+whenUsage)
+	cmd.Flags().StringVar(&until, "until", "", "`WHEN` to end, a date's whole day included; the default --since counts back from here")
+	cmd.Flags().Var(&options.principal, "principal", "only what concerns this principal's access")
+	cmd.Flags().Var(&options.actor, "actor", "only what this principal did, in any of its sessions")
 	return cmd
 }
 
-func parseSince(s string, now time.Time) (time.Time, error) {
-	if number, ok := strings.CutSuffix(s, "d"); ok {
-		if days, err := strconv.ParseUint(number, 10, 16); err == nil {
-			return now.AddDate(0, 0, -int(days)), nil
-		}
-	}
-	if age, err := time.ParseDuration(s); err == nil && age >= 0 {
-		return now.Add(-age), nil
-	}
-	for _, layout := range []string{time.DateOnly, time.RFC3339, "2006-01-02 15:04:05Z07:00"} {
-		if t, err := time.Parse(layout, s); err == nil {
-			return t, nil
-		}
-	}
-	return time.Time{}, fmt.Errorf("--since %q is neither an age nor a date; write it like 24h, 7d, 2026-01-31 or 2026-01-31T09:00:00Z", s)
-}
-
-func (in *invocation) history(ctx context.Context, name clusterName, since time.Time, principal access.Principal) error {
-	c, err := in.connectSources(ctx, name)
+func (in *invocation) history(ctx context.Context, options historyOptions) error {
+	c, err := in.connectSources(ctx, options.cluster)
 	if err != nil {
 		return err
 	}
-	all, readErr := c.histories(ctx, c.clusters, since)
-	records := []journal.Record{}
-	for _, record := range all {
-		wanted := principal == ""
-		if !wanted {
-			record, wanted = record.About(principal)
-		}
-		if wanted {
-			records = append(records, record)
-		}
+	records, readErr := c.histories(ctx, c.clusters, options.since, options.until)
+	records, err = journal.Select(records, access.Name(options.principal), access.Name(options.actor))
+	if err != nil {
+		return err
 	}
-	if readErr != nil {
+	switch {
+	case readErr != nil:
 		readErr = fmt.Errorf("history is incomplete: %w", readErr)
-	} else if len(records) == 0 {
-		in.say("Nothing is recorded since %s.", view.Time(since))
+	case len(records) > 0:
+	case options.until.IsZero():
+		in.say("Nothing is recorded since %s.", view.Time(options.since))
+	default:
+		in.say("Nothing is recorded from %s to %s.", view.Time(options.since), view.Time(options.until))
 	}
 	slices.SortStableFunc(records, func(a, b journal.Record) int { return a.Time.Compare(b.Time) })
 	result := struct {
 		Records []journal.Record `json:"records"`
-	}{records}
+	}{orEmpty(records)}
 	return errors.Join(readErr, in.printResult(result, func(p view.Printer) { p.History(records) }))
 }

@@ -39,6 +39,8 @@ type request struct {
 	order  func(order.Author) order.Order
 	// skip, if set, is the refusal that means there is nothing to do on a cluster.
 	skip error
+	// sumUp, if set, has the last word on the results.
+	sumUp func([]view.Order) error
 }
 
 // attempt is an order's progress on one cluster.
@@ -61,7 +63,11 @@ func (o *orderOptions) run(ctx context.Context, c connection, r request) error {
 			errs[i] = fmt.Errorf("%s: %w", a.done.Cluster, a.err)
 		}
 	}
-	return errors.Join(append(errs, o.in.printResult(perCluster[view.Order]{results}, func(p view.Printer) { p.Orders(results...) }))...)
+	err = o.in.printResult(perCluster[view.Order]{results}, func(p view.Printer) { p.Orders(results...) })
+	if err == nil && r.sumUp != nil {
+		err = r.sumUp(results)
+	}
+	return errors.Join(append(errs, err)...)
 }
 
 // execute previews an order on each cluster, shows the previews, asks once, and executes the order on each. One
@@ -136,4 +142,4 @@ func (a *attempt) result(skip error) view.Order {
 
 func oneLine(err error) string { return strings.ReplaceAll(err.Error(), "\n", "; ") }
 
-const onePrincipal = "give one PRINCIPAL, the ARN of an IAM role or user"
+const onePrincipal = "give one PRINCIPAL: an ARN, the name of a role or a user, or a permission set"

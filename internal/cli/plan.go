@@ -16,6 +16,8 @@ import (
 	"eksdrift/internal/engine/reconcile"
 	"eksdrift/internal/model/access"
 	"eksdrift/internal/model/control"
+	"eksdrift/internal/model/drift"
+	"eksdrift/internal/watch/kubernetes"
 )
 
 // anonymousPerson is the actor of a plan. A plan records nothing, so STS is not asked for the caller's ARN.
@@ -23,11 +25,12 @@ var anonymousPerson = control.Person("a person")
 
 func (in *invocation) planCommand() *cobra.Command {
 	var (
-		name  clusterName
-		files []string
+		name           clusterName
+		files          []string
+		readKubernetes bool
 	)
 	cmd := &cobra.Command{
-		Use:   "plan [--cluster CLUSTER] [-f FILE...]",
+		Use:   "plan [--cluster CLUSTER] [-f FILE...] [--kubernetes]",
 		Short: "Compare clusters with their desired state, and change nothing",
 		Long: `Read clusters whole, and show how each differs from its desired state and what
 "eksdrift reconcile" would do about it, in the cluster's mode:
@@ -37,6 +40,9 @@ func (in *invocation) planCommand() *cobra.Command {
 
 With -f the files alone are the desired state, and no table or stack is needed.
 
+--kubernetes reads aws-auth and RBAC too, compares them with the stored reference if there is one,
+and notes everyone to whom they give powerful access. Otherwise their last stored read counts.
+
 Exit codes: 0 clean, 2 findings or a CONFIG_MAP cluster, 1 if a cluster was not checked
 or none is managed, so that a check of nothing never passes.`,
 		Example: `  eksdrift plan
@@ -45,19 +51,20 @@ or none is managed, so that a check of nothing never passes.`,
 		Args: func(cmd *cobra.Command, more []string) error {
 			return withGlobbedFiles(cmd, &files, more, "-f if it is a file, or with --cluster")
 		},
-		RunE: func(cmd *cobra.Command, _ []string) error { return in.plan(cmd.Context(), name, files) },
+		RunE: func(cmd *cobra.Command, _ []string) error { return in.plan(cmd.Context(), name, files, readKubernetes) },
 	}
 	name.optional(cmd, "every managed cluster, or every one in the files")
 	cmd.Flags().StringArrayVarP(&files, "file", "f", nil, "desired-state `FILE` to use in place of what is stored; - is stdin")
+	cmd.Flags().BoolVar(&readKubernetes, "kubernetes", false, kubernetesUsage)
 	return cmd
 }
 
-func (in *invocation) plan(ctx context.Context, name clusterName, files []string) (err error) {
+func (in *invocation) plan(ctx context.Context, name clusterName, files []string, readKubernetes bool) (err error) {
 	var plans []plan.Plan
 	if len(files) > 0 {
-		plans, err = in.planFiles(ctx, name, files)
+		plans, err = in.planFiles(ctx, name, files, readKubernetes)
 	} else {
-		plans, err = in.planStored(ctx, name)
+		plans, err = in.planStored(ctx, name, readKubernetes)
 	}
 	if err != nil {
 		return err
@@ -65,14 +72,20 @@ func (in *invocation) plan(ctx context.Context, name clusterName, files []string
 	if err := in.printResult(perCluster[plan.Plan]{plans}, func(p view.Printer) { p.Plans(plans...) }); err != nil {
 		return err
 	}
+	for _, p := range plans {
+		if readKubernetes && slices.ContainsFunc(p.NotChecked(), func(n drift.Note) bool { return kubernetes.Owns(n.Watched) }) {
+			return errReported
+		}
+	}
 	return outcomeOf(name, plans...)
 }
 
-func (in *invocation) planStored(ctx context.Context, name clusterName) ([]plan.Plan, error) {
+func (in *invocation) planStored(ctx context.Context, name clusterName, readKubernetes bool) ([]plan.Plan, error) {
 	c, err := in.connect(ctx, name)
 	if err != nil {
 		return nil, err
 	}
+	c.Fleet.Kubernetes.Live = readKubernetes
 	reconciler, err := c.Reconciler()
 	if err != nil {
 		return nil, err
@@ -89,7 +102,7 @@ func (in *invocation) planStored(ctx context.Context, name clusterName) ([]plan.
 	return plans, nil
 }
 
-func (in *invocation) planFiles(ctx context.Context, name clusterName, files []string) ([]plan.Plan, error) {
+func (in *invocation) planFiles(ctx context.Context, name clusterName, files []string, readKubernetes bool) ([]plan.Plan, error) {
 	documents, err := in.readDesired(files)
 	if err != nil {
 		return nil, err
@@ -98,6 +111,7 @@ func (in *invocation) planFiles(ctx context.Context, name clusterName, files []s
 	if err != nil {
 		return nil, err
 	}
+	session.Fleet.Kubernetes.Live = readKubernetes
 	return in.planEach(session.Fleet, clusters, func(cluster access.ClusterARN) (plan.Plan, error) {
 		input, err := plan.OfDocuments(cluster, documents, in.env.Clock.Now())
 		if err != nil {

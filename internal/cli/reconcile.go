@@ -21,7 +21,7 @@ type reconcileOptions struct {
 	*orderOptions
 	overLimit bool
 	// replaced is empty in a plain run.
-	replaced access.Principal
+	replaced nameFlag
 }
 
 func (in *invocation) reconcileCommand() *cobra.Command {
@@ -45,15 +45,10 @@ Exit codes: 0 clean, 2 findings remain, 1 error or incomplete.`,
 	options := reconcileOptions{orderOptions: in.orderFlags(cmd)}
 	options.cluster.required(cmd)
 	cmd.Flags().BoolVar(&options.overLimit, "over-limit", false, "remove access even above the hourly removal limits")
-	replace := cmd.Flags().String("replace", "", "delete and create the entry of this `PRINCIPAL`")
+	cmd.Flags().Var(&options.replaced, "replace", "delete and create the entry of this principal")
 	cmd.Flag("reason").Usage = "with --replace: why, for history and the announcement"
-	cmd.RunE = func(cmd *cobra.Command, _ []string) (err error) {
-		if cmd.Flags().Changed("replace") {
-			options.replaced, err = access.ParsePrincipal(*replace)
-			if err != nil {
-				return fmt.Errorf("--replace: %w", err)
-			}
-		} else if options.reason != "" {
+	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
+		if options.replaced.Text == "" && options.reason != "" {
 			return usageError(cmd, errors.New("--reason is recorded only with --replace"))
 		}
 		return options.reconcile(cmd.Context())
@@ -77,7 +72,7 @@ func (o reconcileOptions) reconcile(ctx context.Context) error {
 			return reconciler.Plan(ctx, cluster, actor)
 		})[0]
 	}
-	if o.replaced != "" {
+	if o.replaced.Text != "" {
 		return o.replace(ctx, c, planNow)
 	}
 	shown := planNow()
@@ -96,10 +91,14 @@ func (o reconcileOptions) reconcile(ctx context.Context) error {
 
 // replace deletes and creates one entry, and reports what then remains. It writes nothing else.
 func (o reconcileOptions) replace(ctx context.Context, c connection, planNow func() plan.Plan) error {
+	p, err := c.principal(ctx, access.Name(o.replaced))
+	if err != nil {
+		return fmt.Errorf("--replace: %w", err)
+	}
 	before := planNow()
 	attempts, err := o.execute(ctx, c, request{
-		intent: "Replace the entry of " + o.replaced.Name() + ", who has no access in between",
-		order:  func(author order.Author) order.Order { return author.Replace(o.replaced) },
+		intent: "Replace the entry of " + p.Name() + ", who has no access in between",
+		order:  func(author order.Author) order.Order { return author.Replace(p) },
 	}, o.in.printChange)
 	if err != nil {
 		return err

@@ -7,9 +7,11 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"eksdrift/internal/cli/view"
 	"eksdrift/internal/decide/guard"
 	"eksdrift/internal/decide/order"
 	"eksdrift/internal/model/access"
+	"eksdrift/internal/model/plain"
 )
 
 type revokeOptions struct {
@@ -25,8 +27,8 @@ func (in *invocation) revokeCommand() *cobra.Command {
 or pauses. No push brings it back until --lift. PRINCIPAL is matched whatever its path or case,
 and may be an STS session's ARN, which stands for its whole role.
 
---all asks once, and gives a result for every cluster that the table knows. One cluster's
-refusal or failure stops no other, and makes the exit code 1.`,
+--all asks once, and gives a result for every cluster that the table knows and a summary.
+One cluster's refusal or failure stops no other, and makes the exit code 1.`,
 		Example: `  eksdrift revoke arn:aws:iam::111122223333:role/web-dev --cluster prod --reason "leaked credentials"
   eksdrift revoke arn:aws:sts::111122223333:assumed-role/web-dev/build --all
   eksdrift revoke arn:aws:iam::111122223333:role/web-dev --all --lift`,
@@ -42,36 +44,67 @@ refusal or failure stops no other, and makes the exit code 1.`,
 		if options.all == (options.cluster != "") {
 			return usageError(cmd, errors.New("give either --cluster or --all"))
 		}
-		name := args[0]
-		if role, ok := access.SessionRole(name); ok {
-			in.warn("access belongs to a role, so this applies to every session of %s", role)
-			name = string(role)
-		}
-		p, err := access.ParsePrincipal(name)
+		name, err := access.ParseName(args[0])
 		if err != nil {
 			return err
 		}
-		return options.revoke(cmd.Context(), p)
+		if name.Session {
+			in.warn("access belongs to a role, so this applies to every session of %s", name.Principal)
+		}
+		return options.revoke(cmd.Context(), name)
 	}
 	return cmd
 }
 
-func (o revokeOptions) revoke(ctx context.Context, p access.Principal) error {
+func (o revokeOptions) revoke(ctx context.Context, name access.Name) error {
 	c, err := o.in.connect(ctx, o.cluster)
-	switch {
-	case err != nil:
+	if err != nil {
 		return err
-	case len(c.clusters) == 0:
+	}
+	if len(c.clusters) == 0 {
 		return errors.New("the table knows no cluster; name one with --cluster")
-	case o.lift:
+	}
+	// A revocation holds for every path of a name, so a session's role needs no looking up.
+	name.Session = false
+	named, err := c.Resolve(ctx, name, c.clusters)
+	if err != nil {
+		return err
+	}
+	whom, known := string(named.All[0]), len(c.clusters)
+	if len(named.All) > 1 {
+		whom = "the role of permission set " + name.Text
+	}
+	c.clusters = access.Filter(c.clusters, func(cluster access.ClusterARN) bool { return named.On(cluster) != "" })
+	if left := known - len(c.clusters); left > 0 {
+		o.in.warn("%s left out, where no role of that permission set is known", plain.Count(left, "cluster is", "clusters are"))
+	}
+	if o.lift {
 		return o.run(ctx, c, request{
-			intent: "Lift the revocation of " + string(p), skip: order.ErrNotRevoked,
-			order: func(a order.Author) order.Order { return a.Lift(p) },
+			intent: "Lift the revocation of " + whom, skip: order.ErrNotRevoked,
+			order: func(a order.Author) order.Order { return a.Lift(named.On(a.Cluster)) },
 		})
 	}
-	err = o.run(ctx, c, request{intent: "Revoke " + string(p), order: func(a order.Author) order.Order { return a.Revoke(p, o.force) }})
+	r := request{intent: "Revoke " + whom, order: func(a order.Author) order.Order { return a.Revoke(named.On(a.Cluster), o.force) }}
+	if o.all {
+		r.sumUp = func(results []view.Order) error { return o.sumUp(name, results) }
+	}
+	err = o.run(ctx, c, r)
 	if refused, ok := errors.AsType[*guard.RefusedError](err); ok && refused.Guard == guard.LastAdmin {
 		return fmt.Errorf("%w\n--force revokes the last admin all the same", err)
 	}
 	return err
+}
+
+// sumUp ends a revocation on every cluster.
+func (o revokeOptions) sumUp(name access.Name, results []view.Order) error {
+	tally := view.TallyRevocations(results)
+	if tally.Deleted == 0 && tally.Without > 0 {
+		o.in.warn("%s matched no access entry on any of the %s where it is now revoked; check the name and the account",
+			name.Text, plain.Count(tally.Without, "cluster", "clusters"))
+	}
+	if o.in.flags.output == jsonOutput {
+		o.in.stderr().Revocations(name.Text, tally)
+		return nil
+	}
+	return o.in.printText(func(p view.Printer) { p.Revocations(name.Text, tally) })
 }

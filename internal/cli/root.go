@@ -35,6 +35,10 @@ func (in *invocation) groups() []group {
 			in.historyCommand(),
 			in.reportCommand(),
 		}},
+		{"Access", []*cobra.Command{
+			in.whoCanCommand(),
+			in.scanCommand(),
+		}},
 		{"Incidents", []*cobra.Command{
 			in.pauseCommand(),
 			in.resumeCommand(),
@@ -60,6 +64,9 @@ func (in *invocation) rootCommand() *cobra.Command {
 		Use:   "eksdrift",
 		Short: "Keep the access entries of EKS clusters equal to a declared state",
 		Long: `eksdrift keeps the access entries of Amazon EKS clusters equal to a declared state.
+
+A PRINCIPAL is the ARN of a role, a user or an STS session, a role's or a user's name, or
+the name of a permission set. A name that could mean several is refused.
 
 Results go to stdout; progress, warnings and questions go to stderr.
 Exit codes: 0 clean or done, 2 findings remain, 1 error or incomplete.`,

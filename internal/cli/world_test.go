@@ -17,6 +17,7 @@ import (
 	"eksdrift/internal/model/access"
 	"eksdrift/internal/sim/ekssim"
 	"eksdrift/internal/sim/gateway"
+	"eksdrift/internal/sim/kubesim"
 	"eksdrift/internal/sim/rig"
 	"eksdrift/internal/sim/sandbox"
 	"eksdrift/internal/sim/simclock"
@@ -31,7 +32,7 @@ func scriptCommands(ctx context.Context) map[string]func(*testscript.TestScript,
 		"sandbox": script.start, "cli": script.cli, "cluster": script.cluster, "entry": script.entry, "owner": script.owner,
 		"edit": script.edit, "iam": script.iam, "settle": script.settle, "advance": script.advance, "idle": script.idle,
 		"alerts": script.alerts, "deny": script.deny, "calls": script.calls, "writes": script.writes, "fill": script.fill,
-		"vanish": script.vanish, "plane": script.plane,
+		"vanish": script.vanish, "plane": script.plane, "kube": script.kube,
 	} {
 		commands[name] = func(ts *testscript.TestScript, negated bool, args []string) {
 			if negated {
@@ -50,7 +51,8 @@ type world struct {
 	*rig.Rig
 	clock *simclock.Manual
 	// written counts the writes to EKS that `writes` has accounted for.
-	written int
+	written    int
+	apiServers map[string]*kubesim.Cluster
 }
 
 type script struct {
@@ -237,6 +239,36 @@ func (s script) plane(args []string) {
 		return
 	}
 	s.ts.Check(console.SetEndpoint(s.ctx, access.NewEndpoint(args[1] == "open", true, nil).Spec()))
+}
+
+// kube is `kube CLUSTER up`, `kube CLUSTER role NAMESPACE|- NAME VERBS GROUP|- RESOURCES [OBJECT...]`,
+// `kube CLUSTER bind NAMESPACE|- NAME ROLE SUBJECT...`, `kube CLUSTER unbind NAMESPACE|- NAME`,
+// `kube CLUSTER aws-auth FILE` with the text of mapRoles, `kube CLUSTER refuse STATUS`, or `kube CLUSTER requests N`.
+func (s script) kube(args []string) {
+	if s.apiServers == nil {
+		s.apiServers = map[string]*kubesim.Cluster{}
+	}
+	blank := func(arg string) string { return strings.TrimPrefix(arg, "-") }
+	switch server := s.apiServers[args[0]]; args[1] {
+	case "up":
+		s.apiServers[args[0]] = s.AddKubernetes(s.EKS.Cluster(s.clusterARN(args[0])))
+	case "role":
+		server.PutRole(blank(args[2]), args[3], kubesim.Rule(args[4], blank(args[5]), args[6], args[7:]...))
+	case "bind":
+		server.Bind(blank(args[2]), args[3], args[4], args[5:]...)
+	case "unbind":
+		server.Unbind(blank(args[2]), args[3])
+	case "aws-auth":
+		server.SetAWSAuth(map[string]string{"mapRoles": s.ts.ReadFile(args[2])})
+	case "refuse":
+		server.Refuse(s.number(args[2]))
+	case "requests":
+		if got := server.Requests(); got != s.number(args[2]) {
+			s.ts.Fatalf("the API server has had %d requests, want %s", got, args[2])
+		}
+	default:
+		s.ts.Fatalf("Kubernetes cannot %q", args[1])
+	}
 }
 
 // iam is `iam ensure|recreate|delete PRINCIPAL`.

@@ -20,7 +20,7 @@ type Kind[V any] interface {
 	Name() drift.Watched
 	// MakesCalls reports whether Read calls AWS. Such a kind is read only when there is a reason, and any other by every run.
 	MakesCalls() bool
-	// Read returns every thing that exists or is declared.
+	// Read returns every thing that exists or is declared. With a *StaleError, it returns them as they were last read.
 	Read(ctx context.Context, cluster drift.Cluster) (map[drift.Key]*V, error)
 	// Show words a thing's state.
 	Show(value *V) string
@@ -31,6 +31,15 @@ type Kind[V any] interface {
 	Compare(key drift.Key, before, live *V) *drift.Finding
 	Weakened(key drift.Key, before, after *V) *drift.Weakening
 }
+
+// StaleError says that someone else reads a kind's things, and has failed to.
+type StaleError struct {
+	Reason string
+	// Lost is as in drift.Survey.
+	Lost bool
+}
+
+func (e *StaleError) Error() string { return e.Reason }
 
 // AnyKind is a Kind whose states are drift.Values, so that kinds can stand in one list.
 type AnyKind interface {

@@ -3,12 +3,17 @@ package watch
 import (
 	"cmp"
 	"context"
+	"errors"
 	"sync"
 
 	"eksdrift/internal/decide/plan"
 	"eksdrift/internal/model/drift"
+	"eksdrift/internal/model/effective"
 	"eksdrift/internal/watch/entries"
 )
+
+// KubernetesReader reads a cluster's aws-auth and RBAC. What fails is said in the result.
+type KubernetesReader func(context.Context, drift.Cluster) *effective.Snapshot
 
 // Reader reads one cluster.
 type Reader struct {
@@ -17,54 +22,97 @@ type Reader struct {
 	Kinds func(plan.Input) []AnyKind
 	// Denied reports whether an error is a refusal that waiting does not cure.
 	Denied func(error) bool
+	// Kubernetes is nil if that is not to be read.
+	Kubernetes KubernetesReader
 }
 
-// Whole reads everything that is decided on. It also returns the input as Resolve does. The error is that of the entries.
+// Whole reads everything that is decided on. It also returns the input as Resolve does, and with what the read shows of
+// aws-auth and RBAC. The error is that of the entries.
 func (r Reader) Whole(ctx context.Context, in plan.Input) (plan.Input, drift.Live, error) {
-	resolved := in
-	live, err := r.read(ctx, in, plan.KindReads{All: true}, func(cluster drift.Cluster) (live drift.Live, err error) {
-		resolved, live, err = r.Reader.Whole(ctx, in, cluster)
+	read := r.read(ctx, in, plan.KindReads{All: true}, func(cluster drift.Cluster) (live drift.Live, err error) {
+		in, live, err = r.Reader.Whole(ctx, in, cluster)
 		return live, err
 	})
-	return resolved, live, err
+	if kubernetes := read.live.Kubernetes; kubernetes != nil {
+		in = in.WithRead(read.live.Access(kubernetes.Cluster, kubernetes.Reads[effective.RBACPart].At, read.err))
+	}
+	return in, r.withSurveys(ctx, in, read), read.err
 }
 
 // Part reads some entries and some kinds. The error is that of the entries.
 func (r Reader) Part(ctx context.Context, in plan.Input, target entries.Target, kinds plan.KindReads) (drift.Live, error) {
-	return r.read(ctx, in, kinds, func(cluster drift.Cluster) (drift.Live, error) { return r.Reader.Part(ctx, in, cluster, target) })
+	read := r.read(ctx, in, kinds, func(cluster drift.Cluster) (drift.Live, error) { return r.Reader.Part(ctx, in, cluster, target) })
+	return r.withSurveys(ctx, in, read), read.err
 }
 
-// read describes the cluster, and then reads its entries and the other kinds side by side. Neither's failure touches the other.
-func (r Reader) read(
-	ctx context.Context, in plan.Input, due plan.KindReads, readEntries func(drift.Cluster) (drift.Live, error),
-) (live drift.Live, err error) {
+// Entries reads every entry, and what EKS made some of them for. It reads no other kind, and nothing that only a plan needs.
+func (r Reader) Entries(ctx context.Context) (drift.Live, error) {
+	read := r.read(ctx, plan.Input{}, plan.KindReads{}, func(cluster drift.Cluster) (drift.Live, error) { return r.EntriesOf(ctx, cluster) })
+	return read.live, read.err
+}
+
+// reading is what the calls of one read have returned.
+type reading struct {
+	// cluster is zero if it could not be described.
+	cluster drift.Cluster
+	live    drift.Live
+	err     error
+	surveys map[drift.Watched]*drift.Survey
+}
+
+// read describes the cluster, and then reads its entries, Kubernetes and the kinds that make calls side by side.
+// No failure touches another of them.
+func (r Reader) read(ctx context.Context, in plan.Input, due plan.KindReads, readEntries func(drift.Cluster) (drift.Live, error)) reading {
 	cluster, err := r.Cluster.Describe(ctx)
-	readable := err == nil && cluster.Running()
-	kinds := r.Kinds(in)
-	surveys := make([]drift.Survey, len(kinds))
-	var reading sync.WaitGroup
-	for i, kind := range kinds {
-		surveys[i] = drift.Survey{Rules: kind, Cluster: cmp.Or(in.Stored.Cluster, cluster.ARN), Kind: kind.Name()}
-		if readable && (!kind.MakesCalls() || due.Includes(kind.Name(), kind)) {
-			reading.Go(func() { r.survey(ctx, &surveys[i], kind, cluster) })
+	read := reading{cluster: cluster, err: err, surveys: map[drift.Watched]*drift.Survey{}}
+	if err != nil {
+		return read
+	}
+	var (
+		kubernetes *effective.Snapshot
+		beside     sync.WaitGroup
+	)
+	for _, kind := range r.Kinds(in) {
+		if cluster.Running() && kind.MakesCalls() && due.Includes(kind.Name(), kind) {
+			survey := &drift.Survey{}
+			read.surveys[kind.Name()] = survey
+			beside.Go(func() { *survey = r.survey(ctx, kind, cluster) })
 		}
 	}
-	if err == nil {
-		live, err = readEntries(cluster)
+	if cluster.Running() && r.Kubernetes != nil {
+		beside.Go(func() { kubernetes = r.Kubernetes(ctx, cluster) })
 	}
-	reading.Wait()
-	if live.Described() || !readable || !in.Ledger.Cluster.Replaced(cluster) {
-		// Without the entries' read, nothing would show that these surveys are of a successor.
-		live.Surveys = surveys
-	}
-	return live, err
+	read.live, read.err = readEntries(cluster)
+	beside.Wait()
+	read.live.Kubernetes = kubernetes
+	return read
 }
 
-func (r Reader) survey(ctx context.Context, s *drift.Survey, kind AnyKind, cluster drift.Cluster) {
-	things, err := kind.things(ctx, cluster)
-	if err != nil {
-		s.Failure, s.Denied = err.Error(), r.Denied(err)
-		return
+// withSurveys returns a read with a survey of every kind.
+func (r Reader) withSurveys(ctx context.Context, in plan.Input, read reading) drift.Live {
+	live, cluster := read.live, read.cluster
+	if !live.Described() && cluster.Running() && in.Ledger.Cluster.Replaced(cluster) {
+		// Without the entries' read, nothing would show that the surveys are of a successor.
+		return live
 	}
-	s.Read, s.Things = true, things
+	for _, kind := range r.Kinds(in) {
+		survey := *cmp.Or(read.surveys[kind.Name()], &drift.Survey{})
+		if cluster.Running() && !kind.MakesCalls() {
+			survey = r.survey(ctx, kind, cluster)
+		}
+		survey.Rules, survey.Cluster, survey.Kind = kind, cmp.Or(in.Stored.Cluster, cluster.ARN), kind.Name()
+		live.Surveys = append(live.Surveys, survey)
+	}
+	return live
+}
+
+func (r Reader) survey(ctx context.Context, kind AnyKind, cluster drift.Cluster) drift.Survey {
+	things, err := kind.things(ctx, cluster)
+	switch stale, isStale := errors.AsType[*StaleError](err); {
+	case isStale:
+		return drift.Survey{Read: true, Things: things, Failure: stale.Reason, Lost: stale.Lost}
+	case err != nil:
+		return drift.Survey{Failure: err.Error(), Denied: r.Denied(err)}
+	}
+	return drift.Survey{Read: true, Things: things}
 }

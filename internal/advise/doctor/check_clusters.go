@@ -108,7 +108,7 @@ func (f Facts) audited(state ClusterState) Check {
 func (f Facts) authMode(cluster access.ClusterARN, state ClusterState) Check {
 	switch {
 	case state.Audit.State == plan.NotCovered:
-		return CheckAuthMode.is(Fault, "in authentication mode CONFIG_MAP it has no access entries, and aws-auth is not watched").
+		return CheckAuthMode.is(Fault, "in authentication mode CONFIG_MAP it has no access entries, so nothing can be declared or repaired").
 			fix("Turn access entries on. That keeps aws-auth working, and cannot be taken back",
 				f.commandIn(cluster.Region(), "aws", "eks", "update-cluster-config", "--name", cluster.Name(),
 					"--access-config", "authenticationMode="+string(access.AuthAPIAndConfigMap)))

@@ -8,6 +8,7 @@ import (
 	"eksdrift/internal/format/importer/awsauth"
 	"eksdrift/internal/model/access"
 	"eksdrift/internal/model/drift"
+	"eksdrift/internal/model/effective"
 )
 
 func (f Facts) answer(p access.Principal) Answer {
@@ -47,7 +48,7 @@ func (f Facts) entryARN(p access.Principal) access.Principal {
 
 func (f Facts) byEntry(a Answer) Answer {
 	p, entry := a.Principal, a.Entry
-	a.Username, a.Groups, a.Policies = usernameOf(entry), entry.Groups, policyAccess(entry)
+	a.Username, a.Groups, a.Policies = effective.OfEntry(entry).Username, entry.Groups, policyAccess(entry)
 	if m, mapped := f.mapping(p); mapped && m.Admits(p) && f.Live.Cluster.AuthMode != access.AuthAPI {
 		a.Notes = append(a.Notes, fmt.Sprintf("The entry masks %s of aws-auth, whose username and groups do not apply.", m.Place.Name))
 	}
@@ -68,7 +69,7 @@ func (f Facts) byEntry(a Answer) Answer {
 	case entry.IsNode():
 		a.Summary = "its entry admits it as a node, of type " + string(entry.Type)
 	case len(entry.Policies) == 0:
-		a.Summary = "its entry has groups and no policy, so what it may do depends on RBAC bindings, which cannot be seen from here"
+		a.Summary = "its entry has groups and no policy, so what it may do depends on RBAC bindings"
 	default:
 		a.Summary = "it has an access entry"
 	}
@@ -85,7 +86,7 @@ func (f Facts) byAWSAuth(a Answer) Answer {
 		return f.byMapping(a, m)
 	case mapped:
 		a.Cause, a.Summary = InertMapping, m.Place.Name+" of aws-auth never matches: it needs a role without its path, and a user with it"
-		a.Fix = &Fix{Advice: fmt.Sprintf("In aws-auth, write %s.", awsauth.Spelling(a.Principal))}
+		a.Fix = &Fix{Advice: fmt.Sprintf("In aws-auth, write %s.", a.Principal.InAWSAuth())}
 		return a
 	case f.AWSAuth != nil &&
 		slices.ContainsFunc(f.AWSAuth.Accounts, func(listed awsauth.Account) bool { return listed.ID == a.Principal.Account() }):

@@ -3,20 +3,49 @@
 package explain
 
 import (
+	"cmp"
 	"slices"
 	"strings"
 
+	"eksdrift/internal/advise/whocan"
 	"eksdrift/internal/format/importer/awsauth"
 	"eksdrift/internal/model/access"
+	"eksdrift/internal/model/control"
 	"eksdrift/internal/model/drift"
+	"eksdrift/internal/model/effective"
 )
 
 // Facts are the input of an explanation.
 type Facts struct {
 	// Live holds the entries of the subject's IAM name or, for a username, every entry.
 	Live drift.Live
-	// AWSAuth is nil if the ConfigMap was not given.
+	// AWSAuth and RBAC are nil if they were neither given nor read.
 	AWSAuth *awsauth.ConfigMap
+	RBAC    *effective.RBAC
+	// Failures holds what was to be read of Kubernetes, and could not be.
+	Failures whocan.Gaps
+	// Controls are the orders in force, unless ControlsErr says why those are not known.
+	Controls    control.Controls
+	ControlsErr error
+}
+
+// FactsOf returns the facts in a read.
+func FactsOf(live drift.Live) Facts {
+	f := Facts{Live: live}
+	if k := live.Kubernetes; k != nil {
+		f.AWSAuth, f.RBAC = awsauth.OfEffective(k.AWSAuth), k.RBAC
+		f.Failures = whocan.GapsOf(*k, access.Filter(k.Unread(), func(part effective.Part) bool { return !k.Reads[part].At.IsZero() }))
+	}
+	return f
+}
+
+// Known lists the principals that have an entry or a mapping, or are revoked.
+func (f Facts) Known() []access.Principal {
+	known := f.Controls.Principals()
+	for _, id := range f.snapshot().Identities() {
+		known = append(known, id.Principal)
+	}
+	return known
 }
 
 // Cause is why an identity has no access.
@@ -34,6 +63,9 @@ const (
 	NoGroups        Cause = "mapping-without-groups"
 	ServiceAccount  Cause = "service-account"
 	UnknownUsername Cause = "unknown-username"
+	NoBindings      Cause = "no-bindings"
+	Forbidden       Cause = "request-not-allowed"
+	Revoked         Cause = "revoked"
 )
 
 // Explanation describes an identity's access to a cluster.
@@ -41,12 +73,16 @@ type Explanation struct {
 	Cluster  access.ClusterARN `json:"cluster"`
 	AuthMode access.AuthMode   `json:"authenticationMode"`
 	Identity string            `json:"identity"`
+	// Request is the one that an error says was refused.
+	Request *access.Request `json:"request,omitempty"`
 	// HasAccess is set if no answer has a cause.
 	HasAccess bool `json:"hasAccess"`
 	// Answers has one for each principal that the identity can be, since usernames are not unique.
 	Answers []Answer `json:"answers"`
 	// Unseen names what could change the answers, and was not read.
 	Unseen []string `json:"unseen"`
+	// Unread lists those of them that were to be read, and could not be.
+	Unread []whocan.Unread `json:"unread,omitempty"`
 }
 
 // Answer describes the access of one principal, or of an identity that is not an IAM principal.
@@ -54,7 +90,7 @@ type Answer struct {
 	Principal access.Principal `json:"principal,omitempty"`
 	// Cause is empty if the principal gets in with some access.
 	Cause Cause `json:"cause,omitempty"`
-	// Unsure is set if aws-auth, which was not given, may admit the principal in spite of the cause.
+	// Unsure is set if something that is not known, such as aws-auth, may give access in spite of the cause.
 	Unsure  bool          `json:"unsure,omitempty"`
 	Summary string        `json:"summary"`
 	Entry   *access.Entry `json:"entry,omitempty"`
@@ -62,8 +98,11 @@ type Answer struct {
 	Username string         `json:"username,omitempty"`
 	Groups   []string       `json:"groups,omitempty"`
 	Policies []PolicyAccess `json:"policies,omitempty"`
-	Notes    []string       `json:"notes,omitempty"`
-	Fix      *Fix           `json:"fix,omitempty"`
+	// Bindings holds what RBAC gives the principal, if that was read.
+	Bindings []effective.Via    `json:"bindings,omitempty"`
+	Revoked  *control.Signature `json:"revoked,omitempty"`
+	Notes    []string           `json:"notes,omitempty"`
+	Fix      *Fix               `json:"fix,omitempty"`
 }
 
 // Candidates lists the principals that a subject can be, with their ARNs as the subject, an entry or aws-auth writes
@@ -74,13 +113,13 @@ func (f Facts) Candidates(s Subject) []access.Principal {
 	}
 	var found []access.Principal
 	for _, p := range f.Live.Principals() {
-		if entry := f.Live.Entry(p); entry != nil && canExpandTo(usernameOf(entry), p, s.Text) {
+		if entry := f.Live.Entry(p); entry != nil && effective.CanExpandTo(effective.OfEntry(entry).Username, p, s.Text) {
 			found = append(found, p)
 		}
 	}
 	for _, m := range f.mappings() {
 		p, err := m.Principal()
-		if err != nil || !canExpandTo(m.Username, p, s.Text) || slices.ContainsFunc(found, p.SameName) {
+		if err != nil || !effective.CanExpandTo(m.Username, p, s.Text) || slices.ContainsFunc(found, p.SameName) {
 			continue
 		}
 		if last, works := awsauth.InForce(f.mappings(), p); !works || last.Place == m.Place {
@@ -95,23 +134,51 @@ func (f Facts) Candidates(s Subject) []access.Principal {
 func (f Facts) Explain(s Subject, candidates []access.Principal) Explanation {
 	cluster := f.Live.Cluster
 	e := Explanation{
-		Cluster: cluster.ARN, AuthMode: cluster.AuthMode, Identity: s.Text,
-		Unseen: []string{"RBAC bindings, which can give a username or a group more"},
+		Cluster: cluster.ARN, AuthMode: cluster.AuthMode, Identity: s.Text, Request: s.Request, Unseen: f.unseen(), Unread: f.Failures.Unread,
 	}
 	for _, p := range access.Set(candidates) {
-		e.Answers = append(e.Answers, f.answer(p))
+		e.Answers = append(e.Answers, f.wholeAnswer(p, s))
 	}
 	if len(e.Answers) == 0 {
 		e.Answers = []Answer{f.unknownUsername(s.Text)}
 	}
 	e.HasAccess = !slices.ContainsFunc(e.Answers, func(a Answer) bool { return a.Cause != "" })
-	if f.AWSAuth == nil && cluster.AuthMode != access.AuthAPI {
-		e.Unseen = append(e.Unseen, "the aws-auth ConfigMap, which this cluster also uses; give it with --aws-auth FILE")
-	}
-	if cluster.AuthMode == access.AuthConfigMap {
-		e.Unseen = append(e.Unseen, "who created the cluster: in this mode that principal is an admin without being listed")
-	}
 	return e
+}
+
+// wholeAnswer asks whether a principal can sign in, what RBAC gives it, whether it may make the request, and whether it is revoked.
+func (f Facts) wholeAnswer(p access.Principal, s Subject) Answer {
+	a := f.answer(p)
+	id, signsIn := f.identityOf(a)
+	if signsIn && f.RBAC != nil {
+		a = f.withBindings(a, id)
+	}
+	if signsIn && s.Request != nil {
+		a = f.judge(a, id, s)
+	}
+	if order, revoked := f.Controls.Revocation(p); revoked {
+		a = f.withRevocation(a, signsIn, order)
+	}
+	return a
+}
+
+func (f Facts) unseen() []string {
+	unseen, mode := []string{}, f.Live.Cluster.AuthMode
+	add := func(part effective.Part, missing bool, what, advice string) {
+		if failure := f.Failures.Reasons[whocan.Unread(part)]; missing || failure != "" {
+			unseen = append(unseen, what+"; "+cmp.Or(failure, advice))
+		}
+	}
+	add(effective.RBACPart, f.RBAC == nil, "RBAC bindings, which can give a username or a group more", "add --kubernetes or --rbac FILE")
+	add(effective.AWSAuthPart, f.AWSAuth == nil && mode != access.AuthAPI, "the aws-auth ConfigMap, which this cluster also uses",
+		"add --kubernetes, or give it with --aws-auth FILE")
+	if mode == access.AuthConfigMap {
+		unseen = append(unseen, "who created the cluster: in this mode that principal is an admin without being listed")
+	}
+	if f.ControlsErr != nil {
+		unseen = append(unseen, "whether the principal is revoked, since the table could not be read: "+f.ControlsErr.Error())
+	}
+	return unseen
 }
 
 // unknownUsername answers for a username that no principal has.

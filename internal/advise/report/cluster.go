@@ -2,6 +2,8 @@ package report
 
 import (
 	"cmp"
+	"maps"
+	"slices"
 	"time"
 
 	"eksdrift/internal/decide/health"
@@ -9,6 +11,7 @@ import (
 	"eksdrift/internal/model/access"
 	"eksdrift/internal/model/desired"
 	"eksdrift/internal/model/drift"
+	"eksdrift/internal/model/effective"
 )
 
 // Evidence is the kind of read that a cluster's entries come from. Its value is the label of their rows.
@@ -39,6 +42,9 @@ type Cluster struct {
 	// OnlyBaselines is set if the principals that no baseline names were not judged.
 	OnlyBaselines bool
 	Entries       []Entry
+	// Paths holds effective access by every door that was read, and Doors says how well those besides entries are known.
+	Paths []Path
+	Doors []Door
 	// Plane is nil if the control plane has not been read.
 	Plane    *Plane
 	Findings []Finding
@@ -56,6 +62,8 @@ type Reading struct {
 	Partial bool
 	// Doubt says why a stored read may be out of date.
 	Doubt string
+	// past is set if Seen is from the record of some moment, for which desired state and orders are not known.
+	past bool
 }
 
 // OfStored describes a cluster by what the table holds, which includes its last whole read.
@@ -81,6 +89,8 @@ func OfReading(r Reading, now time.Time) Cluster {
 		Read: r.At, Entries: r.entries(now), Plane: r.plane(), Findings: r.findings(), Orders: r.orders(now),
 	}
 	c.Evidence = r.evidence(len(c.Entries) > 0)
+	known := r.snapshot(c.AuthMode)
+	c.Paths, c.Doors = paths(known), doors(known)
 	if c.State != plan.Unmanaged {
 		c.Mode = r.Plan.Mode
 	}
@@ -89,14 +99,28 @@ func OfReading(r Reading, now time.Time) Cluster {
 	}
 	for _, note := range r.Plan.Notes {
 		switch note.Kind {
-		case drift.AWSAuthUnchecked: // The page says that once for all clusters.
+		case drift.AWSAuthUnchecked, drift.PowerfulDoor: // The page has a section for these.
 		case drift.PrincipalUnverified:
 			c.Notes = append(c.Notes, Text(string(note.Principal)+" "+note.Message))
-		case drift.SingleAdmin, drift.BaselineOnly, drift.NotChecked:
+		case drift.SingleAdmin, drift.BaselineOnly, drift.NotChecked, drift.Scanned:
 			c.Notes = append(c.Notes, Text(note.Message))
 		}
 	}
 	return c
+}
+
+// snapshot returns the entries as the report lists them, with whatever is known of aws-auth and RBAC.
+func (r Reading) snapshot(mode access.AuthMode) effective.Snapshot {
+	s := effective.Snapshot{Cluster: r.Plan.Cluster}
+	if k := r.Seen.Kubernetes; k != nil {
+		s.Content, s.Reads = k.Content, k.Reads
+	}
+	s.AuthMode, s.Entries = mode, &effective.Entries{}
+	known := r.Input.LastRead(r.Seen, r.At)
+	for _, p := range slices.Sorted(maps.Keys(known)) {
+		s.Entries.List = append(s.Entries.List, known[p].Entry)
+	}
+	return s
 }
 
 func (r Reading) evidence(hasEntries bool) Evidence {
@@ -126,8 +150,10 @@ func (c Cluster) Caveat() Text {
 		return "read only in part, so entries may be missing"
 	case c.Evidence == Stale:
 		return "from the last good read; access may differ now"
-	case c.AuthMode == access.AuthConfigMap:
+	case c.AuthMode == access.AuthConfigMap && slices.Contains(c.Unread(), effective.AWSAuthPart):
 		return "no access entries: aws-auth alone decides, and is not read"
+	case c.AuthMode == access.AuthConfigMap:
+		return "no access entries: aws-auth decides, and the cluster's creator is an admin that nothing lists"
 	}
 	return ""
 }

@@ -5,21 +5,25 @@ import (
 	"encoding/csv"
 	"io"
 	"regexp"
+	"slices"
 	"strconv"
 	"time"
 
 	"eksdrift/internal/decide/health"
 	"eksdrift/internal/decide/plan"
 	"eksdrift/internal/model/access"
+	"eksdrift/internal/model/effective"
 )
 
 // CSV writes a row for each principal and policy, admins first. An entry without a policy has one row, and so
 // have a cluster without entries and an unlisted account: leaving either out would pass for "nobody has access".
+// Where Kubernetes was read, a row for each path through aws-auth or RBAC follows.
 func (r Report) CSV(w io.Writer) error {
 	records := [][]string{{
 		"cluster", "cluster_arn", "cluster_state", "principal", "level", "policy", "scope", "origin", "origin_detail", "expires",
 		"type", "username", "groups", "entry_origin", "read_at", "note",
 		"powerful", "policy_level", "dead_principal", "permission_set", "cluster_standing",
+		"subject_kind", "door", "via", "can", "condition", "unread",
 	}}
 	for _, row := range r.rows() {
 		associations := row.Policies
@@ -33,6 +37,11 @@ func (r Report) CSV(w io.Writer) error {
 	for _, c := range r.Clusters {
 		if len(c.Entries) == 0 {
 			records = append(records, record(c, Entry{Read: c.Read}, Association{}))
+		}
+	}
+	for _, c := range r.Clusters {
+		for _, path := range access.Filter(c.Paths, func(p Path) bool { return p.Door != effective.PolicyDoor }) {
+			records = append(records, pathRecord(c, path))
 		}
 	}
 	for _, gap := range r.Unlisted {
@@ -53,9 +62,12 @@ func record(c Cluster, e Entry, a Association) []string {
 	if c.OnlyBaselines && cmp.Or(a.Origin.Kind, e.Origin.Kind) == Unmanaged {
 		note = cmp.Or(note, "not judged: the cluster has only baselines, and none names this principal")
 	}
-	var powerful, policyLevel Text
+	var powerful, policyLevel, kind, door Text
+	if e.Principal != "" {
+		kind = Text(effective.IAM)
+	}
 	if a.Policy != "" {
-		powerful, policyLevel = Text(strconv.FormatBool(a.Powerful)), Text(a.Level.String())
+		powerful, policyLevel, door = Text(strconv.FormatBool(a.Powerful)), Text(a.Level.String()), Text(effective.PolicyDoor)
 	}
 	if c.Reason != "" && note != "" {
 		note += " (" + c.Reason + ")"
@@ -65,6 +77,27 @@ func record(c Cluster, e Entry, a Association) []string {
 		Text(a.Origin.Kind), a.Origin.Detail, stamp(a.Origin.Until),
 		e.Type, e.Username, Text(access.Join(e.Groups)), Text(e.Origin.Kind), stamp(e.Read), note,
 		powerful, policyLevel, Text(e.Dead), permissionSetOf(e.Principal), Text(c.Standing),
+		kind, door, "", Text(access.Join(a.Can)), "", Text(access.Join(c.Unread())),
+	)
+}
+
+func pathRecord(c Cluster, p Path) []string {
+	level := Text(RBACOnly.String())
+	if slices.Contains(p.Can, Administer) {
+		level = Text(ClusterAdmin.String())
+	}
+	var read Door
+	for _, door := range c.Doors {
+		if string(door.Part) == string(p.Door) {
+			read = door
+		}
+	}
+	return cells(
+		Text(c.ARN.Name()), Text(c.ARN), Text(c.State), Text(p.Label()), level, "", p.Scope,
+		"", "", "",
+		"", "", "", "", stamp(read.At), read.Doubt,
+		Text(strconv.FormatBool(p.Powerful)), level, "", permissionSetOf(access.Principal(p.Name)), Text(c.Standing),
+		Text(p.Kind), Text(p.Door), p.Route, Text(access.Join(p.Can)), p.Condition, Text(access.Join(c.Unread())),
 	)
 }
 

@@ -7,6 +7,8 @@ import (
 	"time"
 
 	"eksdrift/internal/decide/health"
+	"eksdrift/internal/model/access"
+	"eksdrift/internal/model/effective"
 	"eksdrift/internal/model/journal"
 )
 
@@ -20,8 +22,18 @@ type data struct {
 	Principals []principalData            `json:"principals"`
 	Accesses   []Access                   `json:"accesses"`
 	// Rows holds places in Clusters, Principals and Accesses, and the Unix time of the read.
-	Rows   [][4]int64 `json:"rows"`
+	Rows     [][4]int64    `json:"rows"`
+	Subjects []subjectData `json:"subjects"`
+	Ways     []Way         `json:"ways"`
+	// Paths holds places in Clusters, Subjects and Ways.
+	Paths  [][3]int64 `json:"paths"`
 	Events []event    `json:"events"`
+}
+
+type subjectData struct {
+	Kind effective.Kind `json:"kind"`
+	Name Text           `json:"name"`
+	ARN  Text           `json:"arn,omitempty"`
 }
 
 type clusterData struct {
@@ -31,6 +43,8 @@ type clusterData struct {
 	Standing health.Standing `json:"standing"`
 	Evidence Evidence        `json:"evidence"`
 	Caveat   Text            `json:"caveat"`
+	// Unread is set if aws-auth or RBAC is not known for certain.
+	Unread bool `json:"unread,omitempty"`
 }
 
 type principalData struct {
@@ -57,13 +71,17 @@ func (r Report) data() data {
 	d := data{
 		Levels: levelNames, Standings: map[health.Standing]string{},
 		Clusters: []clusterData{}, Principals: []principalData{}, Accesses: []Access{}, Rows: [][4]int64{}, Events: []event{},
+		Subjects: []subjectData{}, Ways: []Way{}, Paths: [][3]int64{},
 	}
 	for _, standing := range health.Standings() {
 		d.Standings[standing] = standing.Words()
 	}
 	for _, c := range r.Clusters {
-		d.Clusters = append(d.Clusters, clusterData{Text(c.ARN), Text(c.ARN.Name()), place(c.ARN), c.Standing, c.Evidence, c.Caveat()})
+		d.Clusters = append(d.Clusters, clusterData{
+			Text(c.ARN), Text(c.ARN.Name()), place(c.ARN), c.Standing, c.Evidence, c.Caveat(), len(c.Unread()) > 0,
+		})
 	}
+	d.addPaths(r.Clusters)
 	principals, accesses := map[string]int64{}, map[string]int64{}
 	for _, row := range r.rows() {
 		d.Rows = append(d.Rows, [4]int64{
@@ -78,6 +96,24 @@ func (r Report) data() data {
 	}
 	slices.SortStableFunc(d.Events, func(a, b event) int { return b.Time.Compare(a.Time) })
 	return d
+}
+
+// addPaths lists the paths of all clusters: IAM principals first, and each subject's paths on one cluster together.
+func (d *data) addPaths(clusters []Cluster) {
+	subjects, ways := map[string]int64{}, map[string]int64{}
+	for _, iam := range []bool{true, false} {
+		for i, c := range clusters {
+			for _, path := range access.Filter(c.Paths, func(p Path) bool { return (p.Kind == effective.IAM) == iam }) {
+				subject := subjectData{Kind: path.Kind, Name: Text(path.Name)}
+				if iam {
+					subject.Name, subject.ARN = nameOf(path.Name), Text(path.Name)
+				}
+				d.Paths = append(d.Paths, [3]int64{
+					int64(i), intern(&d.Subjects, subjects, string(path.Label()), subject), intern(&d.Ways, ways, fmt.Sprintf("%#v", path.Way), path.Way),
+				})
+			}
+		}
+	}
 }
 
 // intern returns a value's place in a list, to which it is added if its key is new.

@@ -7,6 +7,7 @@ import (
 
 	"eksdrift/internal/model/access"
 	"eksdrift/internal/model/drift"
+	"eksdrift/internal/model/effective"
 )
 
 // Level ranks access by the strongest policy held. A lower level is more access.
@@ -114,6 +115,8 @@ type Association struct {
 	// Level is what the entry's level would be with this policy alone.
 	Level    Level `json:"level"`
 	Powerful bool  `json:"powerful,omitempty"`
+	// Can is for the CSV. The page has it from the cluster's paths.
+	Can []Question `json:"-"`
 }
 
 func (r Reading) entries(now time.Time) []Entry {
@@ -132,6 +135,7 @@ func (r Reading) entries(now time.Time) []Entry {
 			held.Policies = append(held.Policies, Association{
 				Policy: Text(policy.Name()), Scope: Text(scope.String()), Origin: r.originOfPolicy(live, policy, now),
 				Level: levelOf(live.Bare().WithScope(policy, scope)), Powerful: powerful,
+				Can: wayOf(effective.Path{Via: effective.Via{Policy: policy, Scope: scope}, Rules: policy.Rules()}).Can,
 			})
 		}
 		entries = append(entries, Entry{Principal: p, Name: nameOf(p), Read: known[p].At, Access: held})

@@ -16,6 +16,7 @@ import (
 	"eksdrift/internal/model/access"
 	"eksdrift/internal/model/control"
 	"eksdrift/internal/model/drift"
+	"eksdrift/internal/model/effective"
 	"eksdrift/internal/model/plain"
 )
 
@@ -44,8 +45,8 @@ type totals struct {
 	Critical, Admins, Powerful int
 	// Unexplained counts the entries with any access that is undeclared, expired or revoked.
 	Unexplained int
-	// AWSAuth counts the clusters that are known to honour the aws-auth ConfigMap.
-	AWSAuth int
+	// AWSAuth and RBAC count the clusters on which that part matters, and is not known for certain.
+	AWSAuth, RBAC int
 }
 
 // HTML writes the report as one page that needs no other file and makes no request.
@@ -55,7 +56,7 @@ func (r Report) HTML(w io.Writer) error {
 		return err
 	}
 	script, err := concatenate(
-		"data.js", "search.js", "dom.js", "address.js", "list.js", "matrix.js", "findings.js", "timeline.js", "main.js",
+		"data.js", "search.js", "dom.js", "address.js", "list.js", "matrix.js", "findings.js", "who.js", "timeline.js", "main.js",
 	)
 	if err != nil {
 		return err
@@ -76,7 +77,7 @@ func (r Report) HTML(w io.Writer) error {
 
 // byUrgency holds every standing, those that need attention first.
 var byUrgency = []health.Standing{
-	health.Drift, health.Unknown, health.UnknownUnmanaged, health.NotCovered, health.Unmanaged, health.BaselineOnly, health.Clean,
+	health.Drift, health.Unknown, health.UnknownUnmanaged, health.NotCovered, health.Unmanaged, health.BaselineOnly, health.Clean, Past,
 }
 
 func (r Report) page() page {
@@ -98,7 +99,10 @@ func (r Report) page() page {
 		p.Totals.Critical += len(access.Filter(c.Findings, func(f Finding) bool { return f.Severity == drift.Critical }))
 		p.Totals.Unexplained += len(access.Filter(c.Entries, Entry.unexplained))
 	}
-	p.Totals.AWSAuth = len(access.Filter(r.Clusters, func(c Cluster) bool { return c.AuthMode != "" && c.AuthMode != access.AuthAPI }))
+	unread := func(part effective.Part) int {
+		return len(access.Filter(r.Clusters, func(c Cluster) bool { return len(c.Doors) == 0 || slices.Contains(c.Unread(), part) }))
+	}
+	p.Totals.AWSAuth, p.Totals.RBAC = unread(effective.AWSAuthPart), unread(effective.RBACPart)
 	slices.SortStableFunc(p.Findings, func(a, b Finding) int { return b.Severity.Compare(a.Severity) })
 	return p
 }

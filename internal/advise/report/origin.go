@@ -26,6 +26,8 @@ const (
 	Accepted OriginKind = "accepted"
 	// Unmanaged is access that no desired state is compared with.
 	Unmanaged OriginKind = "unmanaged"
+	// NotRecorded is all access in a report about the past.
+	NotRecorded OriginKind = "not-recorded"
 )
 
 // Origin is what accounts for an entry, or for one of its policies.
@@ -95,6 +97,8 @@ func (r Reading) origin(p access.Principal, part accessPart, now time.Time) Orig
 	override, overridden := input.Controls.Overrides[p]
 	owner, owned := r.Seen.Owners[p]
 	switch {
+	case r.past:
+		return Origin{Kind: NotRecorded}
 	case revoked:
 		return ordered(Revoked, revocation)
 	case part.within(input.Desired.Entries[p]) && part.within(input.Declared.Entries[p]):

@@ -4,6 +4,8 @@ package report
 
 import (
 	"cmp"
+	"errors"
+	"fmt"
 	"slices"
 	"time"
 
@@ -26,6 +28,8 @@ func (t Text) MarshalText() ([]byte, error) { return []byte(t.String()), nil }
 // Report is a fleet at one moment.
 type Report struct {
 	Made time.Time
+	// At is the moment that the report is about. It is zero if that is now.
+	At time.Time
 	// Live is set when the clusters were read for the report, and there is no table behind it.
 	Live     bool
 	Clusters []Cluster
@@ -48,6 +52,16 @@ func (r Report) Coverage() health.Coverage {
 // Unread counts the clusters whose entries are not known whole, or not as they are now.
 func (r Report) Unread() int {
 	return len(access.Filter(r.Clusters, func(c Cluster) bool { return c.Evidence != Current }))
+}
+
+// UnreadDoors says on which clusters aws-auth or RBAC is not known for certain, and why. It is nil if there are none.
+func (r Report) UnreadDoors() (err error) {
+	for _, c := range r.Clusters {
+		for _, door := range access.Filter(c.Doors, func(d Door) bool { return d.Doubt != "" }) {
+			err = errors.Join(err, fmt.Errorf("%s of %s: %s", door.Part, c.ARN, door.Doubt))
+		}
+	}
+	return err
 }
 
 // row is an entry with its cluster, which is given by its place in the report.

@@ -87,6 +87,9 @@ func (c *Client) Describe(ctx context.Context) (drift.Cluster, error) {
 	cluster := drift.Cluster{
 		ARN: c.arn, Status: drift.Status(found.Status), AuthMode: access.AuthConfigMap, Created: aws.ToTime(found.CreatedAt).UTC(),
 	}
+	if authority := found.CertificateAuthority; authority != nil {
+		cluster.API = access.APIServer{URL: aws.ToString(found.Endpoint), Authorities: aws.ToString(authority.Data)}
+	}
 	if found.AccessConfig != nil {
 		cluster.AuthMode = cmp.Or(access.AuthMode(found.AccessConfig.AuthenticationMode), cluster.AuthMode)
 	}

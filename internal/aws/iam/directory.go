@@ -5,6 +5,8 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"maps"
+	"slices"
 	"sync"
 	"time"
 
@@ -170,4 +172,20 @@ func (d *Directory) listRoles(ctx context.Context, principals []access.Principal
 		}
 	}
 	return identities
+}
+
+// Named returns the account's principals that a name means, as far as IAM tells: a role, a user, and a permission set's role.
+func (d *Directory) Named(ctx context.Context, name access.Name, partition access.Partition) (found []access.Principal) {
+	spellings := []access.Principal{name.In(partition, d.account)}
+	if name.IsBare() {
+		spellings = append(spellings, access.Name{Text: "user/" + name.Text}.In(partition, d.account))
+		sets, _ := d.PermissionSets(ctx)
+		found = access.Filter(slices.Collect(maps.Values(sets)), name.Means)
+	}
+	for _, p := range spellings {
+		if arn, exists, _ := d.Spelling(ctx, p); exists {
+			found = append(found, arn)
+		}
+	}
+	return found
 }

@@ -27,8 +27,11 @@ func (t *Tx) SaveAudit(audit plan.Audit, live drift.Live) {
 	}
 }
 
-// ForgetSeen deletes the last look at a cluster that is gone.
-func (t *Tx) ForgetSeen() { t.delete(t.key(skSeen)) }
+// ForgetSeen deletes the last look at a cluster that is gone, and ends the record of its access.
+func (t *Tx) ForgetSeen() {
+	t.delete(t.key(skSeen))
+	t.endRecord()
+}
 
 // Seen returns the cluster as it was last read whole. Its time is zero if it never was.
 func (s *Store) Seen(ctx context.Context, cluster access.ClusterARN) (Seen, error) {

@@ -16,6 +16,9 @@ import (
 	"eksdrift/internal/model/journal"
 )
 
+// longestRun bounds the time from the start of a run to its end.
+const longestRun = time.Hour
+
 func (s *Store) logItem(record journal.Record) item {
 	return newItem(keyOf(record.Cluster, skLog+string(record.ID))).expiring(s.clock.Now().Add(journal.Retention))
 }
@@ -44,12 +47,24 @@ func (s *Store) Log(ctx context.Context, record journal.Record) error {
 
 // History returns a cluster's records since a time, oldest first; the stack's if cluster is empty.
 func (s *Store) History(ctx context.Context, cluster access.ClusterARN, since time.Time) ([]journal.Record, error) {
+	return s.HistoryBetween(ctx, cluster, since, time.Time{})
+}
+
+// HistoryBetween is History up to a time, which is included. A zero time is no end.
+func (s *Store) HistoryBetween(ctx context.Context, cluster access.ClusterARN, since, until time.Time) ([]journal.Record, error) {
+	end := skLog + "~"
+	switch {
+	case until.IsZero():
+	case until.Before(since):
+		return nil, nil
+	default:
+		end = skLog + string(journal.Stamp(until)) + "~"
+	}
 	// A write's ID is its run's, which may have begun a while before.
-	const longestRun = time.Hour
 	from := keyOf(cluster, skLog+string(journal.Stamp(since.Add(-longestRun))))
-	later := expression.Key("sk").Between(expression.Value(from.SK), expression.Value(skLog+"~"))
+	later := expression.Key("sk").Between(expression.Value(from.SK), expression.Value(end))
 	records, err := values[journal.Record](ctx, s, query{condition: expression.Key("pk").Equal(expression.Value(from.PK)).And(later)})
-	records = slices.DeleteFunc(records, func(r journal.Record) bool { return r.Time.Before(since) })
+	records = slices.DeleteFunc(records, func(r journal.Record) bool { return r.Time.Before(since) || (!until.IsZero() && r.Time.After(until)) })
 	slices.SortStableFunc(records, func(a, b journal.Record) int { return a.Time.Compare(b.Time) })
 	return records, err
 }

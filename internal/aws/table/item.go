@@ -53,6 +53,7 @@ const (
 	skEnds      = skControls + "#ends"
 	skLedger    = skState + "ledger"
 	skAudit     = skState + "audit"
+	skDoors     = skState + "doors"
 	skSettings  = skState + "settings"
 	skRemovals  = skState + "removals"
 	skBaselines = skState + "baselines"
@@ -61,6 +62,8 @@ const (
 	skHealth    = "HEALTH"
 	skProgress  = "PROGRESS"
 	skCluster   = "CLUSTER"
+	skFormer    = "FORMER"
+	skAccess    = "ACCESS#"
 	skLease     = "LEASE"
 	skSeen      = "SEEN"
 	skDocument  = "DOCUMENT#"
@@ -75,6 +78,7 @@ const (
 	indexName    = "index"
 	indexDue     = "due"
 	indexCluster = "cluster"
+	indexFormer  = "former"
 )
 
 // stackPartition holds what belongs to no one cluster.

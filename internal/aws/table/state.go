@@ -10,6 +10,7 @@ import (
 	"github.com/aws/aws-sdk-go-v2/feature/dynamodb/expression"
 	"golang.org/x/sync/errgroup"
 
+	"eksdrift/internal/decide/doors"
 	"eksdrift/internal/decide/ledger"
 	"eksdrift/internal/decide/plan"
 	"eksdrift/internal/model/access"
@@ -40,6 +41,7 @@ type State struct {
 	Controls control.Controls
 	Ledger   ledger.Ledger
 	Audit    plan.Audit
+	Doors    doors.State
 	Stack    Stack
 
 	tokens map[string]string
@@ -49,7 +51,9 @@ type State struct {
 
 // Input returns the state in the form that decisions take.
 func (st *State) Input() (plan.Input, error) {
-	return plan.NewInput(st.Stored, st.Controls, st.Stack.Stack, st.Ledger)
+	in, err := plan.NewInput(st.Stored, st.Controls, st.Stack.Stack, st.Ledger)
+	in.Doors = st.Doors
+	return in, err
 }
 
 // UseSettings replaces the stored settings. A function knows its own, which the table may not hold yet.
@@ -135,6 +139,8 @@ func (s *Store) loadOwn(ctx context.Context, cluster access.ClusterARN) (*State,
 				ends.restoreTo(st.Controls)
 			case skAudit:
 				st.Audit, err = unpack[plan.Audit](ctx, s, it)
+			case skDoors:
+				st.Doors, err = unpack[doors.State](ctx, s, it)
 			default:
 				if it.SK == skLedger || strings.HasPrefix(it.SK, skKind) {
 					st.ledger[it.SK] = ledgerItem{item: it}
@@ -172,13 +178,18 @@ func (s *Store) addStack(ctx context.Context, st *State, stack Stack) error {
 
 // Clusters lists the clusters that the table knows, managed or not, sorted.
 func (s *Store) Clusters(ctx context.Context) ([]access.ClusterARN, error) {
+	return s.listed(ctx, indexCluster, skCluster)
+}
+
+// listed returns the clusters in one of the index's partitions, where their items have a sort key.
+func (s *Store) listed(ctx context.Context, partition, sk string) ([]access.ClusterARN, error) {
 	var clusters []access.ClusterARN
-	for it, err := range s.items(ctx, query{index: true, condition: expression.Key("gpk").Equal(expression.Value(indexCluster))}) {
+	for it, err := range s.items(ctx, query{index: true, condition: expression.Key("gpk").Equal(expression.Value(partition))}) {
 		if err != nil {
 			return nil, err
 		}
 		// Only a cluster's own partition can list the cluster.
-		if cluster := access.ClusterARN(it.GSK); it.key == keyOf(cluster, skCluster) {
+		if cluster := access.ClusterARN(it.GSK); it.key == keyOf(cluster, sk) {
 			clusters = append(clusters, cluster)
 		}
 	}

@@ -132,6 +132,8 @@ type query struct {
 	condition   expression.KeyConditionBuilder
 	index       bool
 	newestFirst bool
+	// pageSize is nil for as many items as fit.
+	pageSize *int32
 }
 
 func beginningWith(k key) query {
@@ -148,7 +150,7 @@ func (s *Store) items(ctx context.Context, q query) iter.Seq2[item, error] {
 			return
 		}
 		input := &dynamodb.QueryInput{
-			TableName: s.table, ConsistentRead: aws.Bool(!q.index), ScanIndexForward: aws.Bool(!q.newestFirst),
+			TableName: s.table, ConsistentRead: aws.Bool(!q.index), ScanIndexForward: aws.Bool(!q.newestFirst), Limit: q.pageSize,
 			KeyConditionExpression: expr.KeyCondition(), ExpressionAttributeNames: expr.Names(), ExpressionAttributeValues: expr.Values(),
 		}
 		if q.index {
@@ -168,6 +170,15 @@ func (s *Store) items(ctx context.Context, q query) iter.Seq2[item, error] {
 			}
 		}
 	}
+}
+
+// first returns the first item that a query selects, and reads no other.
+func (s *Store) first(ctx context.Context, q query) (_ item, found bool, _ error) {
+	q.pageSize = aws.Int32(1)
+	for it, err := range s.items(ctx, q) {
+		return it, err == nil, err
+	}
+	return item{}, false, nil
 }
 
 // values returns the values of the items that a query selects.

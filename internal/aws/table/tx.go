@@ -106,11 +106,13 @@ func (t *Tx) Register() {
 	putValue(t, it, t.state.Cluster)
 }
 
-// Unregister takes a deleted cluster off that list, and stops looking at it. Its history and revisions stay.
+// Unregister takes a deleted cluster off that list, and stops looking at it. Its history, its revisions
+// and the record of its access stay.
 func (t *Tx) Unregister() {
 	for _, sk := range []string{skCluster, skAudit, skSeen, skProgress} {
 		t.delete(t.key(sk))
 	}
+	t.endRecord()
 	t.Schedule(TaskAudit, time.Time{})
 	t.SetSwept(false)
 }

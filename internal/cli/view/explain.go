@@ -45,6 +45,9 @@ func (p Printer) answer(a explain.Answer) {
 	for _, held := range a.Policies {
 		p.Line(Plain, "    %s (%s): %s", held.Policy.Name(), held.Scope, held.Allows)
 	}
+	for _, via := range a.Bindings {
+		p.Line(Plain, "    %s", via)
+	}
 	for _, note := range a.Notes {
 		p.Line(Plain, "  %s", note)
 	}

@@ -5,6 +5,7 @@ import (
 	"eksdrift/internal/format/edit"
 	"eksdrift/internal/model/access"
 	"eksdrift/internal/model/control"
+	"eksdrift/internal/model/plain"
 )
 
 // Outcome says how an order ended on a cluster.
@@ -73,6 +74,32 @@ func (p Printer) Orders(orders ...Order) {
 			p.Line(Plain, "  run: %s", o.Run)
 		}
 	}
+}
+
+// RevocationTally counts the clusters of a revocation: those where it deleted an entry, found none, or failed.
+type RevocationTally struct{ Deleted, Without, Failed int }
+
+// TallyRevocations counts the results of a revocation.
+func TallyRevocations(results []Order) (t RevocationTally) {
+	for _, o := range results {
+		switch {
+		case o.Outcome != Done:
+			t.Failed++
+		case len(o.Writes) > 0:
+			t.Deleted++
+		default:
+			t.Without++
+		}
+	}
+	return t
+}
+
+// Revocations writes the summary of a revocation on many clusters.
+func (p Printer) Revocations(name string, t RevocationTally) {
+	p.Gap()
+	p.Line(Bold, "Revoked on %d of %s: an entry was deleted on %d, there was none on %d, and %d failed.", t.Deleted+t.Without,
+		plain.Count(t.Deleted+t.Without+t.Failed, "cluster", "clusters"), t.Deleted, t.Without, t.Failed)
+	p.Line(Plain, "To see what is left, by aws-auth too: %s", plain.Command("eksdrift", "explain", name, "--all"))
 }
 
 // Pause is a pause and its cluster. The cluster is empty for a pause on the whole stack.

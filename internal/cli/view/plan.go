@@ -61,7 +61,7 @@ func (p Printer) state(one plan.Plan) {
 	case plan.Unknown:
 		text += ": " + one.Reason
 	case plan.NotCovered:
-		text += ": in authentication mode CONFIG_MAP a cluster has no access entries, and aws-auth is not watched"
+		text += ": in authentication mode CONFIG_MAP a cluster has no access entries, and aws-auth alone decides"
 	case plan.Unmanaged:
 		text += ": no source is stored for it; `eksdrift import live` prints one to push"
 	case plan.Clean, plan.Drift:

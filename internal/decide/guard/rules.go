@@ -43,6 +43,8 @@ func leaveManualRepairs(_ Situation, c Case) Verdict {
 		reason = "eksdrift never changes the authentication mode by itself, since no change can be taken back"
 	case drift.EndpointAccess, drift.Logging, drift.DeletionProtection, drift.OIDCProvider:
 		reason = drift.NeverWritten
+	case drift.AWSAuthAccess, drift.RBACAccess:
+		reason = drift.KubernetesNeverWritten
 	case drift.NoAdmin:
 		reason = "only a person can choose an admin"
 	case drift.MissingEntry, drift.MissingAssociation, drift.ExtraAssociation,

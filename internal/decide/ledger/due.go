@@ -151,7 +151,8 @@ func (l *Ledger) ChangedKinds(next Ledger) (kinds []drift.Watched) {
 	_, dry := next.Split()
 	for kind, b := range dry {
 		a := stored[kind]
-		if !a.First.Equal(b.First) || a.Missed != b.Missed || (a.Gap == nil) != (b.Gap == nil) ||
+		sameGap := (a.Gap == nil) == (b.Gap == nil) && (a.Gap == nil || a.Gap.Told == b.Gap.Told)
+		if !a.First.Equal(b.First) || a.Missed != b.Missed || !sameGap ||
 			!slices.EqualFunc(a.Things, b.Things, sameThing) || !slices.EqualFunc(a.Findings, b.Findings, needsNoRun) {
 			kinds = append(kinds, kind)
 		}

@@ -4,6 +4,7 @@ import (
 	"slices"
 	"time"
 
+	"eksdrift/internal/decide/doors"
 	"eksdrift/internal/decide/guard"
 	"eksdrift/internal/decide/timing"
 	"eksdrift/internal/model/access"
@@ -24,6 +25,8 @@ type Reading struct {
 	// Surveyed is ClusterMemory.Surveyed as it was before this read. It is also set for a cluster that was created under a baseline.
 	Surveyed bool
 	Controls control.Controls
+	// Doors says which groups and usernames are powerful.
+	Doors doors.State
 	// Deaf is the last time at which events were held up on their way.
 	Deaf time.Time
 }

@@ -50,10 +50,20 @@ func (l *Ledger) schedule(r Reading, c guard.Case, f *OpenFinding, found facts) 
 		}
 		c.Reversal = c.Reversal || e.author() == timing.Stranger
 	}
+	empowerment := r.empowerment(c.Finding)
+	if empowerment != "" {
+		// A powerful group has no exposure, so its time counts from the finding's own.
+		began := clock.Earliest(heldSince, f.Since)
+		timed.PageBy = clock.Earliest(timed.PageBy, timing.WhenToPage(attribution.Author, began, f.Since, r.Settings.SettleOrDefault()))
+		c.Severity, c.Detail, c.Reversal = drift.Critical, empowerment, c.Reversal || attribution.Author == timing.Stranger
+	}
 	when := timing.WhenToWrite(timed)
 	f.Ready, f.HeldSince, f.Shares = when.Ready, heldSince, timing.Shares(f.Finding, f.Shares, found.Evidence)
 	f.Cause = mainCause(attribution.Cause, f.Shares, exposures)
 	c.Delay, c.Occurrence, c.Severity = timing.Delay(timed, when), guard.Occurrence(f.ID), severity(r, c, f, exposures)
+	if empowerment != "" && !r.Now.Before(timed.PageBy) {
+		c.Severity = drift.Critical
+	}
 	return c
 }
 

@@ -1,7 +1,6 @@
 package ledger
 
 import (
-	"cmp"
 	"slices"
 	"time"
 
@@ -171,7 +170,10 @@ func (k kindLook) compare(t *Thing) *OpenFinding {
 		t.Blamed = nil
 		return nil
 	case f == nil:
-		f = &OpenFinding{ID: k.Ledger.unusedID(k.Cluster, t.Key, k.Now), Since: k.Now, Cause: *cmp.Or(k.LastPush, new(drift.CausedBy(nil)))}
+		f = &OpenFinding{ID: k.Ledger.unusedID(k.Cluster, t.Key, k.Now), Since: k.Now, Cause: drift.CausedBy(nil)}
+		if k.LastPush != nil && k.Declared() {
+			f.Cause = *k.LastPush
+		}
 		if accepted, was := k.Controls.AcceptedThing(t.Key); was {
 			f.Cause = *accepted.Cause()
 		}

@@ -57,6 +57,16 @@ func (l *Ledger) ObserveKinds(r Reading, known Watching) (cases []guard.Case) {
 	return cases
 }
 
+// Knows reports whether the ledger holds a value of a thing.
+func (l *Ledger) Knows(key drift.Key) bool {
+	for _, w := range l.Watches {
+		if at, found := slices.BinarySearchFunc(w.Things, key, func(t Thing, key drift.Key) int { return t.Compare(key) }); found {
+			return w.Things[at].Value != ""
+		}
+	}
+	return false
+}
+
 func (l *Ledger) setWatch(kind drift.Watched, w Watch) {
 	if l.Watches == nil {
 		l.Watches = map[drift.Watched]Watch{}
@@ -150,19 +160,23 @@ func (k kindLook) updateStatus(id access.UpdateID) access.UpdateStatus {
 func (k kindLook) noteGap(w *Watch) {
 	switch {
 	case !k.Actor.IsStack():
-	case k.Read:
+	case k.Read && k.Failure == "":
 		k.endGap(w, "the kind can be read again")
 	case k.Failure != "":
 		key := drift.Key{Kind: alert.KindUnreadable, Name: string(k.Kind)}
 		gap := Gap{Outage: outage.Outage{ID: alert.NewID(k.Cluster, key, k.Now), Since: k.Now}}
-		if w.Gap != nil && w.Gap.Told && !k.Declared() {
+		if w.Gap != nil && w.Gap.Told && w.Gap.Declared && !k.Declared() {
 			k.endGap(w, "nothing of that kind is declared any more")
 		}
 		if w.Gap != nil {
 			gap = *w.Gap
 		}
 		gap.Reason, gap.Declared, gap.Retry = k.Failure, k.Declared(), timing.BackOff(gap.Since, k.Now)
-		if gap.Declared && !gap.Told && gap.Lasting(k.Denied, k.Now) {
+		switch {
+		case gap.Told:
+		case k.Lost:
+			k.Ledger.queueAlerts(gap.Tell(gapSubject(k.Kind), "audits used to read them, and see no change until they can again: "+k.Failure))
+		case gap.Declared && gap.Lasting(k.Denied, k.Now):
 			k.Ledger.queueAlerts(gap.Tell(gapSubject(k.Kind), "they are declared, so its state is unknown until a read succeeds: "+k.Failure))
 		}
 		w.Gap = &gap

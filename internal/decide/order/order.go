@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"eksdrift/internal/decide/alert"
+	"eksdrift/internal/decide/doors"
 	"eksdrift/internal/decide/guard"
 	"eksdrift/internal/decide/ledger"
 	"eksdrift/internal/decide/plan"
@@ -53,6 +54,8 @@ type Decision struct {
 	guard.Writes
 	// Controls, if set, are stored before any write, so that a crash cannot leave a grant without its expiry.
 	Controls *control.Controls
+	// Doors, if set, is stored with the announcement.
+	Doors *doors.State
 	// Tentative controls are withdrawn if EKS plainly refuses the first write.
 	Tentative bool
 	// Holds are the principals whose entries are to be kept as the order leaves them.
@@ -125,7 +128,7 @@ func (d Decision) Matches(shown Decision) error {
 	case !d.Accepts.Equal(shown.Accepts):
 		return errors.New("the entry has changed since it was shown; nothing was accepted, so run the command again")
 	case !slices.EqualFunc(d.Things, shown.Things, func(a, b control.ThingOverride) bool { return a.Key == b.Key && a.Value == b.Value }):
-		return errors.New("the control plane has changed since it was shown; nothing was accepted, so run the command again")
+		return errors.New("the cluster has changed since it was shown; nothing was accepted, so run the command again")
 	case !slices.EqualFunc(d.Steps, shown.Steps, drift.Step.Equal):
 		return errors.New("the cluster has changed since the order was shown; nothing was done, so run the command again")
 	}

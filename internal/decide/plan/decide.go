@@ -27,6 +27,7 @@ type Decision struct {
 // events is nil in a dry run, and after a run's own writes. live is zero if the cluster could not be read.
 func Decide(in Input, events *Events, live drift.Live, run control.Run) Decision {
 	in = in.WithoutLapsed(live, run.Now)
+	in.Doors = in.Doors.For(live.Cluster.Created)
 	before, watching := in.Ledger, in.watching(events)
 	in.Ledger = in.Ledger.Clone()
 	next := &in.Ledger
@@ -39,7 +40,7 @@ func Decide(in Input, events *Events, live drift.Live, run control.Run) Decision
 	// What differs, who caused it, and when may it be written?
 	reading := ledger.Reading{
 		Run: run, Live: live, Settings: in.Desired.Settings, Managed: in.Stored.Managed(), Controls: in.Controls,
-		Pushed: desired.Latest(in.Stored.Pointer.Revisions()).Pushed, Deaf: in.Stack.Deaf,
+		Pushed: desired.Latest(in.Stored.Pointer.Revisions()).Pushed, Deaf: in.Stack.Deaf, Doors: in.Doors,
 		Surveyed: before.Cluster.Surveyed || in.bornManaged(live.Cluster.Created, run.Now),
 	}
 	cases := next.ObserveKinds(reading, watching)
@@ -53,12 +54,16 @@ func Decide(in Input, events *Events, live drift.Live, run control.Run) Decision
 	verdicts := guard.Decide(in.Situation(live, run), cases)
 	next.KeepVerdicts(verdicts)
 	if events != nil {
+		in.noticeGroups(next, before.NewEvents(events.Changes), run.Now)
 		// What a push brings to light was not changed just now.
 		asBefore := func(v guard.Verdict) bool { return before.Of(v.Principal).Declared == next.Of(v.Principal).Declared }
 		next.RecordMissedEvents(reading, access.Filter(verdicts, asBefore))
 	}
-	modeBefore := before.Cluster.AuthMode
-	return Decision{in.plan(live, verdicts), *next, needsAudit || (modeBefore != "" && modeBefore != next.Cluster.AuthMode)}
+	modeBefore, plan := before.Cluster.AuthMode, in.plan(live, verdicts)
+	if live.Kubernetes != nil && run.Actor.IsPerson() {
+		plan.Notes = append(plan.Notes, powerNotes(live.Access(plan.Cluster, run.Now, nil))...)
+	}
+	return Decision{plan, *next, needsAudit || (modeBefore != "" && modeBefore != next.Cluster.AuthMode)}
 }
 
 // observeEntries enters a read of the cluster and its entries in the input's ledger, which Decide has cloned,

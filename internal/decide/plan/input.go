@@ -7,6 +7,7 @@ import (
 	"slices"
 	"time"
 
+	"eksdrift/internal/decide/doors"
 	"eksdrift/internal/decide/guard"
 	"eksdrift/internal/decide/ledger"
 	"eksdrift/internal/model/access"
@@ -49,6 +50,7 @@ type Input struct {
 	Controls control.Controls
 	Stack    Stack
 	Ledger   ledger.Ledger
+	Doors    doors.State
 	// Declared is the merge of the sources, and Desired is the same under the controls.
 	Declared, Desired desired.State
 	// lapsed holds the accepted changes that WithoutLapsed has ended.
@@ -104,7 +106,7 @@ func (in Input) WithRoles(roles map[access.PermissionSet]access.Principal) (Inpu
 	if err != nil {
 		return in, err
 	}
-	resolved.rebound = slices.Clip(in.rebound)
+	resolved.Doors, resolved.rebound = in.Doors, slices.Clip(in.rebound)
 	for set, before := range in.Ledger.Learnt.Roles {
 		if role, declared := roles[set]; declared && role != before {
 			resolved.rebound = append(resolved.rebound, set)

@@ -85,7 +85,8 @@ func (in Input) knownGaps() (gaps []gap) {
 // withGaps returns the plan with a note on each kind that was not checked. Only a declared kind makes the cluster unknown.
 func (p Plan) withGaps(gaps []gap) Plan {
 	for _, g := range gaps {
-		p.Notes = append(p.Notes, drift.Note{Kind: drift.NotChecked, Message: fmt.Sprintf("%s were not checked: %s", g.kind, g.reason)})
+		message := fmt.Sprintf("%s were not checked: %s", g.kind, g.reason)
+		p.Notes = append(p.Notes, drift.Note{Kind: drift.NotChecked, Message: message, Watched: g.kind})
 		if g.declared && p.State != Unknown {
 			p.StateIfRead, p.State, p.Reason = p.State, Unknown, fmt.Sprintf("%s are declared, and could not be read: %s", g.kind, g.reason)
 		}

@@ -19,7 +19,7 @@ func TestOnlyADeclaredKindThatCannotBeReadMakesAClusterUnknown(t *testing.T) {
 		survey := unit.Gates{Want: want}.Survey(prod, "")
 		survey.Failure = "denied"
 		live.Surveys = []drift.Survey{survey}
-		note := []drift.Note{{Kind: drift.NotChecked, Message: "gates were not checked: denied"}}
+		note := []drift.Note{{Kind: drift.NotChecked, Message: "gates were not checked: denied", Watched: "gates"}}
 
 		d := plan.Decide(in, nil, live, stackAt(noon))
 		unit.Equal(t, "state of the plan", d.State, state)

@@ -85,7 +85,7 @@ func (in Input) withCoverage(others []drift.Note) []drift.Note {
 		const message = "only baselines are declared here, so the other principals were not judged; push a source for this cluster"
 		notes = append(notes, drift.Note{Kind: drift.BaselineOnly, Message: message})
 	}
-	return append(notes, access.Filter(others, func(n drift.Note) bool { return n.Kind != drift.BaselineOnly })...)
+	return in.withDoorNotes(append(notes, access.Filter(others, func(n drift.Note) bool { return n.Kind != drift.BaselineOnly })...))
 }
 
 // openVerdicts returns the last run's verdicts, and marks those that a push or an order has made out of date.

@@ -84,6 +84,9 @@ func (f Finding) Origin() Origin {
 // Subject returns what the finding is about.
 func (f Finding) Subject() Subject {
 	name := cmp.Or(f.Name, ssoSuffix.ReplaceAllString(f.Principal.Name(), "$1"))
+	if f.Kind == drift.AWSAuthAccess {
+		name = ssoSuffix.ReplaceAllString(access.Principal(f.Name).Name(), "$1")
+	}
 	if f.ofIdentityCenter() {
 		return Subject{Name: name}
 	}

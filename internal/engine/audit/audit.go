@@ -19,8 +19,10 @@ import (
 	"eksdrift/internal/decide/guard"
 	"eksdrift/internal/decide/ledger"
 	"eksdrift/internal/decide/outage"
+	"eksdrift/internal/decide/past"
 	"eksdrift/internal/decide/plan"
 	"eksdrift/internal/decide/timing"
+	"eksdrift/internal/engine/record"
 	"eksdrift/internal/model/access"
 	"eksdrift/internal/model/clock"
 	"eksdrift/internal/model/control"
@@ -157,6 +159,8 @@ func (a *Auditor) Audit(ctx context.Context, arn access.ClusterARN) error {
 	case departed:
 		return a.Repairs.Send(ctx, queue.Request{Cluster: arn, Departed: true}, "departed "+progress.Started.Format(time.RFC3339Nano))
 	}
+	// A record that cannot be stored holds up no finding about the entries.
+	_, recordErr := record.Recorder{Store: a.Store, Clock: a.Clock}.Record(ctx, state, live.Access(arn, progress.Started, readErr), past.Audit)
 	result, request := dryRun(state.Ledger, in, live, readErr, progress.Started)
 	a.Log.InfoContext(ctx, "audited",
 		"cluster", arn, "state", result.State, "reason", result.Reason, "entries", len(live.Records), "findings", len(result.Findings))
@@ -176,9 +180,9 @@ func (a *Auditor) Audit(ctx context.Context, arn access.ClusterARN) error {
 		tx.Schedule(table.TaskAudit, a.Clock.Now().Add(timing.Patience))
 	}
 	if err := tx.Commit(ctx); err != nil || request == nil {
-		return err
+		return errors.Join(err, recordErr)
 	}
-	return a.Repairs.Send(ctx, *request, "audit "+progress.Started.Format(time.RFC3339Nano))
+	return errors.Join(a.Repairs.Send(ctx, *request, "audit "+progress.Started.Format(time.RFC3339Nano)), recordErr)
 }
 
 // storeTimeout bounds the storing of a result, which goes ahead even if the read was cut off.

@@ -91,7 +91,7 @@ func TestEachSampleEventHasItsOutcome(t *testing.T) {
 	outcomes := map[string]access.Change{
 		"create-access-entry":        {Call: access.CreateEntry, Actor: pipeline, Principal: webDev},
 		"delete-access-entry":        {Call: access.DeleteEntry, Actor: console, Principal: webDev},
-		"update-access-entry":        {Call: access.UpdateEntry, Actor: user, Principal: webDev},
+		"update-access-entry":        {Call: access.UpdateEntry, Actor: user, Principal: webDev, Groups: []string{"developers"}},
 		"associate-access-policy":    {Call: access.AssociatePolicy, Actor: console, Principal: webDev, Policy: edit, Scope: cluster},
 		"disassociate-access-policy": {Call: access.DisassociatePolicy, Actor: console, Principal: webDev, Policy: edit},
 		"update-cluster-config":      update(access.UpdateCluster, access.Update{AuthMode: access.AuthAPI}),

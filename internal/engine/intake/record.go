@@ -63,6 +63,7 @@ type requestFields struct {
 		Type       string   `json:"type"`
 		Namespaces []string `json:"namespaces"`
 	} `json:"accessScope"`
+	Groups []string `json:"kubernetesGroups"`
 }
 
 type responseFields struct {
@@ -128,7 +129,7 @@ func (r Record) Change() access.Change {
 	if change.Principal != "" && request.PolicyARN != "" {
 		change.Policy, _ = access.ParsePolicy(unescape(request.PolicyARN), change.Principal.Partition())
 	}
-	change.Scope = access.Namespaces(request.AccessScope.Namespaces...)
+	change.Scope, change.Groups = access.Namespaces(request.AccessScope.Namespaces...), access.Set(request.Groups)
 	if request.AccessScope.Type == "cluster" {
 		change.Scope = access.ClusterScope()
 	}

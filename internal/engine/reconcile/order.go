@@ -87,6 +87,7 @@ func (r *run) execute(ctx context.Context, o order.Order, shown order.Decision) 
 		return err
 	}
 	r.in, r.live = facts.Input, facts.Live
+	r.sight(r.Now)
 	if cluster := r.live.Cluster; cluster.Running() {
 		// A predecessor is retired first. If a later run did that, the order would go too, and a grant would never expire.
 		if r.replaced() {
@@ -145,6 +146,10 @@ func (r *run) announce(ctx context.Context, o order.Order, d order.Decision) err
 			// Discovery plans no audit of a cluster that is listed already.
 			tx.Schedule(table.TaskAudit, now.Add(timing.Lag))
 		}
+	}
+	if d.Doors != nil {
+		tx.SetDoors(*d.Doors)
+		tx.Schedule(table.TaskOrders, now)
 	}
 	tx.Announce(d.Type, d.Severity, record)
 	return r.checkpoint(tx).Commit(ctx)

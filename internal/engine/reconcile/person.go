@@ -108,6 +108,7 @@ func (r *run) reconcileWhole(ctx context.Context, approved func(drift.Step) bool
 		err := errors.New("the cluster was deleted and created anew, so its sources are retired; push again")
 		return result, errors.Join(err, r.retire(ctx))
 	}
+	r.sight(r.Now)
 	// A person brings no events, but what the run finds is evidence of events that never came.
 	decision := r.decide(&plan.Events{InputVersion: r.in.Ledger.Cluster.InputVersion})
 	result, err = r.converge(ctx, decision.Plan, approved)

@@ -89,6 +89,7 @@ func (r *run) readBack(ctx context.Context, principals []access.Principal) error
 		if err := r.reader.Refresh(ctx, r.in, &r.live, entries.Target{Principals: principals}); err != nil {
 			return err
 		}
+		r.sight(r.Clock.Now())
 		principals = access.Filter(principals, r.lagging)
 		if r.Actor.IsStack() || len(principals) == 0 || r.Clock.Now().After(giveUp) {
 			return nil

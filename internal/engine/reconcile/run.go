@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"eksdrift/internal/aws/table"
+	"eksdrift/internal/decide/past"
 	"eksdrift/internal/decide/plan"
 	"eksdrift/internal/format/message"
 	"eksdrift/internal/model/access"
@@ -35,6 +36,9 @@ type run struct {
 	// expected follows the run's own writes, which reads may not show yet.
 	expected map[access.Principal]*access.Entry
 	writes   []journal.Written
+	// sightings are yet to be stored, and sighted holds each entry as the run last read it.
+	sightings []past.Sighting
+	sighted   map[access.Principal]*access.Entry
 	// alerted is set once the run has stored an alert.
 	alerted bool
 }
@@ -51,7 +55,8 @@ func (r *Reconciler) withRun(ctx context.Context, cluster access.ClusterARN, act
 	now := r.Clock.Now()
 	id := journal.RunID(journal.NewID(now))
 	run := &run{
-		Reconciler: r, Run: control.Run{ID: id, Actor: actor, Now: now}, lease: lease, expected: map[access.Principal]*access.Entry{},
+		Reconciler: r, Run: control.Run{ID: id, Actor: actor, Now: now}, lease: lease,
+		expected: map[access.Principal]*access.Entry{}, sighted: map[access.Principal]*access.Entry{},
 		reader: r.Clusters.Reader(cluster), writer: r.Clusters.Writer(cluster), log: r.Log.With("cluster", cluster, "run", id),
 	}
 	defer run.end(ctx)
@@ -150,9 +155,11 @@ func (r *run) finish(ctx context.Context, tx *table.Tx) error {
 		tx.Report(message.OfUpdates(drift.Cluster{ARN: r.loaded.Cluster, AuthMode: r.live.Cluster.AuthMode}, updates, now), updates...)
 		r.alerted = true
 	}
+	tx.AddSightings(r.sightings)
 	if err := r.checkpoint(tx).Commit(ctx); err != nil {
 		return err
 	}
+	r.sightings = nil
 	r.measure(ctx, updates, now)
 	return nil
 }

@@ -37,6 +37,7 @@ func (r *run) serve(ctx context.Context, request queue.Request) error {
 	}
 	events, changes := r.eventsOf(ctx, request), r.in.Ledger.OthersEvents(request.Changes)
 	readErr := r.read(ctx, &events)
+	r.sight(r.Now)
 
 	decision := r.decide(&events)
 

@@ -22,7 +22,7 @@ func hints(cluster drift.Cluster, u alert.Update) []string {
 		return nil
 	}
 	if u.Setting != nil {
-		return remedyWarnings(u)
+		return settingHints(u)
 	}
 	var hints []string
 	if change := u.Cause.Change; change != nil && u.Principal != "" && u.Guard != guard.Behind && u.Guard != guard.Held && u.Trigger == "" {

@@ -51,7 +51,7 @@ type Item struct {
 	Desired *access.Entry `json:"desired"`
 	Before  *access.Entry `json:"before"`
 	After   *access.Entry `json:"after"`
-	// Setting takes the place of those three for a finding about the control plane.
+	// Setting takes the place of those three for a finding about the control plane, aws-auth or RBAC.
 	Setting *drift.Setting `json:"setting,omitempty"`
 	Cause   drift.Cause    `json:"cause"`
 	// Causes names everyone who had a part, if there are several parts.
@@ -128,6 +128,10 @@ func Record(cluster access.ClusterARN, title string, updates []alert.Update, now
 		if u.Principal != "" {
 			line = fmt.Sprintf("%s %s", u.Principal, line)
 			record.Principals = append(record.Principals, u.Principal)
+		}
+		if u.Setting != nil && len(u.Setting.Principals) > 0 {
+			line = fmt.Sprintf("%s %s", access.Join(u.Setting.Principals), line)
+			record.Principals = append(record.Principals, u.Setting.Principals...)
 		}
 		record.Details = append(record.Details, line)
 		if u.Setting != nil && u.Status != alert.Resolved {

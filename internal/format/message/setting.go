@@ -19,6 +19,7 @@ func SettingLines(s drift.Setting) (lines []string) {
 	add("desired: ", s.Desired)
 	add("before:  ", s.Before)
 	add("live:    ", s.Live)
+	add("note:    ", s.Hint)
 	for _, remedy := range s.Remedies {
 		lines = append(lines, remedy.Purpose+":", "  "+remedy.Command)
 		add("warning: ", remedy.Warning)
@@ -37,14 +38,17 @@ func (p *page) setting(s drift.Setting) {
 	p.field("Desired", s.Desired)
 }
 
-// remedyWarnings says whom the commands of an update can cut off.
-func remedyWarnings(u alert.Update) (warnings []string) {
+// settingHints says where to learn more of a setting, and whom the commands of its update can cut off.
+func settingHints(u alert.Update) (hints []string) {
+	if u.Setting.Hint != "" {
+		hints = append(hints, u.Setting.Hint)
+	}
 	for _, remedy := range u.Setting.Remedies {
 		if remedy.Warning != "" {
-			warnings = append(warnings, remedy.Warning)
+			hints = append(hints, remedy.Warning)
 		}
 	}
-	return warnings
+	return hints
 }
 
 // settingCommands returns the commands for a setting that is open or noticed: those that put it back, and then the alternative.
@@ -53,7 +57,11 @@ func settingCommands(cluster access.ClusterARN, u alert.Update) (commands []Comm
 		commands = append(commands, Command{Purpose: remedy.Purpose, Command: remedy.Command})
 	}
 	purpose, args := "See what happened", []string{"history"}
-	if u.Status == alert.Open {
+	switch {
+	case u.Status != alert.Open:
+	case u.Kind.InKubernetes():
+		purpose, args = "Keep the change", []string{"accept", "--kubernetes", u.Name}
+	default:
 		purpose, args = "Keep the change", []string{"accept", "--control-plane", string(u.Kind)}
 	}
 	line := slices.Concat([]string{"eksdrift"}, args, []string{"--cluster", string(cluster)})

@@ -95,7 +95,7 @@ func (i Item) repair() string {
 	case drift.UndeclaredEntry:
 		return "removed the access entry of " + name
 	case drift.TypeChanged, drift.AuthenticationMode, drift.PrincipalGone, drift.PrincipalRecreated, drift.NoAdmin,
-		drift.EndpointAccess, drift.Logging, drift.DeletionProtection, drift.OIDCProvider:
+		drift.EndpointAccess, drift.Logging, drift.DeletionProtection, drift.OIDCProvider, drift.AWSAuthAccess, drift.RBACAccess:
 	}
 	return "repaired: " + i.about()
 }

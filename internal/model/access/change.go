@@ -58,7 +58,9 @@ type Change struct {
 	Principal Principal `json:"principal,omitempty"`
 	Policy    Policy    `json:"policy,omitempty"`
 	// Scope is where a policy was associated. It is zero if the record does not say.
-	Scope  Scope    `json:"scope,omitzero"`
+	Scope Scope `json:"scope,omitzero"`
+	// Groups are the Kubernetes groups that an entry was given. There are none if the record does not say.
+	Groups []string `json:"groups,omitempty"`
 	Update UpdateID `json:"updateId,omitempty"`
 	// Sets is what the update asks for. It is nil if the record does not say.
 	Sets *Update `json:"sets,omitempty"`

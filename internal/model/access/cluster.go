@@ -148,3 +148,10 @@ func ParseAuthMode(s string) (AuthMode, error) {
 func (m AuthMode) StepsTo(other AuthMode) int {
 	return slices.Index(AuthModes(), other) - slices.Index(AuthModes(), m)
 }
+
+// APIServer is where a cluster's Kubernetes answers.
+type APIServer struct {
+	URL string
+	// Authorities holds the certificates to trust, in PEM and then base64. While they are rotated there are two.
+	Authorities string
+}

@@ -5,54 +5,103 @@ import (
 	"encoding/json"
 	"slices"
 	"sync"
+
+	rbacv1 "k8s.io/api/rbac/v1"
 )
 
-// systemNamespace holds the cluster's own credentials, and aws-auth.
-const systemNamespace = "kube-system"
+// SystemNamespace holds the cluster's own credentials, and aws-auth.
+const SystemNamespace = "kube-system"
 
-// rule is a Kubernetes RBAC rule.
-type rule struct {
-	APIGroups []string `json:"apiGroups"`
-	Resources []string `json:"resources"`
-	Verbs     []string `json:"verbs"`
+// Power is a right that exposes a cluster's Secrets or leads to cluster admin. Its value is stored.
+type Power string
+
+// The powers.
+const (
+	DoEverything    Power = "admin"
+	ReadSecrets     Power = "secrets"
+	WriteConfigMaps Power = "configmaps"
+	CreatePods      Power = "pods"
+	Escalate        Power = "escalate"
+	Impersonate     Power = "impersonate"
+)
+
+// powerRules says what gives each power, if it reaches kube-system: any one of the verbs on any one of the resources.
+var powerRules = []struct {
+	power            Power
+	words, group     string
+	resources, verbs []string
+	// only is the one object that matters, if a rule names its objects.
+	only string
+}{
+	{ReadSecrets, "read Secrets", "", []string{"secrets"}, []string{"get", "list", "watch"}, ""},
+	{WriteConfigMaps, "write ConfigMaps", "", []string{"configmaps"}, []string{"create", "update", "patch"}, "aws-auth"},
+	{CreatePods, "create pods", "", []string{"pods"}, []string{"create"}, ""},
+	{Escalate, "bind or escalate roles", rbacv1.GroupName, []string{"roles", "clusterroles"}, []string{"bind", "escalate"}, ""},
+	{Impersonate, "impersonate", "", []string{"users", "groups", "serviceaccounts"}, []string{"impersonate"}, ""},
 }
 
-// powers are the rights that expose a cluster's Secrets or lead to cluster admin, if they reach kube-system.
-// A rule that allows any one combination in a row has that power.
-var powers = []rule{
-	{[]string{""}, []string{"secrets"}, []string{"get", "list", "watch"}},
-	{[]string{""}, []string{"configmaps"}, []string{"create", "update", "patch"}},
-	{[]string{""}, []string{"pods"}, []string{"create"}},
-	{[]string{"rbac.authorization.k8s.io"}, []string{"roles", "clusterroles"}, []string{"bind", "escalate"}},
-	{[]string{""}, []string{"users", "groups", "serviceaccounts"}, []string{"impersonate"}},
-}
-
-// overlaps reports whether the rule allows something that another rule, which has no wildcard, allows too.
-func (r rule) overlaps(other rule) bool {
-	share := func(mine, theirs []string) bool {
-		return slices.ContainsFunc(mine, func(value string) bool { return value == "*" || slices.Contains(theirs, value) })
+// Powers returns the powers that the rules give at a scope, sorted. Access is powerful if there are any.
+func (rules Rules) Powers(scope Scope) (powers []Power) {
+	if !scope.Reaches(SystemNamespace) {
+		return nil
 	}
-	return share(r.APIGroups, other.APIGroups) && share(r.Resources, other.Resources) && share(r.Verbs, other.Verbs)
+	if all, _ := rules.Allow(Everything); all && scope.Cluster {
+		powers = append(powers, DoEverything)
+	}
+	for _, row := range powerRules {
+		for _, resource := range row.resources {
+			for _, verb := range row.verbs {
+				if allowed, some := rules.Allow(Request{Verb: verb, Group: row.group, Resource: resource, Name: row.only}); allowed || some != nil {
+					powers = append(powers, row.power)
+				}
+			}
+		}
+	}
+	return Set(powers)
 }
 
-// policyRules holds the rules that the Amazon EKS User Guide lists under "Review access policy permissions".
+// PowerWords says what someone with some powers can do, as in "read Secrets, create pods in kube-system".
+func PowerWords(powers []Power) string {
+	if slices.Contains(powers, DoEverything) {
+		return "do everything"
+	}
+	var words []string
+	for _, row := range powerRules {
+		if slices.Contains(powers, row.power) {
+			words = append(words, row.words)
+		}
+	}
+	return Join(words) + " in " + SystemNamespace
+}
+
+// policyFile holds the rules that the Amazon EKS User Guide lists under "Review access policy permissions".
 // A policy that is not in the file has unknown rules, which is not the same as none.
 //
 //go:embed policy_rules.json
-var policyRules []byte
+var policyFile []byte
 
-// hasPower says, of each policy whose rules are known, whether the rules have any of the powers.
-var hasPower = sync.OnceValue(func() map[PolicyName]bool {
-	var policies map[PolicyName][]rule
-	if err := json.Unmarshal(policyRules, &policies); err != nil {
+type knownPolicy struct {
+	rules    Rules
+	powerful bool
+}
+
+var policyRules = sync.OnceValue(func() map[PolicyName]knownPolicy {
+	var policies map[PolicyName]Rules
+	if err := json.Unmarshal(policyFile, &policies); err != nil {
 		panic(err) // The file is compiled in, and a test reads it.
 	}
-	found := map[PolicyName]bool{}
+	known := map[PolicyName]knownPolicy{}
 	for name, rules := range policies {
-		found[name] = slices.ContainsFunc(rules, func(r rule) bool { return slices.ContainsFunc(powers, r.overlaps) })
+		known[name] = knownPolicy{rules, len(rules.Powers(ClusterScope())) > 0}
 	}
-	return found
+	return known
 })
+
+// Rules returns what the policy allows, or nil if AWS has not published that. The rules must not be changed.
+func (p Policy) Rules() Rules { return policyRules()[p.Name()].rules }
+
+// HasKnownRules reports whether AWS has published the policy's rules.
+func (p Policy) HasKnownRules() bool { return p.Rules() != nil }
 
 // Powerful reports whether the policy, at a scope, can read the Secrets of kube-system or leads to cluster admin.
 // A policy with unknown rules counts on the whole cluster, unless it is one that AWS services give to their own roles.
@@ -63,15 +112,9 @@ func (p Policy) PowerfulFrom(giver Actor, scope Scope) bool {
 	return p.powerful(scope, !p.IsServices() || !giver.IsAWS())
 }
 
-// HasKnownRules reports whether AWS has published the policy's rules.
-func (p Policy) HasKnownRules() bool {
-	_, known := hasPower()[p.Name()]
-	return known
-}
-
 func (p Policy) powerful(scope Scope, assumeWorst bool) bool {
-	if power, known := hasPower()[p.Name()]; known {
-		return power && scope.Reaches(systemNamespace)
+	if policy, known := policyRules()[p.Name()]; known {
+		return policy.powerful && scope.Reaches(SystemNamespace)
 	}
 	return assumeWorst && scope.Cluster
 }

@@ -79,13 +79,22 @@ func (p Principal) IsServiceLinked() bool {
 	return strings.HasPrefix(p.Resource(), "role/aws-service-role/")
 }
 
-// WithoutPath returns the ARN as aws-auth and STS spell it.
+// WithoutPath returns the ARN with nothing between its kind and its name.
 func (p Principal) WithoutPath() Principal {
 	kind, _, hasName := strings.Cut(p.Resource(), "/")
 	if !hasName {
 		return p
 	}
 	return Principal(strings.TrimSuffix(string(p), p.Resource()) + kind + "/" + p.Name())
+}
+
+// InAWSAuth returns the ARN that aws-auth knows the principal by. That is the one STS gives, in
+// which a role has lost its path and a user has not.
+func (p Principal) InAWSAuth() Principal {
+	if p.IsRole() {
+		return p.WithoutPath()
+	}
+	return p
 }
 
 // SameName reports whether two ARNs can only mean one principal: within an account, IAM

@@ -139,7 +139,7 @@ func Notes(live Live) []Note {
 		notes = append(notes, Note{Kind: SingleAdmin, Principal: admins[0], Message: message})
 	}
 	if live.Cluster.AuthMode != access.AuthAPI {
-		const message = "the aws-auth ConfigMap also grants access here, and eksdrift does not read it"
+		const message = "the aws-auth ConfigMap also grants access here, and has not been read; `eksdrift scan` reads it"
 		notes = append(notes, Note{Kind: AWSAuthUnchecked, Message: message})
 	}
 	for _, p := range live.Principals() {

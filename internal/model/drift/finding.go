@@ -29,6 +29,8 @@ const (
 	Logging            Kind = "logging"
 	DeletionProtection Kind = "deletion-protection"
 	OIDCProvider       Kind = "oidc-provider"
+	AWSAuthAccess      Kind = "aws-auth-access"
+	RBACAccess         Kind = "rbac-access"
 )
 
 // Kinds lists the kinds of finding.
@@ -36,12 +38,15 @@ func Kinds() []Kind {
 	return []Kind{
 		MissingEntry, MissingAssociation, ExtraAssociation, ScopeChanged, IdentityChanged, TypeChanged,
 		UndeclaredEntry, AuthenticationMode, PrincipalGone, PrincipalRecreated, NoAdmin,
-		EndpointAccess, Logging, DeletionProtection, OIDCProvider,
+		EndpointAccess, Logging, DeletionProtection, OIDCProvider, AWSAuthAccess, RBACAccess,
 	}
 }
 
 // PlaneKinds lists the kinds of finding about the section `controlPlane`.
 func PlaneKinds() []Kind { return []Kind{EndpointAccess, Logging, DeletionProtection, OIDCProvider} }
+
+// InKubernetes reports whether findings of the kind are about aws-auth or RBAC.
+func (k Kind) InKubernetes() bool { return k == AWSAuthAccess || k == RBACAccess }
 
 // FromIAM reports whether findings of the kind rest on what IAM says.
 func (k Kind) FromIAM() bool { return k == PrincipalGone || k == PrincipalRecreated }
@@ -98,7 +103,7 @@ type Finding struct {
 	WantMode access.AuthMode `json:"desiredMode,omitempty"`
 	LiveMode access.AuthMode `json:"liveMode,omitempty"`
 	Detail   string          `json:"detail,omitempty"`
-	// Setting is set on findings about the control plane.
+	// Setting is set on findings about the control plane, aws-auth and RBAC.
 	Setting *Setting `json:"setting,omitempty"`
 }
 
@@ -128,7 +133,7 @@ func (f Finding) Summary() string {
 		summary = "the principal was deleted and recreated in IAM"
 	case NoAdmin:
 		summary = "no working access entry holds cluster admin"
-	case EndpointAccess, Logging, DeletionProtection, OIDCProvider:
+	case EndpointAccess, Logging, DeletionProtection, OIDCProvider, AWSAuthAccess, RBACAccess:
 	}
 	if f.Setting != nil {
 		summary = f.Setting.Summary
@@ -184,6 +189,10 @@ const (
 	BaselineOnly NoteKind = "baseline-only"
 	// NotChecked names a kind of thing that could not be read.
 	NotChecked NoteKind = "not-checked"
+	// Scanned gives the age of what is known of aws-auth and RBAC, where only people read those.
+	Scanned NoteKind = "kubernetes-scanned"
+	// PowerfulDoor names a subject to which aws-auth or a binding gives powerful access.
+	PowerfulDoor NoteKind = "powerful-access"
 )
 
 // Note is advice about a cluster.
@@ -191,6 +200,8 @@ type Note struct {
 	Kind      NoteKind         `json:"kind"`
 	Principal access.Principal `json:"principal,omitempty"`
 	Message   string           `json:"message"`
+	// Watched is the kind that was not checked.
+	Watched Watched `json:"-"`
 }
 
 // AWSAuthCaveat says how aws-auth changes the meaning of a finding, or returns "" if it does not.

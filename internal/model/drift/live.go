@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"eksdrift/internal/model/access"
+	"eksdrift/internal/model/effective"
 )
 
 // Status is a cluster's status, as EKS reports it.
@@ -30,6 +31,7 @@ type Cluster struct {
 	Created  time.Time         `json:"created"`
 	// Configuration is zero in what an earlier release stored.
 	Configuration access.Configuration `json:"configuration,omitzero"`
+	API           access.APIServer     `json:"-"`
 	// AutoModeRole is the cluster's own role and AutoNodeRole its nodes', under Auto Mode.
 	AutoModeRole access.Principal `json:"autoModeRole,omitempty"`
 	AutoNodeRole access.Principal `json:"autoNodeRole,omitempty"`
@@ -61,7 +63,7 @@ type Record struct {
 	PoliciesHidden bool `json:"policiesHidden,omitempty"`
 }
 
-// Live is what was read of a cluster. A failed read yields nothing but Surveys.
+// Live is what was read of a cluster. A failed read yields nothing but Surveys and Kubernetes.
 type Live struct {
 	Cluster Cluster `json:"cluster"`
 	// Whole is set when every entry was read, and AllAdmins when at least every admin's was.
@@ -73,6 +75,8 @@ type Live struct {
 	Identities map[access.Principal]Identity `json:"-"`
 	// Surveys holds the other kinds of thing, which may have been read even if the entries were not.
 	Surveys []Survey `json:"surveys,omitempty"`
+	// Kubernetes holds aws-auth and RBAC, if a read of those was asked for. That too does not depend on the entries.
+	Kubernetes *effective.Snapshot `json:"-"`
 }
 
 // Described reports whether the read got as far as the cluster itself.

@@ -116,7 +116,7 @@ func (f Finding) Fix() []Step {
 	case IdentityChanged:
 		return Steps(f.Live, f.Live.WithIdentity(f.Want.Username, f.Want.Groups))
 	case TypeChanged, AuthenticationMode, PrincipalGone, PrincipalRecreated, NoAdmin,
-		EndpointAccess, Logging, DeletionProtection, OIDCProvider:
+		EndpointAccess, Logging, DeletionProtection, OIDCProvider, AWSAuthAccess, RBACAccess:
 	}
 	return nil
 }
@@ -131,7 +131,7 @@ func (f Finding) Restore() []Step {
 	case IdentityChanged:
 		return Steps(f.Live, f.Live.WithIdentity(f.Live.Username, slices.Concat(f.Live.Groups, f.Want.Groups)))
 	case UndeclaredEntry, ExtraAssociation, TypeChanged, AuthenticationMode, PrincipalGone, PrincipalRecreated, NoAdmin,
-		EndpointAccess, Logging, DeletionProtection, OIDCProvider:
+		EndpointAccess, Logging, DeletionProtection, OIDCProvider, AWSAuthAccess, RBACAccess:
 	}
 	return nil
 }

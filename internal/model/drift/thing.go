@@ -74,6 +74,9 @@ type Setting struct {
 	Before   string   `json:"before,omitempty"`
 	Live     string   `json:"live"`
 	Remedies []Remedy `json:"remedies,omitempty"`
+	// Hint says where to learn more, and Principals lists the IAM principals whose access is at stake.
+	Hint       string             `json:"hint,omitempty"`
+	Principals []access.Principal `json:"principals,omitempty"`
 }
 
 // Remedy is a command with which a person can put a thing back.
@@ -103,6 +106,8 @@ type Survey struct {
 	// Failure says why a read of this kind failed, and Denied that waiting will not help.
 	Failure string `json:"failure,omitempty"`
 	Denied  bool   `json:"-"`
+	// Lost is set if the stack used to read the kind, and keeps failing to. On-call is told, although nothing is declared.
+	Lost bool `json:"-"`
 }
 
 // Thing returns a thing as it was read. One that the read lacks has no value.

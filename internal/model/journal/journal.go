@@ -145,7 +145,7 @@ func (r Record) About(p access.Principal) (Record, bool) {
 	if len(r.Principals) > 1 {
 		r.Principals = []access.Principal{p}
 		r.Details = access.Filter(r.Details, func(line string) bool {
-			return strings.Contains(line, string(p)+" ") || strings.Contains(line, string(p)+":")
+			return strings.Contains(line, string(p)+" ") || strings.Contains(line, string(p)+":") || strings.Contains(line, string(p)+",")
 		})
 	}
 	return r, true

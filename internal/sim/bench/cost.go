@@ -67,6 +67,7 @@ func (f *Fleet) Month() Month {
 	f.Gateway.ResetCounts()
 	alertTopic := f.Stack.Outputs["AlertTopicArn"]
 	sizeBefore, alertsBefore := f.table.size(), len(f.SNS.MessagesTo(alertTopic))
+	requestsBefore := f.kubernetesRequests()
 	used := f.meter.during(func() {
 		for i := range repairsPerHour {
 			checkRestored := f.Break(i%len(f.Clusters), i)
@@ -74,6 +75,10 @@ func (f *Fleet) Month() Month {
 			checkRestored()
 		}
 	})
+	// The meter sees only calls to AWS.
+	audit := used.functions["audit"]
+	audit.waiting += time.Duration(f.kubernetesRequests()-requestsBefore) * Latency
+	used.functions["audit"] = audit
 	stack := f.inventory()
 	seconds := func(name string) float64 {
 		ran := used.functions[name]

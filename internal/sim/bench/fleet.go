@@ -11,6 +11,7 @@ import (
 	"eksdrift/internal/model/desired"
 	"eksdrift/internal/sim/ekssim"
 	"eksdrift/internal/sim/gateway"
+	"eksdrift/internal/sim/kubesim"
 	"eksdrift/internal/sim/rig"
 	"eksdrift/internal/sim/sandbox"
 	"eksdrift/internal/sim/scene"
@@ -23,6 +24,8 @@ const Latency = 20 * time.Millisecond
 // Size describes a fleet.
 type Size struct {
 	Clusters, Entries int
+	// Bindings, if set, gives each cluster an API server with that many, and has audits read those.
+	Bindings int
 	// MaxRemovals is the stack's hourly limit, if not the default.
 	MaxRemovals int
 	// Listening lets other processes reach the simulator.
@@ -36,10 +39,11 @@ type Fleet struct {
 	// Entries are one admin, and then developers with a group and a policy in two namespaces.
 	Entries []desired.Declaration
 
-	t     testing.TB
-	clock *simclock.Manual
-	meter *meter
-	table *table
+	t       testing.TB
+	clock   *simclock.Manual
+	meter   *meter
+	table   *table
+	servers []*kubesim.Cluster
 }
 
 // New returns a fleet of which nothing has been pushed.
@@ -53,6 +57,9 @@ func New(t testing.TB, size Size) *Fleet {
 	parameters := map[string]string{"MaxMode": string(desired.Enforce)}
 	if size.MaxRemovals > 0 {
 		parameters["MaxRemovalsPerHour"] = fmt.Sprint(size.MaxRemovals)
+	}
+	if size.Bindings > 0 {
+		parameters["ReadKubernetes"] = "on"
 	}
 	var err error
 	f.Rig, err = rig.New(t.Context(), sandbox.Options{
@@ -80,6 +87,9 @@ func New(t testing.TB, size Size) *Fleet {
 		cluster := f.EKS.AddCluster(ekssim.Spec{ARN: f.ClusterARN(fmt.Sprintf("prod-%d", i))})
 		(&scene.Scene{Cluster: cluster}).Seed(f.Entries...)
 		f.Clusters = append(f.Clusters, cluster)
+		if size.Bindings > 0 {
+			f.addKubernetes(cluster, size)
+		}
 	}
 	return f
 }

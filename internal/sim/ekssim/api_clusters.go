@@ -35,6 +35,13 @@ type clusterBody struct {
 	VPC                vpcConfig     `json:"resourcesVpcConfig"`
 	Logging            logging       `json:"logging"`
 	DeletionProtection bool          `json:"deletionProtection"`
+
+	Endpoint  string    `json:"endpoint,omitempty"`
+	Authority authority `json:"certificateAuthority,omitzero"`
+}
+
+type authority struct {
+	Data string `json:"data"`
 }
 
 type networkConfig struct {
@@ -52,6 +59,7 @@ func describeCluster(r request) (gateway.Response, error) {
 		ComputeConfig: computeConfig{Enabled: spec.AutoModeNodeRole != "", NodeRoleArn: spec.AutoModeNodeRole},
 		VPC:           vpcConfig{Public: &endpoint.Public, Private: &endpoint.Private, Blocks: r.quirks.ordered(endpoint.Blocks)},
 		Logging:       r.quirks.describeLogs(plane.Logs), DeletionProtection: plane.DeletionProtection,
+		Endpoint: spec.APIServer, Authority: authority{spec.Authority},
 	}
 	if spec.IPv6 {
 		out.Network.IPFamily = "ipv6"

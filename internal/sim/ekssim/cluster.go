@@ -41,6 +41,8 @@ type Spec struct {
 	// IPv6 lets the endpoint have IPv6 blocks.
 	IPv6  bool
 	Plane Plane
+	// APIServer and its Authority are empty unless the cluster's Kubernetes is simulated too.
+	APIServer, Authority string
 }
 
 // Cluster is a handle on a cluster. Its methods read true state, and seed state with no event, check or log.
@@ -114,6 +116,13 @@ func (c *Cluster) SetStatus(status string) {
 	c.service.lock()
 	defer c.service.mu.Unlock()
 	c.spec.Status = status
+}
+
+// SetAPIServer seeds where the cluster's Kubernetes answers, and the certificates to trust in base64.
+func (c *Cluster) SetAPIServer(url, authority string) {
+	c.service.lock()
+	defer c.service.mu.Unlock()
+	c.spec.APIServer, c.spec.Authority = url, authority
 }
 
 // SetAuthenticationMode seeds the authentication mode.

@@ -22,6 +22,7 @@ const (
 	EventSource        Key = "events:source"
 	PassedToService    Key = "iam:PassedToService"
 	ExternalID         Key = "sts:ExternalId"
+	SourceFunction     Key = "lambda:SourceFunctionArn"
 )
 
 // Context holds the values of a request's condition keys.
@@ -44,7 +45,7 @@ type condition struct {
 func parseCondition(operator, key string, values []string) (condition, error) {
 	known := []Key{
 		PrincipalARN, PrincipalOrgID, ResourceAccount, ResourceOrgID, LeadingKeys, AuthenticationMode, PolicyARN,
-		EventSource, PassedToService, ExternalID, SessionName,
+		EventSource, PassedToService, ExternalID, SessionName, SourceFunction,
 	}
 	i := slices.IndexFunc(known, func(k Key) bool { return strings.EqualFold(string(k), key) })
 	if i < 0 {

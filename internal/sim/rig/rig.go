@@ -72,7 +72,9 @@ func New(ctx context.Context, options sandbox.Options) (*Rig, error) {
 // PersonWith returns a person who acts with some credentials.
 func (r *Rig) PersonWith(name string, cfg aws.Config) Person {
 	store := table.New(cfg, r.Table, r.Clock)
-	fleet := &app.Fleet{AWS: cfg, Account: func(context.Context) (access.Account, error) { return access.Account(r.Account), nil }}
+	fleet := &app.Fleet{
+		AWS: cfg, Clock: r.Clock, Account: func(context.Context) (access.Account, error) { return access.Account(r.Account), nil },
+	}
 	return Person{
 		Name: name, Store: store, Fleet: fleet,
 		Pusher:     &push.Pusher{Store: store, Clusters: fleet, Clock: r.Clock},

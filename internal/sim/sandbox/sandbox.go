@@ -29,6 +29,7 @@ import (
 	"eksdrift/internal/sim/gateway"
 	"eksdrift/internal/sim/iamcheck"
 	"eksdrift/internal/sim/iamsim"
+	"eksdrift/internal/sim/kubesim"
 	"eksdrift/internal/sim/orgsim"
 	"eksdrift/internal/sim/simclock"
 	"eksdrift/internal/sim/snssim"
@@ -105,9 +106,10 @@ type Sandbox struct {
 	// until a policy is attached to them.
 	Policies *iamcheck.Checker
 
-	options Options
-	client  *http.Client
-	server  *http.Server
+	options    Options
+	client     *http.Client
+	server     *http.Server
+	apiServers kubesim.Service
 
 	// What deploy found in the template; fixed afterwards.
 	functions []*function
@@ -206,11 +208,19 @@ func (s *Sandbox) mount(tables *dynamosim.Service) {
 
 // Close stops listening.
 func (s *Sandbox) Close() error {
+	s.apiServers.Close()
 	if s.server == nil {
 		return nil
 	}
 	s.client.CloseIdleConnections()
 	return s.server.Close()
+}
+
+// AddKubernetes gives a cluster an API server, which listens on loopback even if the sandbox is InMemory.
+func (s *Sandbox) AddKubernetes(cluster *ekssim.Cluster) *kubesim.Cluster {
+	server := s.apiServers.Add(cluster.Name())
+	cluster.SetAPIServer(server.URL, server.Authority)
+	return server
 }
 
 // RoleARN names a role in the stack's account. The name may have a path.

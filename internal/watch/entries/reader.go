@@ -51,12 +51,8 @@ func Usable(err error) bool {
 	return err == nil || partial
 }
 
-// Entries reads every entry of a cluster, and what EKS made some of them for.
-func (r Reader) Entries(ctx context.Context) (drift.Live, error) {
-	cluster, err := r.Cluster.Describe(ctx)
-	if err != nil {
-		return drift.Live{}, err
-	}
+// EntriesOf reads every entry of a cluster, and what EKS made some of them for.
+func (r Reader) EntriesOf(ctx context.Context, cluster drift.Cluster) (drift.Live, error) {
 	live, _, err := r.entries(ctx, cluster, func(access.Principal) bool { return false })
 	return live, err
 }

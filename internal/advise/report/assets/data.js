@@ -7,12 +7,16 @@
  * @typedef {"deleted" | "recreated"} Death
  * @typedef {{level: number, confined?: boolean, powerful?: boolean, dead?: Death, type: string, username?: string,
  *   groups?: string[], origin: Provenance, policies?: Holding[], policiesHidden?: boolean}} Access
- * @typedef {{arn: string, name: string, place: string, standing: string, evidence: string, caveat: string}} Cluster
+ * @typedef {{arn: string, name: string, place: string, standing: string, evidence: string, caveat: string, unread?: boolean}} Cluster
  * @typedef {{arn: string, name: string, permissionSet?: string}} Principal
  * @typedef {{time: string, kind: string, cluster: string, by: string, byName: string, summary: string,
  *   principals?: string[], before?: string, after?: string, details?: string[]}} Happening
+ * @typedef {{kind: string, name: string, arn?: string}} Subject
+ * @typedef {{door: string, route: string, scope: string, namespaces?: string[], can?: string[], unknown?: boolean,
+ *   powerful?: boolean, condition?: string}} Way
  * @typedef {{levels: string[], standings: Record<string, string>, clusters: Cluster[], principals: Principal[],
- *   accesses: Access[], rows: [number, number, number, number][], events: Happening[]}} Data
+ *   accesses: Access[], rows: [number, number, number, number][], subjects: Subject[], ways: Way[],
+ *   paths: [number, number, number][], events: Happening[]}} Data
  */
 
 /**
@@ -20,6 +24,7 @@
  *   One of an entry's policies or, without a holding, the entry itself.
  * @typedef {{cluster: Cluster, principal: Principal, access: Access, read: number, parts: Part[], subject: Searchable}} Row
  * @typedef {{row: Row, parts: Part[]}} Match A row, with those of its parts that fit the filters.
+ * @typedef {{cluster: Cluster, subject: Subject, ways: Way[]}} Holder A subject, with those of its ways that answer a question.
  */
 
 /** @type {Data} */
@@ -32,6 +37,7 @@ const UNEXPLAINED = ["undeclared", "expired", "revoked"];
 const ORIGIN_NAMES = {
   aws: "AWS's own",
   expired: "expired, yet present",
+  "not-recorded": "origin not recorded",
   revoked: "revoked, yet present",
   unexplained: "undeclared, expired or revoked",
 };

@@ -12,7 +12,7 @@ function filterFindings() {
   byId("finding-matches", HTMLElement).replaceChildren(
     `Findings: ${tally(shown, findings.length, [findingCluster])}. `,
     // No finding on a cluster that was not judged whole is no proof that there is none.
-    el("span", "caveat", cluster && !isJudged(cluster) && `This cluster is ${data.standings[cluster.standing]}.`));
+    el("span", "caveat", cluster && !isJudged(cluster) && cluster.standing !== "past" && `This cluster is ${data.standings[cluster.standing]}.`));
 }
 
 addClusterOptions(findingCluster);

@@ -38,7 +38,7 @@ function accessView({ access, parts }, matched = parts) {
 /** @param {Cluster} cluster */
 function clusterView(cluster) {
   const { name, place, standing, caveat } = cluster;
-  const mark = !isJudged(cluster) && el("span", `chip ${standing}`, data.standings[standing]);
+  const mark = !isJudged(cluster) && standing !== "past" && el("span", `chip ${standing}`, data.standings[standing]);
   const view = el("div", "", el("strong", "", name), mark && " ", mark, el("small", "place", place));
   view.title = caveat;
   return view;

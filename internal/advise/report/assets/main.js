@@ -55,6 +55,7 @@ function showView() {
   }
   filterAccess();
   filterFindings();
+  if (view === "who") filterHolders();
   filterTimeline();
   scrollTo(0, 0);
 }
@@ -87,6 +88,7 @@ const originKinds = accessParts.flat().flatMap((part) => part.origins).sort();
 for (const kind of new Set(["unexplained", ...originKinds])) filters.origin.add(new Option(originName(kind), kind));
 addClusterOptions(filters.cluster);
 watch([...Object.values(filters), matrix.merge], filterAccess);
+watch(Object.values(who), filterHolders);
 watch([findingCluster], filterFindings);
 watch([eventSearch, eventKind], filterTimeline);
 narrow.addEventListener("change", () => matrix.pager.drawPage());
@@ -119,13 +121,13 @@ byId("theme", HTMLElement).addEventListener("click", () => {
 addEventListener("keydown", (event) => {
   if (event.key !== "/" || event.ctrlKey || event.metaKey || document.activeElement?.matches("[type=search]")) return;
   event.preventDefault();
-  if (!["access", "matrix", "timeline"].includes(currentView())) go("access");
-  (currentView() === "timeline" ? eventSearch : filters.search).focus();
+  if (!["access", "matrix", "who", "timeline"].includes(currentView())) go("access");
+  ({ timeline: eventSearch, who: who.search }[currentView()] ?? filters.search).focus();
 });
 
 // Paper has no Next button, so it gets every row that matches.
-addEventListener("beforeprint", () => [list, timeline].forEach((pager) => pager.drawAll()));
-addEventListener("afterprint", () => [list, timeline].forEach((pager) => pager.drawPage()));
+addEventListener("beforeprint", () => [list, holders, timeline].forEach((pager) => pager.drawAll()));
+addEventListener("afterprint", () => [list, holders, timeline].forEach((pager) => pager.drawPage()));
 
 addEventListener("hashchange", showView);
 // Sections are now shown one at a time, and the browser must not scroll to them as well.

@@ -142,7 +142,7 @@ func (c Converter) row(group []Mapping, p access.Principal) (importer.Row, bool)
 				"remove the one that is not meant")
 		default:
 			c.Log.Note(m.Place, "left out, since it gives nothing today: aws-auth matches a role only without its path, and a user only with it",
-				fmt.Sprintf("write %s if it should give access", Spelling(p)))
+				fmt.Sprintf("write %s if it should give access", p.InAWSAuth()))
 		}
 	}
 	declared, err := last.Declaration()

@@ -11,16 +11,7 @@ func (m Mapping) Matches(p access.Principal) bool { return access.Principal(m.AR
 
 // Admits reports whether the mapping is spelt as aws-auth needs for a principal of IAM.
 func (m Mapping) Admits(p access.Principal) bool {
-	return strings.EqualFold(m.ARN, string(Spelling(p)))
-}
-
-// Spelling returns the ARN that aws-auth knows a principal by. That is the one STS gives, in
-// which a role has lost its path and a user has not.
-func Spelling(p access.Principal) access.Principal {
-	if p.IsRole() {
-		return p.WithoutPath()
-	}
-	return p
+	return strings.EqualFold(m.ARN, string(p.InAWSAuth()))
 }
 
 // Inert reports whether the mapping admits nobody, whatever IAM holds.

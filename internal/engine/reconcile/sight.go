@@ -1,0 +1,22 @@
+package reconcile
+
+import (
+	"time"
+
+	"eksdrift/internal/decide/past"
+)
+
+// sight notes, for the record of the cluster's access, the entries that were read at a time and are news to it.
+func (r *run) sight(at time.Time) {
+	for _, p := range r.live.Principals() {
+		entry := r.live.Entry(p)
+		known, sighted := r.sighted[p]
+		if earlier := r.loaded.Ledger.Of(p).Recent.Seen; !sighted && earlier != nil && earlier.At.After(r.loaded.Audit.Started) {
+			known, sighted = earlier.Entry, true
+		}
+		if !sighted || !known.Equal(entry) {
+			r.sightings = append(r.sightings, past.Sighting{At: at, Principal: p, Entry: entry})
+		}
+		r.sighted[p] = entry
+	}
+}
