@@ -75,6 +75,16 @@ linters:
             - eksdrift/internal/aws
           deny:
             - {pkg: eksdrift, desc: a folder imports only itself and the folders above it in docs/architecture.md}
+        kube:
+          files: ["**/internal/kube/**", "!$test"]
+          list-mode: lax
+          allow:
+            - eksdrift/internal/model
+            - eksdrift/internal/decide
+            - eksdrift/internal/format
+          deny:
+            - {pkg: eksdrift, desc: a folder imports only itself and the folders above it in docs/architecture.md}
+            - {pkg: github.com/aws, desc: AWS calls belong in internal/aws}
         engine:
           files: ["**/internal/engine/**", "!$test"]
           list-mode: lax
@@ -84,6 +94,7 @@ linters:
             - eksdrift/internal/format
             - eksdrift/internal/watch
             - eksdrift/internal/aws
+            - eksdrift/internal/kube
             - eksdrift/internal/engine
           deny:
             - {pkg: eksdrift, desc: a folder imports only itself and the folders above it in docs/architecture.md}
@@ -96,6 +107,7 @@ linters:
             - eksdrift/internal/format
             - eksdrift/internal/watch
             - eksdrift/internal/aws
+            - eksdrift/internal/kube
             - eksdrift/internal/engine
             - eksdrift/internal/advise
           deny:
@@ -109,6 +121,7 @@ linters:
             - eksdrift/internal/format
             - eksdrift/internal/watch
             - eksdrift/internal/aws
+            - eksdrift/internal/kube
             - eksdrift/internal/engine
             - eksdrift/internal/advise
             - eksdrift/internal/app

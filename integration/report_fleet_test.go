@@ -9,13 +9,17 @@ import (
 	"testing"
 	"time"
 
+	rbacv1 "k8s.io/api/rbac/v1"
+
 	review "eksdrift/internal/advise/report"
 	"eksdrift/internal/decide/plan"
 	"eksdrift/internal/model/access"
 	"eksdrift/internal/model/control"
 	"eksdrift/internal/model/desired"
 	"eksdrift/internal/model/drift"
+	"eksdrift/internal/model/effective"
 	"eksdrift/internal/model/journal"
+	"eksdrift/internal/sim/kubesim"
 )
 
 // madeFleet returns the report of a made-up fleet, planned by the real planner. Of every 20 clusters
@@ -94,6 +98,7 @@ func madeReading(t *testing.T, arn access.ClusterARN, i int, entries []*access.E
 	check(t, err)
 	if i%20 == 0 {
 		live.Cluster.AuthMode = access.AuthAPIAndConfigMap
+		live.Kubernetes = madeKubernetes(arn, at)
 		oncall := holder(arn, "oncall", "AmazonEKSEditPolicy")
 		put(oncall)
 		put(holder(arn, "contractor", access.ClusterAdminPolicy))
@@ -109,6 +114,21 @@ func madeReading(t *testing.T, arn access.ClusterARN, i int, entries []*access.E
 		reading.Plan.State, reading.Plan.Reason, reading.At = plan.Unknown, "list access entries: AccessDeniedException", at.Add(-26*time.Hour)
 	}
 	return reading
+}
+
+// madeKubernetes lets the developers read the Secrets of payments, and has a forgotten admin in aws-auth.
+func madeKubernetes(arn access.ClusterARN, at time.Time) *effective.Snapshot {
+	forgotten := effective.Mapping{Row: "mapRoles[0]", ARN: string(holder(arn, "jenkins", "").Principal), Groups: []string{effective.Masters}}
+	return &effective.Snapshot{
+		Reads: map[effective.Part]effective.Read{effective.RBACPart: {At: at}, effective.AWSAuthPart: {At: at}},
+		Content: effective.Content{AWSAuth: &effective.AWSAuth{Mappings: []effective.Mapping{forgotten}}, RBAC: &effective.RBAC{
+			Roles: []effective.Role{{Namespace: "payments", Name: "debug", Rules: access.Rules{kubesim.Rule("get", "", "secrets")}}},
+			Bindings: []effective.Binding{{
+				Namespace: "payments", Name: "debug", RoleRef: rbacv1.RoleRef{Kind: "Role", Name: "debug"},
+				Subjects: []rbacv1.Subject{{Kind: rbacv1.GroupKind, Name: "developers"}},
+			}},
+		}},
+	}
 }
 
 func writePage(t *testing.T, fleet review.Report) string {

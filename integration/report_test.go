@@ -19,7 +19,7 @@ import (
 
 const listed = "document.querySelectorAll('#list tbody tr').length"
 
-var views = []string{"overview", "findings", "orders", "access", "matrix", "timeline"}
+var views = []string{"overview", "findings", "orders", "access", "matrix", "who", "timeline"}
 
 func (b tab) visit(view string) {
 	b.t.Helper()
@@ -53,6 +53,25 @@ func TestReportInChromium(t *testing.T) {
 		page.shows("#event-matches", "1 of 6")
 	})
 
+	t.Run("who can is answered by every door, for one namespace", func(t *testing.T) {
+		page := openTab(browser, t, small)
+		page.do(chromedp.Click(`nav a[href="#who"]`), chromedp.Focus("#who-cluster"))
+		page.press("prod")
+		page.do(chromedp.Focus("#namespace"))
+		page.press("payments")
+		page.shows("#who-matches", "8 can read secrets in payments on prod")
+		page.shows("#holders", "group developers > RoleBinding/debug > Role/debug")
+		page.shows("#holders", "aws-auth mapRoles[0] > group system:masters")
+		if text := page.eval("document.querySelector('#who-matches').innerText"); strings.Contains(text, "not every door") {
+			t.Errorf("a cluster that was read whole is doubted: %s", text)
+		}
+		page.do(chromedp.Focus("#question"))
+		page.press("Do every")
+		page.shows("#who-matches", "5 can do everything")
+		page.visit("who")
+		page.shows("#who-matches", "On 2 clusters not every door was read")
+	})
+
 	t.Run("the keyboard reaches the matrix and moves in it", func(t *testing.T) {
 		page := openTab(browser, t, small)
 		tabTo := func(selector string) {
@@ -81,9 +100,9 @@ func TestReportInChromium(t *testing.T) {
 		c := &fleet.Clusters[0]
 		c.Reason, c.Findings[0].Live, c.Orders[0].Reason, c.Entries[0].Username = hostile, hostile, hostile, hostile
 		c.Entries[0].Name, c.Entries[0].Origin.By, c.Findings[0].Principal = hostile, hostile, hostile
-		fleet.History[0].By = string(hostile)
+		c.Paths[1].Route, fleet.History[0].By = hostile, string(hostile)
 		page := openTab(browser, t, writePage(t, fleet))
-		for _, view := range []string{"overview", "findings", "orders", "access", "timeline"} {
+		for _, view := range []string{"overview", "findings", "orders", "access", "who", "timeline"} {
 			page.visit(view)
 			page.shows("main", markup+`\u202e\x1b`)
 		}

@@ -18,6 +18,7 @@ import (
 	"eksdrift/internal/model/desired"
 	"eksdrift/internal/sim/ekssim"
 	"eksdrift/internal/sim/gateway"
+	"eksdrift/internal/sim/kubesim"
 	"eksdrift/internal/sim/rig"
 	"eksdrift/internal/sim/sandbox"
 )
@@ -67,6 +68,8 @@ type Setup struct {
 	Entries []desired.Declaration
 	Spec    ekssim.Spec
 	Quirks  ekssim.Quirks
+	// Kubernetes, if set, has audits read the cluster's API server, which it seeds.
+	Kubernetes func(*kubesim.Cluster)
 }
 
 // In returns the setup of a cluster in a mode.
@@ -82,6 +85,8 @@ type Scene struct {
 	*rig.Rig
 	Ctx     context.Context
 	Cluster *ekssim.Cluster
+	// Kubernetes is nil unless the setup asks for it.
+	Kubernetes *kubesim.Cluster
 	// Console is a developer in the AWS console, and Pipeline the Terraform role.
 	Console, Pipeline rig.Editor
 
@@ -99,9 +104,11 @@ func New(t testing.TB, setup Setup) *Scene {
 	if setup.Entries == nil {
 		setup.Entries = Baseline()
 	}
-	r, err := rig.New(t.Context(), sandbox.Options{
-		InMemory: true, Parameters: map[string]string{"MaxMode": string(setup.MaxMode), "DigestHour": "off"},
-	})
+	parameters := map[string]string{"MaxMode": string(setup.MaxMode), "DigestHour": "off"}
+	if setup.Kubernetes != nil {
+		parameters["ReadKubernetes"] = "on"
+	}
+	r, err := rig.New(t.Context(), sandbox.Options{InMemory: true, Parameters: parameters})
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -114,6 +121,10 @@ func New(t testing.TB, setup Setup) *Scene {
 		}
 		s.Must(r.Close())
 	})
+	if setup.Kubernetes != nil {
+		s.Kubernetes = r.AddKubernetes(s.Cluster)
+		setup.Kubernetes(s.Kubernetes)
+	}
 	r.IAM.Ensure(string(Stranger))
 	s.Seed(setup.Entries...)
 	s.Must(s.PushDocument(s.Ctx, desired.Document{

@@ -1,0 +1,186 @@
+package doors_test
+
+import (
+	"encoding/json"
+	"fmt"
+	"strings"
+	"testing"
+	"time"
+
+	rbacv1 "k8s.io/api/rbac/v1"
+
+	"eksdrift/internal/decide/doors"
+	"eksdrift/internal/model/access"
+	"eksdrift/internal/model/drift"
+	"eksdrift/internal/model/effective"
+	"eksdrift/internal/sim/kubesim"
+	"eksdrift/internal/sim/unit"
+)
+
+const roles = "arn:aws:iam::111122223333:role/"
+
+// read builds a read of a cluster from words between semicolons:
+//
+//	ROLE KIND/NAME [NAMESPACE]    a binding to the role admin, secrets or view
+//	map ROLE [GROUP | as USERNAME]
+//	entry ROLE [TYPE]
+//	nodegroup ROLE, account, faulty, mode-api, no-rbac, no-entries
+func read(text string, at time.Time) effective.Snapshot {
+	s := effective.Snapshot{Cluster: "arn:aws:eks:eu-west-1:111122223333:cluster/prod", AuthMode: access.AuthAPIAndConfigMap}
+	s.Reads = map[effective.Part]effective.Read{effective.EntriesPart: {At: at}, effective.RBACPart: {At: at}, effective.AWSAuthPart: {At: at}}
+	s.Entries, s.AWSAuth = &effective.Entries{}, &effective.AWSAuth{NodeRoles: map[access.Principal]bool{}}
+	s.RBAC = &effective.RBAC{Roles: []effective.Role{
+		{Name: "admin", Rules: access.Rules{kubesim.Rule("*", "*", "*")}},
+		{Name: "secrets", Rules: access.Rules{kubesim.Rule("get", "", "secrets")}},
+		{Name: "view", Rules: access.Rules{kubesim.Rule("get", "", "pods")}},
+	}}
+	for item := range strings.SplitSeq(text, ";") {
+		switch w := append(strings.Fields(item), "", "", "", ""); w[0] {
+		case "":
+		case "map":
+			m := effective.Mapping{Row: "mapRoles[0]", ARN: roles + w[1], Username: w[3], Groups: []string{w[2]}}
+			s.AWSAuth.Mappings = append(s.AWSAuth.Mappings, m)
+		case "entry":
+			s.Entries.List = append(s.Entries.List, (&access.Entry{Principal: access.Principal(roles + w[1]), Type: access.EntryType(w[2])}).Normal())
+		case "nodegroup":
+			s.AWSAuth.NodeRoles[access.Principal(roles+w[1])] = true
+		case "account":
+			s.AWSAuth.Accounts = []access.Account{"111122223333"}
+		case "faulty":
+			s.AWSAuth.Faults = []string{"mapRoles is no list"}
+		case "mode-api":
+			s.AuthMode, s.AWSAuth = access.AuthAPI, nil
+		case "no-rbac":
+			s.RBAC, s.Reads[effective.RBACPart] = nil, effective.Read{At: at, Failure: "403"}
+		case "no-entries":
+			s.Entries, s.Reads[effective.EntriesPart] = nil, effective.Read{At: at, Failure: "denied"}
+		default:
+			kind, name, _ := strings.Cut(w[1], "/")
+			s.RBAC.Bindings = append(s.RBAC.Bindings, effective.Binding{
+				Namespace: w[2], Name: fmt.Sprint("eks:", at.Unix()), RoleRef: rbacv1.RoleRef{Kind: "ClusterRole", Name: w[0]},
+				Subjects: []rbacv1.Subject{{Kind: kind, Name: name, Namespace: "apps"}},
+			})
+		}
+	}
+	return s
+}
+
+func managed() doors.Rules {
+	return doors.Rules{
+		Managed: true, TakenUp: func(drift.Key) bool { return true },
+		Ignored: func(p access.Principal) bool { return p.Name() == "ignored" },
+		Revoked: func(p access.Principal) bool { return p.Name() == "revoked" },
+	}
+}
+
+// play judges reads an hour apart, and stores the state between them. The read "accept" accepts all that is open.
+func play(t *testing.T, rules doors.Rules, reads ...string) (state doors.State) {
+	t.Helper()
+	for i, text := range reads {
+		if text == "accept" {
+			state = state.Accept(state.Changes)
+		} else {
+			state, _ = state.After(doors.Read{Fresh: read(text, time.Unix(int64(i+1)*3600, 0))}, rules)
+		}
+		stored, _ := json.Marshal(state)
+		state = doors.State{}
+		if err := json.Unmarshal(stored, &state); err != nil {
+			t.Fatal(err)
+		}
+	}
+	return state
+}
+
+func words(changes []doors.Change) string {
+	var all []string
+	for _, c := range changes {
+		text := strings.TrimPrefix(string(c.Subject.Label()), roles)
+		for word, applies := range map[string]bool{" lost": c.LostNodes, " reserved": c.Reserved, " gone": c.Gone} {
+			if applies {
+				text += word
+			}
+		}
+		all = append(all, text)
+	}
+	return strings.Join(all, ", ")
+}
+
+func TestWhatDiffersFromTheReference(t *testing.T) {
+	const masters, nodes = "map web system:masters", "map nodes system:nodes"
+	for name, c := range map[string]struct {
+		reads []string
+		want  string
+	}{
+		"the first read is the reference":          {[]string{"admin User/kim;" + masters}, ""},
+		"a binding gives a user power":             {[]string{"", "admin User/kim"}, "User/kim"},
+		"a change stays open":                      {[]string{"", "admin User/kim", "admin User/kim"}, "User/kim"},
+		"a change ends when it is undone":          {[]string{"", "admin User/kim", ""}, ""},
+		"a renamed binding is no change":           {[]string{"admin User/kim", "admin User/kim"}, ""},
+		"more power is a change":                   {[]string{"secrets Group/g", "admin Group/g"}, "Group/g"},
+		"less power is none":                       {[]string{"admin Group/g", "secrets Group/g"}, ""},
+		"power that comes back is one":             {[]string{"admin Group/g", "", "admin Group/g"}, "Group/g"},
+		"kube-system is powerful":                  {[]string{"", "secrets Group/g kube-system; admin Group/h web"}, "Group/g"},
+		"service accounts do not alert":            {[]string{"", "admin ServiceAccount/ci; admin User/system:serviceaccount:a:b"}, ""},
+		"everyone is a group like any other":       {[]string{"", "secrets Group/system:authenticated"}, "Group/system:authenticated"},
+		"a user of EKS's own is only noticed":      {[]string{"", "admin User/eks:new"}, "User/eks:new reserved"},
+		"unless a principal signs in as that user": {[]string{"", "map web as eks:new", "map web as eks:new; admin User/eks:new"}, "User/eks:new"},
+
+		"a mapping to system:masters":            {[]string{"", masters}, "web"},
+		"a mapping to a powerful group":          {[]string{"admin Group/g", "admin Group/g; map web g"}, "web"},
+		"a mapping to a service account's name":  {[]string{"admin ServiceAccount/ci", "admin ServiceAccount/ci; map web as system:serviceaccount:apps:ci"}, "web"},
+		"a harmless mapping":                     {[]string{"view Group/g", "view Group/g; map web g"}, ""},
+		"a new binding is told once":             {[]string{"map web g", "map web g; admin Group/g"}, "Group/g"},
+		"so is one to a mapped account's role":   {[]string{"account", "account; admin User/" + roles + "web"}, "User/" + roles + "web"},
+		"the same power by another group":        {[]string{"admin Group/g;" + masters, "admin Group/g; map web g"}, ""},
+		"a masked mapping gives nothing":         {[]string{"entry web", "entry web;" + masters}, ""},
+		"until the entry is deleted":             {[]string{"entry web;" + masters, masters}, "web"},
+		"an ignored principal is exempt":         {[]string{"", "map ignored system:masters"}, ""},
+		"a revoked one is never the reference":   {[]string{"map revoked system:masters", "map revoked system:masters"}, "revoked"},
+		"mending a faulty list is no gain":       {[]string{masters, "faulty", masters}, ""},
+		"system:masters is known without RBAC":   {[]string{"no-rbac", "no-rbac;" + masters}, "web"},
+		"a part that is not read closes nothing": {[]string{"", "admin Group/g; map web g", "no-rbac; map web g", "admin Group/g; no-entries"}, "web, Group/g"},
+
+		"a node role's mapping is lost":          {[]string{nodes, ""}, "nodes lost"},
+		"a faulty list loses it too":             {[]string{nodes, "faulty"}, "nodes lost"},
+		"an entry of the wrong type masks it":    {[]string{nodes, nodes + "; entry nodes"}, "nodes lost"},
+		"mode API ends it":                       {[]string{nodes, "mode-api"}, "nodes lost"},
+		"a node entry takes its place":           {[]string{nodes, "entry nodes EC2_LINUX"}, ""},
+		"its node group still needs it":          {[]string{nodes + "; nodegroup nodes", "nodegroup nodes"}, "nodes lost"},
+		"EKS removes it with its node group":     {[]string{nodes + "; nodegroup nodes", ""}, ""},
+		"what is accepted is the reference":      {[]string{nodes, "admin User/kim;" + masters, "accept", "admin User/kim;" + masters}, ""},
+		"an acceptance ends with what it covers": {[]string{"", masters, "accept", "", masters}, "web"},
+	} {
+		t.Run(name, func(t *testing.T) { unit.Equal(t, "changes", words(play(t, managed(), c.reads...).Changes), c.want) })
+	}
+}
+
+func TestAnUnmanagedClustersReferenceFollowsEveryRead(t *testing.T) {
+	rules := managed()
+	rules.Managed = false
+	state := play(t, rules, "", "admin User/kim")
+	state, _ = state.After(doors.Read{Fresh: read("admin User/kim", time.Unix(1e6, 0))}, managed())
+	unit.Equal(t, "changes", words(state.Changes), "")
+}
+
+func TestAChangeOutlastsItselfUntilARunHasSeenIt(t *testing.T) {
+	rules := managed()
+	rules.TakenUp = func(drift.Key) bool { return false }
+	state := play(t, rules, "", "admin User/kim", "")
+	unit.Equal(t, "changes", words(state.Changes), "User/kim gone")
+	unit.Equal(t, "between the reads", []int64{state.Changes[0].After.Unix(), state.Changes[0].Seen.Unix()}, []int64{3600, 7200})
+}
+
+func TestASuccessorHasItsOwnReference(t *testing.T) {
+	first, second := read("", time.Unix(100, 0)), read("admin User/kim", time.Unix(200, 0))
+	first.Created, second.Created = time.Unix(1, 0), time.Unix(150, 0)
+	state, _ := doors.State{}.After(doors.Read{Fresh: first}, managed())
+	state, _ = state.After(doors.Read{Fresh: second}, managed())
+	unit.Equal(t, "changes", words(state.Changes), "")
+}
+
+func TestASlowReadDoesNotUndoANewerOne(t *testing.T) {
+	state := play(t, managed(), "", "admin User/kim")
+	state, versions := state.After(doors.Read{Fresh: read("", time.Unix(5000, 0))}, managed())
+	unit.Equal(t, "changes", words(state.Changes), "User/kim")
+	unit.Equal(t, "new versions", len(versions), 0)
+}
