@@ -40,6 +40,7 @@ func (r *scorecard) whoCan(t *testing.T) {
 	r.add(what+": time", fmt.Sprintf("%.2f s", took.Seconds()), "under 3 s", took < 3*time.Second)
 	r.add(what+": memory", fmt.Sprintf("%.0f MiB", peak), "under 300 MiB", peak < 300)
 	longer, higher := measure(10 * bindings)
-	r.add("Ten times the bindings: time", fmt.Sprintf("%.1f× (%.2f s)", ratio(longer, took), longer.Seconds()), "at most 11×", longer <= 11*took)
+	growth := fmt.Sprintf("%.1f× (%.2f s)", ratio(longer, took), longer.Seconds())
+	r.add("Ten times the bindings: time", growth, "at most 11×", longer <= 11*took)
 	r.add("Ten times the bindings: memory", fmt.Sprintf("%.1f× (%.0f MiB)", higher/peak, higher), "at most 11×", higher <= 11*peak)
 }

@@ -67,7 +67,8 @@ func TestTheCompiledAuditReadsARealAPIServer(t *testing.T) {
 		t.Errorf("the alert is %+v", mapped)
 	}
 	answer := eksdrift.run(t, "who-can", "get", "secrets", "--all")
-	for _, want := range []string{webDev + "\n      aws-auth mapRoles[0] > group system:masters", "mallory\n", "Kubernetes's own controllers: "} {
+	backDoor := webDev + "\n      aws-auth mapRoles[0] > group system:masters"
+	for _, want := range []string{backDoor, "mallory\n", "Kubernetes's own controllers: "} {
 		if !strings.Contains(answer, want) || strings.Contains(answer, "Service accounts:") {
 			t.Errorf("who-can does not say %q, or has not folded every controller:\n%s", want, answer)
 		}

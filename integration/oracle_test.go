@@ -53,7 +53,8 @@ func TestWhoCanAgreesWithARealAPIServer(t *testing.T) {
 
 	t.Run("each refusal names its fix", func(t *testing.T) {
 		for role, fix := range map[string]string{"stranger": "(401); give their role an access entry", "guest": "(403); apply infra/"} {
-			if read := readAs(role); read.RBAC != nil || !strings.Contains(read.WhyUnread(effective.RBACPart), fix) || !read.Whole(effective.EntriesPart) {
+			read := readAs(role)
+			if read.RBAC != nil || !strings.Contains(read.WhyUnread(effective.RBACPart), fix) || !read.Whole(effective.EntriesPart) {
 				t.Errorf("%s has read %+v, want the entries and a refusal that says %q", role, read.Reads, fix)
 			}
 		}
@@ -67,7 +68,8 @@ func TestWhoCanAgreesWithARealAPIServer(t *testing.T) {
 		defer client.Close()
 		_, err = client.AWSAuth(t.Context())
 		check(t, err)
-		if _, err := server.call(token, http.MethodGet, "/api/v1/namespaces/kube-system/secrets", nil); !strings.Contains(fmt.Sprint(err), "403") {
+		_, err = server.call(token, http.MethodGet, "/api/v1/namespaces/kube-system/secrets", nil)
+		if !strings.Contains(fmt.Sprint(err), "403") {
 			t.Errorf("the reader's roles reach Secrets: %v", err)
 		}
 	})
@@ -168,7 +170,8 @@ func (w *randomWorld) question(r access.Request, holders []effective.Holder) que
 		is = func(s effective.Subject) bool {
 			listed := access.Principal(s.Name)
 			return s.Kind == effective.IAM &&
-				(strings.EqualFold(string(listed.InAWSAuth()), string(p.InAWSAuth())) || (byAccount && listed == effective.EveryoneIn("aws", p.Account())))
+				(strings.EqualFold(string(listed.InAWSAuth()), string(p.InAWSAuth())) ||
+					(byAccount && listed == effective.EveryoneIn("aws", p.Account())))
 		}
 	}
 	for _, h := range holders {

@@ -163,9 +163,13 @@ func (w *randomWorld) installMappings(t *testing.T) {
 	data := map[string]string{}
 	for range 8 {
 		principal := pick(w.Rand, poolPrincipals)
-		spellings := []string{principal, pathless(principal), pathless(principal), strings.ToLower(pathless(principal)), strings.ToUpper(principal)}
+		spellings := []string{
+			principal, pathless(principal), pathless(principal), strings.ToLower(pathless(principal)), strings.ToUpper(principal),
+		}
 		usernames := append([]string{"{{SessionName}}", "{{AccountID}}:{{SessionName}}", "system:serviceaccount:payments:api"}, poolUsernames...)
-		row := mappingRow{pick(w.Rand, spellings), pick(w.Rand, usernames), some(w.Rand, append([]string{"team:{{SessionName}}"}, poolGroups...), 0, 2)}
+		row := mappingRow{
+			pick(w.Rand, spellings), pick(w.Rand, usernames), some(w.Rand, append([]string{"team:{{SessionName}}"}, poolGroups...), 0, 2),
+		}
 		if w.IntN(8) == 0 {
 			row.groups = append(row.groups, "system:masters")
 		}

@@ -48,7 +48,7 @@ func (f *Fleet) kubernetes(client *eks.Client) watch.KubernetesReader {
 			}
 			s.Content, s.Reads[part] = s.With(part, content), read
 		}
-		if content.AWSAuth != nil && len(content.AWSAuth.Mappings) > 0 {
+		if content.AWSAuth != nil {
 			// If EKS does not say, a node role's mapping counts as lost even when its nodes were retired.
 			if found, err := client.Owners(ctx, cluster); err == nil {
 				content.AWSAuth.NodeRoles = drift.NodeRoles(found)

@@ -1,6 +1,7 @@
 package app
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"slices"
@@ -25,7 +26,7 @@ func (n Named) On(cluster access.ClusterARN) access.Principal {
 }
 
 // Resolve finds whom a name means on some clusters: among the principals that those know, and in the IAM of their accounts.
-// On a fleet IAM is asked only about a name that no cluster knows, since a namesake without access is not what is meant.
+// On a fleet, IAM is asked only about a permission set, or a name that no cluster knows: a namesake without access is not meant.
 func (s *Session) Resolve(ctx context.Context, name access.Name, clusters []access.ClusterARN) (Named, error) {
 	if name.Principal != "" && (!name.Session || len(clusters) > 1) {
 		return Named{All: []access.Principal{name.Principal}}, nil
@@ -37,14 +38,19 @@ func (s *Session) Resolve(ctx context.Context, name access.Name, clusters []acce
 	if err != nil {
 		return Named{}, fmt.Errorf("find whom %q means: %w; give the ARN instead", name.Text, err)
 	}
-	if len(clusters) == 1 || len(slices.Concat(known...)) == 0 {
+	if all := slices.Concat(known...); len(clusters) == 1 || len(all) == 0 || slices.ContainsFunc(all, name.IsSetOf) {
 		inIAM := map[access.Account][]access.Principal{}
 		for i, cluster := range clusters {
 			if _, asked := inIAM[cluster.Account()]; !asked {
-				inIAM[cluster.Account()] = s.Fleet.Directory(cluster).Named(ctx, name, cluster.Partition())
+				var failure error
+				inIAM[cluster.Account()], failure = s.Fleet.Directory(cluster).Named(ctx, name, cluster.Partition())
+				err = cmp.Or(err, failure)
 			}
 			known[i] = Prefer(inIAM[cluster.Account()], known[i])
 		}
+	}
+	if err != nil && len(slices.Concat(known...)) == 0 {
+		return Named{}, fmt.Errorf("IAM did not say whom %q means (%w); give the ARN, with its path if it has one", name.Text, err)
 	}
 	return choose(name, clusters, known)
 }
@@ -59,8 +65,6 @@ func choose(name access.Name, clusters []access.ClusterARN, known [][]access.Pri
 	switch {
 	case err != nil:
 		return named, err
-	case len(named.All) == 0 && name.Session:
-		named.All = []access.Principal{name.Principal}
 	case len(named.All) == 0:
 		return named, access.Invalid("check the spelling, or give the ARN", "no role, user or permission set named %q was found", name.Text)
 	}

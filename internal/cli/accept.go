@@ -30,7 +30,8 @@ type acceptOptions struct {
 
 func (in *invocation) acceptCommand() *cobra.Command {
 	cmd := &cobra.Command{
-		Use:   "accept (PRINCIPAL | --authentication-mode | --control-plane [KIND] | --kubernetes [SUBJECT]) --cluster CLUSTER [--for DURATION | --end]",
+		Use: "accept (PRINCIPAL | --authentication-mode | --control-plane [KIND] | --kubernetes [SUBJECT]) " +
+			"--cluster CLUSTER [--for DURATION | --end]",
 		Short: "Keep a change, and print what to commit",
 		Long: `Let a principal's live entry, its absence, the live authentication mode or the live control
 plane override the sources until they agree with it. Nothing is written to EKS. Accepted access is

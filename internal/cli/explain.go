@@ -88,10 +88,18 @@ func (in *invocation) explain(ctx context.Context, identity string, name cluster
 	facts.Controls, facts.ControlsErr = controlsOf(ctx, session, cluster)
 
 	directory, candidates := session.Fleet.Directory(cluster), facts.Candidates(subject)
-	if name, isName := subject.Name(); isName && len(candidates) == 0 {
-		candidates, err = name.Among(app.Prefer(directory.Named(ctx, name, cluster.Partition()), facts.Known()))
-		if err != nil {
+	if name, isName := subject.Name(); isName && name.Principal == "" {
+		// If IAM does not answer, the name is looked for among those that the cluster knows.
+		inIAM, _ := directory.Named(ctx, name, cluster.Partition())
+		switch named, err := name.Among(app.Prefer(inIAM, facts.Known())); {
+		case facts.HasUsername(name.Text):
+			if err != nil || slices.ContainsFunc(named, func(p access.Principal) bool { return !slices.ContainsFunc(candidates, p.SameName) }) {
+				in.warn("%s is taken as a Kubernetes username; for the principal of that name, give its ARN", name.Text)
+			}
+		case err != nil:
 			return err
+		case len(named) > 0:
+			candidates = named
 		}
 	}
 	candidates, facts.Live.Identities = directory.Resolve(ctx, candidates)
@@ -117,11 +125,11 @@ func subjectOf(session *app.Session, identity string) (_ explain.Subject, err er
 	return explain.ParseSubject(identity)
 }
 
-// controlsOf returns the orders in force on a cluster. Where there is no table, there are none.
+// controlsOf returns the orders in force on a cluster.
 func controlsOf(ctx context.Context, session *app.Session, cluster access.ClusterARN) (control.Controls, error) {
 	store, err := session.Store()
 	if errors.Is(err, app.ErrNoTable) {
-		return control.Controls{}, nil
+		return control.Controls{}, errors.New("no stack was found; if you have one, give --stack or --table")
 	} else if err != nil {
 		return control.Controls{}, err
 	}

@@ -59,7 +59,9 @@ func (in *invocation) explainFleet(ctx context.Context, identity string, readKub
 }
 
 // presence reads some principals' entries now. Whatever is not read now comes from the record.
-func (in *invocation) presence(ctx context.Context, c connection, cluster access.ClusterARN, principals []access.Principal) explain.Presence {
+func (in *invocation) presence(
+	ctx context.Context, c connection, cluster access.ClusterARN, principals []access.Principal,
+) explain.Presence {
 	var input plan.Input
 	state, err := c.table.Load(ctx, cluster)
 	if err == nil {

@@ -37,7 +37,7 @@ func (in *invocation) historyCommand() *cobra.Command {
   findings  problems that opened or ended
   order     a push or an incident command
 
-A deleted cluster's history is still there under its ARN.`,
+A deleted cluster's history is still there; --cluster then needs its ARN.`,
 		Example: `  eksdrift history --cluster prod --since 24h
   eksdrift history --since 2026-01-01 --principal arn:aws:iam::111122223333:role/web-dev
   eksdrift history --actor web-dev --since 2026-11-01 --until 2026-11-02`,
@@ -75,6 +75,13 @@ func (in *invocation) history(ctx context.Context, options historyOptions) error
 	if err != nil {
 		return err
 	}
+	if options.cluster == "" {
+		former, err := c.table.FormerClusters(ctx)
+		if err != nil {
+			return err
+		}
+		c.clusters = append(c.clusters, access.Filter(former, func(arn access.ClusterARN) bool { return !slices.Contains(c.clusters, arn) })...)
+	}
 	records, readErr := c.histories(ctx, c.clusters, options.since, options.until)
 	records, err = journal.Select(records, access.Name(options.principal), access.Name(options.actor))
 	if err != nil {
@@ -88,6 +95,12 @@ func (in *invocation) history(ctx context.Context, options historyOptions) error
 		in.say("Nothing is recorded since %s.", view.Time(options.since))
 	default:
 		in.say("Nothing is recorded from %s to %s.", view.Time(options.since), view.Time(options.until))
+	}
+	if actor := options.actor.Text; actor != "" {
+		if len(records) == 0 {
+			in.warn("no record has an actor that %s means; check the name", actor)
+		}
+		in.say("Calls on unmanaged clusters are not recorded, and what was done inside a cluster is only in its audit log.")
 	}
 	slices.SortStableFunc(records, func(a, b journal.Record) int { return a.Time.Compare(b.Time) })
 	result := struct {

@@ -130,7 +130,8 @@ func (o *orderOptions) approve(r request, attempts []*attempt, show func(func(vi
 }
 
 func (a *attempt) result(skip error) view.Order {
-	result := view.Order{Done: a.done, Outcome: view.Done, Summary: a.preview.Decision.Summary, Warnings: a.preview.Decision.Warnings}
+	decision := a.preview.Decision
+	result := view.Order{Done: a.done, Outcome: view.Done, Summary: decision.Summary, Warnings: decision.Warnings, Mapped: decision.Mapped}
 	if a.err != nil {
 		result.Outcome, result.Summary = view.Failed, oneLine(a.err)
 		if errors.Is(a.err, skip) {

@@ -98,7 +98,7 @@ func (o revokeOptions) revoke(ctx context.Context, name access.Name) error {
 // sumUp ends a revocation on every cluster.
 func (o revokeOptions) sumUp(name access.Name, results []view.Order) error {
 	tally := view.TallyRevocations(results)
-	if tally.Deleted == 0 && tally.Without > 0 {
+	if tally.Deleted+len(tally.Mapped) == 0 && tally.Without > 0 {
 		o.in.warn("%s matched no access entry on any of the %s where it is now revoked; check the name and the account",
 			name.Text, plain.Count(tally.Without, "cluster", "clusters"))
 	}

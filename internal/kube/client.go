@@ -51,7 +51,7 @@ type Client struct {
 func New(server access.APIServer, token string) (*Client, error) {
 	endpoint, err := url.Parse(server.URL)
 	if err != nil || endpoint.Scheme != "https" {
-		return nil, fmt.Errorf("EKS gives %q as the cluster's endpoint, which is no HTTPS address; try again once the cluster is active", server.URL)
+		return nil, fmt.Errorf("EKS gives %q as the endpoint, which is no HTTPS address; try again once the cluster is active", server.URL)
 	}
 	authorities := x509.NewCertPool()
 	if certificates, err := base64.StdEncoding.DecodeString(server.Authorities); err != nil || !authorities.AppendCertsFromPEM(certificates) {

@@ -23,7 +23,8 @@ const (
 	maxObjects = 50_000
 )
 
-var errTooSlow = fmt.Errorf("the read took longer than %s; try again from nearer the cluster, or save files for --rbac and --aws-auth", readLimit)
+var errTooSlow = fmt.Errorf("the read took longer than %s; try again from nearer the cluster, or save files for --rbac and --aws-auth",
+	readLimit)
 
 // object holds what matters of a role or a binding. Annotations and managed fields are most of the rest, and are not kept.
 type object struct {

@@ -4,9 +4,12 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"maps"
 	"sync"
+	"time"
 
 	"eksdrift/internal/decide/plan"
+	"eksdrift/internal/model/access"
 	"eksdrift/internal/model/drift"
 	"eksdrift/internal/model/effective"
 	"eksdrift/internal/watch/entries"
@@ -85,7 +88,23 @@ func (r Reader) read(ctx context.Context, in plan.Input, due plan.KindReads, rea
 	read.live, read.err = readEntries(cluster)
 	beside.Wait()
 	read.live.Kubernetes = kubernetes
+	r.identifyMasks(ctx, read.live)
 	return read
+}
+
+// identifyMasks asks IAM about the entries that mask a mapping, since a dead entry masks nothing.
+func (r Reader) identifyMasks(ctx context.Context, live drift.Live) {
+	if live.Kubernetes == nil || !live.Cluster.HasEntries() {
+		return
+	}
+	masked := map[access.Principal]bool{}
+	for _, id := range live.Access(live.Cluster.ARN, time.Time{}, nil).Masked() {
+		masked[id.Principal.NameKey()] = true
+	}
+	maps.Copy(live.Identities, r.Directory.Lookup(ctx, access.Filter(live.Principals(), func(p access.Principal) bool {
+		_, asked := live.Identities[p]
+		return masked[p.NameKey()] && !asked
+	})))
 }
 
 // withSurveys returns a read with a survey of every kind.

@@ -48,6 +48,11 @@ func (f Facts) Known() []access.Principal {
 	return known
 }
 
+// HasUsername reports whether some principal has exactly this username, and not only a template that could come to it.
+func (f Facts) HasUsername(username string) bool {
+	return slices.ContainsFunc(f.snapshot().Identities(), func(id effective.Identity) bool { return id.Username == username })
+}
+
 // Cause is why an identity has no access.
 type Cause string
 
@@ -140,9 +145,12 @@ func (f Facts) Explain(s Subject, candidates []access.Principal) Explanation {
 		e.Answers = append(e.Answers, f.wholeAnswer(p, s))
 	}
 	if len(e.Answers) == 0 {
-		e.Answers = []Answer{f.unknownUsername(s.Text)}
+		e.Answers = []Answer{f.withoutIAM(f.unknownUsername(s.Text), s)}
 	}
 	e.HasAccess = !slices.ContainsFunc(e.Answers, func(a Answer) bool { return a.Cause != "" })
+	if f.ControlsErr != nil && slices.ContainsFunc(e.Answers, func(a Answer) bool { return a.Principal != "" && a.Fix != nil }) {
+		e.Unseen = append(e.Unseen, "whether the principal is revoked; "+f.ControlsErr.Error())
+	}
 	return e
 }
 
@@ -174,9 +182,6 @@ func (f Facts) unseen() []string {
 		"add --kubernetes, or give it with --aws-auth FILE")
 	if mode == access.AuthConfigMap {
 		unseen = append(unseen, "who created the cluster: in this mode that principal is an admin without being listed")
-	}
-	if f.ControlsErr != nil {
-		unseen = append(unseen, "whether the principal is revoked, since the table could not be read: "+f.ControlsErr.Error())
 	}
 	return unseen
 }

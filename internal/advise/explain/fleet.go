@@ -43,13 +43,10 @@ type Presence struct {
 // PresenceOf says what some principals have on a cluster.
 func PresenceOf(principals []access.Principal, s effective.Snapshot, in plan.Input) Presence {
 	found := Presence{Cluster: s.Cluster, Reads: s.Reads}
-	withoutEntries := s
-	withoutEntries.Entries = nil
 	for _, p := range principals {
-		identities := s.IdentitiesOf(p)
-		found.Identities = append(found.Identities, identities...)
-		if mapped := withoutEntries.IdentitiesOf(p); len(mapped) > 0 && identities[0].Entry != nil {
-			found.Masked = mapped[0].Row
+		found.Identities = append(found.Identities, s.IdentitiesOf(p)...)
+		for _, id := range access.Filter(s.Masked(), func(id effective.Identity) bool { return id.Principal.SameName(p) }) {
+			found.Masked = id.Row
 		}
 		if order, revoked := in.Controls.Revocation(p); revoked {
 			found.Revoked = &order
@@ -70,6 +67,11 @@ func PresenceOf(principals []access.Principal, s effective.Snapshot, in plan.Inp
 		// Bindings give nothing to whoever cannot sign in, and an entry masks aws-auth.
 		return (part != effective.RBACPart || found.SignsIn) && (part != effective.AWSAuthPart || !hasEntry)
 	}))
+	if s.AuthMode == access.AuthConfigMap && !found.SignsIn {
+		const creator = "creator"
+		found.Unread = append(found.Unread, creator)
+		found.Reasons[creator] = "in mode CONFIG_MAP the cluster's creator is an admin that nothing lists; look up CreateCluster in CloudTrail"
+	}
 	return found
 }
 

@@ -7,6 +7,8 @@ import (
 	"slices"
 	"strings"
 
+	rbacv1 "k8s.io/api/rbac/v1"
+
 	"eksdrift/internal/model/access"
 	"eksdrift/internal/model/drift"
 	"eksdrift/internal/model/effective"
@@ -15,9 +17,10 @@ import (
 
 // These find the request in a "forbidden" error of Kubernetes.
 var (
-	refusedResource = regexp.MustCompile(`cannot (\w+) resource "([^"/]+)(?:/([^"]+))?" in API group "([^"]*)"(?: in the namespace "([^"]+)")?`)
-	refusedPath     = regexp.MustCompile(`cannot (\w+) path "([^"]+)"`)
-	refusedObject   = regexp.MustCompile(`"([^"]+)" is forbidden: User`)
+	refusedResource = regexp.MustCompile(
+		`cannot (\w+) resource "([^"/]+)(?:/([^"]+))?" in API group "([^"]*)"(?: in the namespace "([^"]+)")?`)
+	refusedPath   = regexp.MustCompile(`cannot (\w+) path "([^"]+)"`)
+	refusedObject = regexp.MustCompile(`"([^"]+)" is forbidden: User`)
 )
 
 // parseRequest returns the request that an error says was refused, or nil.
@@ -65,18 +68,51 @@ func (f Facts) judge(a Answer, id effective.Identity, s Subject) Answer {
 	case elsewhere >= 0:
 		held := a.Policies[elsewhere]
 		a.Summary = fmt.Sprintf("the request to %s lies outside the %s of %s", r, held.Scope, held.Policy.Name())
-		if r.Namespace != "" {
+		// One refused request is no reason to hand out all of a policy in kube-system.
+		if r.Namespace != "" && !held.Policy.Powerful(access.Namespaces(r.Namespace)) {
 			want := a.Entry.WithScope(held.Policy, held.Scope.Union(access.Namespaces(r.Namespace)))
 			a.Fix = f.fix("If the principal should have this access, add the namespace to the policy.", want, drift.Steps(a.Entry, want))
 		}
 	case r.Path == "" && !effective.IsBuiltIn(r.Group) && len(a.Policies) > 0:
 		a.Notes = append(a.Notes, "Its access policies hold no custom resources, and do not gain any by aggregation as Kubernetes's roles do.")
 	}
+	if rule := (access.Rules{ruleFor(r)}); len(rule.Powers(scopeOf(r))) > 0 {
+		a.Notes = append(a.Notes, "Allowing this request is powerful access: it exposes the cluster's Secrets, or leads to cluster admin.")
+	}
 	if others, own := snapshot.UnknownPolicies(ids, r); len(others)+len(own) > 0 {
 		a.Unsure = true
 		a.Summary += "; the rules of " + string(slices.Concat(others, own)[0].Policy.Name()) + " are not published"
 	}
 	return a
+}
+
+// withoutIAM returns the answer for a service account or an OIDC user, if RBAC can say whether it may make the request.
+func (f Facts) withoutIAM(a Answer, s Subject) Answer {
+	if f.RBAC == nil || s.Request == nil || s.Text == "system:anonymous" {
+		return a
+	}
+	id := effective.Identity{Username: s.Text}
+	if subject := effective.OfUsername(s.Text); subject.Kind == effective.ServiceAccount {
+		namespace, _, _ := strings.Cut(subject.Name, "/")
+		id.Groups = []string{"system:serviceaccounts", "system:serviceaccounts:" + namespace}
+	}
+	if judged := f.judge(Answer{Cause: a.Cause}, id, s); judged.Cause == "" {
+		return judged
+	}
+	a.Notes = append(a.Notes, fmt.Sprintf("No binding lets this username %s.", s.Request))
+	return a
+}
+
+func ruleFor(r access.Request) rbacv1.PolicyRule {
+	resource := strings.TrimSuffix(r.Resource+"/"+r.Subresource, "/")
+	return rbacv1.PolicyRule{Verbs: []string{r.Verb}, APIGroups: []string{r.Group}, Resources: []string{resource}}
+}
+
+func scopeOf(r access.Request) access.Scope {
+	if r.Namespace == "" {
+		return access.ClusterScope()
+	}
+	return access.Namespaces(r.Namespace)
 }
 
 // bind returns the fix that allows one request with RBAC.

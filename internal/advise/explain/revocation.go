@@ -28,7 +28,9 @@ func (f Facts) withRevocation(a Answer, signsIn bool, order control.Signature) A
 		}
 	case a.Entry != nil:
 		a.Notes = append(a.Notes, revoked+", and yet it has an entry.")
-		a.Fix = &Fix{Advice: "Take the entry away.", Commands: []string{plain.Command("eksdrift", "revoke", string(a.Principal), "--cluster", cluster)}}
+		a.Fix = &Fix{
+			Advice: "Take the entry away.", Commands: []string{plain.Command("eksdrift", "revoke", string(a.Principal), "--cluster", cluster)},
+		}
 	default:
 		a.Notes = append(a.Notes, revoked+", and yet aws-auth admits it.")
 		a.Fix = &Fix{

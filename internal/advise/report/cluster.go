@@ -115,7 +115,7 @@ func (r Reading) snapshot(mode access.AuthMode) effective.Snapshot {
 	if k := r.Seen.Kubernetes; k != nil {
 		s.Content, s.Reads = k.Content, k.Reads
 	}
-	s.AuthMode, s.Entries = mode, &effective.Entries{}
+	s.AuthMode, s.Entries = mode, &effective.Entries{Dead: slices.Sorted(maps.Keys(r.deaths()))}
 	known := r.Input.LastRead(r.Seen, r.At)
 	for _, p := range slices.Sorted(maps.Keys(known)) {
 		s.Entries.List = append(s.Entries.List, known[p].Entry)

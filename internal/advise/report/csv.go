@@ -7,6 +7,7 @@ import (
 	"regexp"
 	"slices"
 	"strconv"
+	"strings"
 	"time"
 
 	"eksdrift/internal/decide/health"
@@ -72,6 +73,7 @@ func record(c Cluster, e Entry, a Association) []string {
 	if c.Reason != "" && note != "" {
 		note += " (" + c.Reason + ")"
 	}
+	note = c.withExactness(note, c.Notes...)
 	return cells(
 		Text(c.ARN.Name()), Text(c.ARN), Text(c.State), Text(e.Principal), level, a.Policy, a.Scope,
 		Text(a.Origin.Kind), a.Origin.Detail, stamp(a.Origin.Until),
@@ -95,10 +97,21 @@ func pathRecord(c Cluster, p Path) []string {
 	return cells(
 		Text(c.ARN.Name()), Text(c.ARN), Text(c.State), Text(p.Label()), level, "", p.Scope,
 		"", "", "",
-		"", "", "", "", stamp(read.At), read.Doubt,
+		"", "", "", "", stamp(read.At), c.withExactness(read.Doubt, Text(read.Exactness())),
 		Text(strconv.FormatBool(p.Powerful)), level, "", permissionSetOf(access.Principal(p.Name)), Text(c.Standing),
 		Text(p.Kind), Text(p.Door), p.Route, Text(access.Join(p.Can)), p.Condition, Text(access.Join(c.Unread())),
 	)
+}
+
+// withExactness adds to a row's note how exact the row is, if it is about the past.
+func (c Cluster) withExactness(note Text, exactness ...Text) Text {
+	if c.Standing != Past {
+		return note
+	}
+	for _, more := range exactness {
+		note += "; " + more
+	}
+	return Text(strings.TrimPrefix(string(note), "; "))
 }
 
 // formula matches where a spreadsheet could begin to read a formula: at the start of a cell, or after a semicolon, at

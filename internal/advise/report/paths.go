@@ -1,7 +1,7 @@
 package report
 
 import (
-	"slices"
+	"strings"
 
 	"eksdrift/internal/model/access"
 	"eksdrift/internal/model/effective"
@@ -17,14 +17,16 @@ const (
 	Administer  Question = "admin"
 )
 
-// questions holds the requests of which any one answers a question with yes.
+// questions holds, for each question, the request that answers it with yes under any one of some verbs.
 var questions = []struct {
 	Question
-	requests []access.Request
+	request access.Request
+	verbs   []string
 }{
-	{ReadSecrets, []access.Request{{Verb: "get", Resource: "secrets"}, {Verb: "list", Resource: "secrets"}, {Verb: "watch", Resource: "secrets"}}},
-	{Exec, []access.Request{{Verb: "create", Resource: "pods", Subresource: "exec"}}},
-	{Administer, []access.Request{access.Everything}},
+	{ReadSecrets, access.Request{Resource: "secrets"}, []string{"get", "list", "watch"}},
+	// A command that is run over a WebSocket begins with a GET.
+	{Exec, access.Request{Resource: "pods", Subresource: "exec"}, []string{"create", "get"}},
+	{Administer, access.Everything, []string{access.Everything.Verb}},
 }
 
 // Path is one way in which a subject has access.
@@ -74,23 +76,25 @@ func wayOf(path effective.Path) Way {
 		Door: path.Door, Route: Text(path.Route()), Scope: Text(path.Scope.String()), Namespaces: texts(path.Scope.Namespaces),
 		Unknown: path.Rules == nil, Powerful: path.IsPowerful(),
 	}
+	conditions := []string{path.Condition()}
 	for _, q := range questions {
 		var (
 			whole bool
 			names []string
 		)
-		for _, request := range q.requests {
-			allowed, some := path.Rules.Allow(request)
+		for _, q.request.Verb = range q.verbs {
+			allowed, some := path.Rules.Allow(q.request)
 			whole, names = whole || allowed, append(names, some...)
 		}
-		if (whole || len(names) > 0) && (q.Question != Administer || path.Scope.Cluster) {
-			way.Can = append(way.Can, q.Question)
+		if (!whole && len(names) == 0) || (q.Question == Administer && !path.Scope.Cluster) {
+			continue
 		}
+		way.Can = append(way.Can, q.Question)
 		if !whole {
-			path.ResourceNames = access.Set(slices.Concat(path.ResourceNames, names))
+			conditions = append(conditions, string(q.Question)+" only for "+access.List(names))
 		}
 	}
-	way.Condition = Text(path.Condition())
+	way.Condition = Text(strings.TrimPrefix(strings.Join(conditions, "; "), "; "))
 	return way
 }
 

@@ -54,6 +54,11 @@ func Of(s effective.Snapshot, r access.Request) Answer {
 		a.Notes = append(a.Notes, fmt.Sprintf("%s, whose rules are not published, which EKS gave to its own role %s",
 			held.policy, held.by[0].Name()))
 	}
+	if s.Reads[effective.RBACPart].File && s.WhyUnread(effective.RBACPart) == "" {
+		for _, kind := range s.RBAC.MissingKinds() {
+			a.Notes = append(a.Notes, "whatever a "+kind+" gives, since the file holds none")
+		}
+	}
 	if s.AuthMode == access.AuthConfigMap {
 		a.Notes = append(a.Notes, "the cluster's creator, who in mode CONFIG_MAP is an admin that nothing lists")
 	}

@@ -174,18 +174,22 @@ func (d *Directory) listRoles(ctx context.Context, principals []access.Principal
 	return identities
 }
 
-// Named returns the account's principals that a name means, as far as IAM tells: a role, a user, and a permission set's role.
-func (d *Directory) Named(ctx context.Context, name access.Name, partition access.Partition) (found []access.Principal) {
+// Named returns the account's principals that a name means: a role, a user, and a permission set's role. With an error, it
+// returns those that IAM did tell of.
+func (d *Directory) Named(ctx context.Context, name access.Name, partition access.Partition) (found []access.Principal, err error) {
 	spellings := []access.Principal{name.In(partition, d.account)}
 	if name.IsBare() {
 		spellings = append(spellings, access.Name{Text: "user/" + name.Text}.In(partition, d.account))
-		sets, _ := d.PermissionSets(ctx)
+		var sets map[access.PermissionSet]access.Principal
+		sets, err = d.PermissionSets(ctx)
 		found = access.Filter(slices.Collect(maps.Values(sets)), name.Means)
 	}
 	for _, p := range spellings {
-		if arn, exists, _ := d.Spelling(ctx, p); exists {
+		arn, exists, failure := d.Spelling(ctx, p)
+		if exists {
 			found = append(found, arn)
 		}
+		err = cmp.Or(err, failure)
 	}
-	return found
+	return found, err
 }

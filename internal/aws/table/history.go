@@ -64,7 +64,9 @@ func (s *Store) HistoryBetween(ctx context.Context, cluster access.ClusterARN, s
 	from := keyOf(cluster, skLog+string(journal.Stamp(since.Add(-longestRun))))
 	later := expression.Key("sk").Between(expression.Value(from.SK), expression.Value(end))
 	records, err := values[journal.Record](ctx, s, query{condition: expression.Key("pk").Equal(expression.Value(from.PK)).And(later)})
-	records = slices.DeleteFunc(records, func(r journal.Record) bool { return r.Time.Before(since) || (!until.IsZero() && r.Time.After(until)) })
+	records = slices.DeleteFunc(records, func(r journal.Record) bool {
+		return r.Time.Before(since) || (!until.IsZero() && r.Time.After(until))
+	})
 	slices.SortStableFunc(records, func(a, b journal.Record) int { return a.Time.Compare(b.Time) })
 	return records, err
 }

@@ -25,6 +25,8 @@ type Order struct {
 	// Summary says what was done or, if the order was not carried out, why not.
 	Summary  string   `json:"summary"`
 	Warnings []string `json:"warnings,omitempty"`
+	// Mapped is set by revoke where aws-auth is known to admit the principal all the same.
+	Mapped bool `json:"stillMapped,omitempty"`
 	// Commit is set by accept.
 	Commit *edit.Edit `json:"commit,omitempty"`
 }
@@ -77,11 +79,18 @@ func (p Printer) Orders(orders ...Order) {
 }
 
 // RevocationTally counts the clusters of a revocation: those where it deleted an entry, found none, or failed.
-type RevocationTally struct{ Deleted, Without, Failed int }
+type RevocationTally struct {
+	Deleted, Without, Failed int
+	// Mapped names those on which aws-auth still admits the principal.
+	Mapped []string
+}
 
 // TallyRevocations counts the results of a revocation.
 func TallyRevocations(results []Order) (t RevocationTally) {
 	for _, o := range results {
+		if o.Mapped {
+			t.Mapped = append(t.Mapped, o.Cluster.Name())
+		}
 		switch {
 		case o.Outcome != Done:
 			t.Failed++
@@ -99,6 +108,9 @@ func (p Printer) Revocations(name string, t RevocationTally) {
 	p.Gap()
 	p.Line(Bold, "Revoked on %d of %s: an entry was deleted on %d, there was none on %d, and %d failed.", t.Deleted+t.Without,
 		plain.Count(t.Deleted+t.Without+t.Failed, "cluster", "clusters"), t.Deleted, t.Without, t.Failed)
+	if len(t.Mapped) > 0 {
+		p.Line(Red, "aws-auth, which eksdrift never writes, still admits it on %s.", access.Join(t.Mapped))
+	}
 	p.Line(Plain, "To see what is left, by aws-auth too: %s", plain.Command("eksdrift", "explain", name, "--all"))
 }
 

@@ -15,8 +15,8 @@ func (p Printer) Presences(f explain.Fleet) {
 		p.Line(Bold, "%s", principal)
 	}
 	var (
-		clear, revoked int
-		oldest         time.Time
+		absent, revoked int
+		oldest          time.Time
 	)
 	for _, c := range f.Clusters {
 		if c.SignsIn || len(c.Unread) > 0 || (len(c.DeclaredBy) > 0 && c.Revoked == nil) {
@@ -26,7 +26,7 @@ func (p Printer) Presences(f explain.Fleet) {
 		if c.SignsIn || len(c.Unread) > 0 {
 			continue
 		}
-		clear++
+		absent++
 		if c.Revoked != nil {
 			revoked++
 		}
@@ -40,7 +40,7 @@ func (p Printer) Presences(f explain.Fleet) {
 	}
 	present, unknown := f.Count()
 	p.Line(Bold, "Of %s, it can sign in to %d and cannot to %d (revoked on %d of those); for %d that is not known.",
-		plain.Count(len(f.Clusters), "cluster", "clusters"), present, clear, revoked, unknown)
+		plain.Count(len(f.Clusters), "cluster", "clusters"), present, absent, revoked, unknown)
 	if !oldest.IsZero() {
 		p.Line(Faint, "Where it cannot, the oldest read of aws-auth was %s.", p.relative(oldest))
 	}

@@ -1,6 +1,7 @@
 package view
 
 import (
+	"errors"
 	"fmt"
 	"time"
 
@@ -27,8 +28,15 @@ type Scan struct {
 	content effective.Content
 }
 
+var errOvertaken = errors.New("a later read is on record already, so this one is not; scan again, and check this machine's clock")
+
 // OfScan describes a read, by where the cluster's record stood before and stands after it.
 func OfScan(read effective.Snapshot, before, after doors.State, managed bool) Scan {
+	for _, part := range access.Filter(effective.Parts(), read.Whole) {
+		if after.Tracks[part].Span.Last.After(read.Reads[part].At) {
+			read = read.Take(part, effective.Unreadable(read.Cluster, errOvertaken))
+		}
+	}
 	s := Scan{
 		Cluster: read.Cluster, ReadAt: read.ReadAt(), Stored: append([]effective.Part{}, access.Filter(effective.Parts(), read.Whole)...),
 		Gaps: whocan.GapsOf(read, read.Unread()), Managed: managed, Findings: kubernetes.Findings(read.Cluster, after), content: read.Content,

@@ -91,7 +91,7 @@ func (p Printer) holders(a whocan.Answer) {
 		p.Line(Faint, "  Kubernetes's own controllers: %s", names)
 	}
 	if len(a.Unread) == 0 && !slices.ContainsFunc(a.Subjects, func(h effective.Holder) bool { return h.Kind == effective.IAM }) {
-		p.Line(Plain, "  No IAM principal has this access.")
+		p.Line(Plain, "  No IAM principal that can be listed has this access.")
 	}
 }
 

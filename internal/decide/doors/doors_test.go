@@ -21,10 +21,10 @@ const roles = "arn:aws:iam::111122223333:role/"
 
 // read builds a read of a cluster from words between semicolons:
 //
-//	ROLE KIND/NAME [NAMESPACE]    a binding to the role admin, secrets or view
+//	ROLE KIND/NAME [NAMESPACE]    a binding to the role admin, secrets, one-secret or view
 //	map ROLE [GROUP | as USERNAME]
 //	entry ROLE [TYPE]
-//	nodegroup ROLE, account, faulty, mode-api, no-rbac, no-entries
+//	dead ROLE, nodegroup ROLE, account, faulty, mode-api, no-rbac, no-entries
 func read(text string, at time.Time) effective.Snapshot {
 	s := effective.Snapshot{Cluster: "arn:aws:eks:eu-west-1:111122223333:cluster/prod", AuthMode: access.AuthAPIAndConfigMap}
 	s.Reads = map[effective.Part]effective.Read{effective.EntriesPart: {At: at}, effective.RBACPart: {At: at}, effective.AWSAuthPart: {At: at}}
@@ -32,6 +32,7 @@ func read(text string, at time.Time) effective.Snapshot {
 	s.RBAC = &effective.RBAC{Roles: []effective.Role{
 		{Name: "admin", Rules: access.Rules{kubesim.Rule("*", "*", "*")}},
 		{Name: "secrets", Rules: access.Rules{kubesim.Rule("get", "", "secrets")}},
+		{Name: "one-secret", Rules: access.Rules{kubesim.Rule("get", "", "secrets", "one")}},
 		{Name: "view", Rules: access.Rules{kubesim.Rule("get", "", "pods")}},
 	}}
 	for item := range strings.SplitSeq(text, ";") {
@@ -41,7 +42,10 @@ func read(text string, at time.Time) effective.Snapshot {
 			m := effective.Mapping{Row: "mapRoles[0]", ARN: roles + w[1], Username: w[3], Groups: []string{w[2]}}
 			s.AWSAuth.Mappings = append(s.AWSAuth.Mappings, m)
 		case "entry":
-			s.Entries.List = append(s.Entries.List, (&access.Entry{Principal: access.Principal(roles + w[1]), Type: access.EntryType(w[2])}).Normal())
+			entry := access.Entry{Principal: access.Principal(roles + w[1]), Type: access.EntryType(w[2])}
+			s.Entries.List = append(s.Entries.List, entry.Normal())
+		case "dead":
+			s.Entries.Dead = append(s.Entries.Dead, access.Principal(roles+w[1]))
 		case "nodegroup":
 			s.AWSAuth.NodeRoles[access.Principal(roles+w[1])] = true
 		case "account":
@@ -106,52 +110,70 @@ func words(changes []doors.Change) string {
 }
 
 func TestWhatDiffersFromTheReference(t *testing.T) {
-	const masters, nodes = "map web system:masters", "map nodes system:nodes"
-	for name, c := range map[string]struct {
-		reads []string
-		want  string
-	}{
-		"the first read is the reference":          {[]string{"admin User/kim;" + masters}, ""},
-		"a binding gives a user power":             {[]string{"", "admin User/kim"}, "User/kim"},
-		"a change stays open":                      {[]string{"", "admin User/kim", "admin User/kim"}, "User/kim"},
-		"a change ends when it is undone":          {[]string{"", "admin User/kim", ""}, ""},
-		"a renamed binding is no change":           {[]string{"admin User/kim", "admin User/kim"}, ""},
-		"more power is a change":                   {[]string{"secrets Group/g", "admin Group/g"}, "Group/g"},
-		"less power is none":                       {[]string{"admin Group/g", "secrets Group/g"}, ""},
-		"power that comes back is one":             {[]string{"admin Group/g", "", "admin Group/g"}, "Group/g"},
-		"kube-system is powerful":                  {[]string{"", "secrets Group/g kube-system; admin Group/h web"}, "Group/g"},
-		"service accounts do not alert":            {[]string{"", "admin ServiceAccount/ci; admin User/system:serviceaccount:a:b"}, ""},
-		"everyone is a group like any other":       {[]string{"", "secrets Group/system:authenticated"}, "Group/system:authenticated"},
-		"a user of EKS's own is only noticed":      {[]string{"", "admin User/eks:new"}, "User/eks:new reserved"},
-		"unless a principal signs in as that user": {[]string{"", "map web as eks:new", "map web as eks:new; admin User/eks:new"}, "User/eks:new"},
+	const (
+		masters, nodes, webUser = "map web system:masters", "map nodes system:nodes", "admin User/" + roles + "web"
+		asAccount, account      = "map web as system:serviceaccount:apps:ci", "admin ServiceAccount/ci"
+	)
+	// The reads have | between them.
+	for _, c := range [][3]string{
+		{"the first read is the reference", "admin User/kim;" + masters, ""},
+		{"a binding gives a user power", "|admin User/kim", "User/kim"},
+		{"a change stays open", "|admin User/kim|admin User/kim", "User/kim"},
+		{"a change ends when it is undone", "|admin User/kim|", ""},
+		{"a renamed binding is no change", "admin User/kim|admin User/kim", ""},
+		{"more power is a change", "secrets Group/g|admin Group/g", "Group/g"},
+		{"so are all Secrets after one", "one-secret Group/g|secrets Group/g", "Group/g"},
+		{"and all namespaces after kube-system", "secrets Group/g kube-system|secrets Group/g", "Group/g"},
+		{"less power is none", "admin Group/g|secrets Group/g|one-secret Group/g kube-system", ""},
+		{"power that comes back is one", "admin Group/g||admin Group/g", "Group/g"},
+		{"only kube-system is powerful", "|secrets Group/g kube-system; admin Group/h web", "Group/g"},
+		{"service accounts do not alert", "|" + account + "; admin User/system:serviceaccount:a:b", ""},
+		{"unless a principal signs in as one", "|" + asAccount + "|" + asAccount + ";" + account, "ServiceAccount/apps/ci"},
+		{"everyone is a group like any other", "|secrets Group/system:authenticated", "Group/system:authenticated"},
+		{"a user of EKS's own is only noticed", "|admin User/eks:new", "User/eks:new reserved"},
+		{"unless a principal signs in as that user", "|map web as eks:new|map web as eks:new; admin User/eks:new", "User/eks:new"},
 
-		"a mapping to system:masters":            {[]string{"", masters}, "web"},
-		"a mapping to a powerful group":          {[]string{"admin Group/g", "admin Group/g; map web g"}, "web"},
-		"a mapping to a service account's name":  {[]string{"admin ServiceAccount/ci", "admin ServiceAccount/ci; map web as system:serviceaccount:apps:ci"}, "web"},
-		"a harmless mapping":                     {[]string{"view Group/g", "view Group/g; map web g"}, ""},
-		"a new binding is told once":             {[]string{"map web g", "map web g; admin Group/g"}, "Group/g"},
-		"so is one to a mapped account's role":   {[]string{"account", "account; admin User/" + roles + "web"}, "User/" + roles + "web"},
-		"the same power by another group":        {[]string{"admin Group/g;" + masters, "admin Group/g; map web g"}, ""},
-		"a masked mapping gives nothing":         {[]string{"entry web", "entry web;" + masters}, ""},
-		"until the entry is deleted":             {[]string{"entry web;" + masters, masters}, "web"},
-		"an ignored principal is exempt":         {[]string{"", "map ignored system:masters"}, ""},
-		"a revoked one is never the reference":   {[]string{"map revoked system:masters", "map revoked system:masters"}, "revoked"},
-		"mending a faulty list is no gain":       {[]string{masters, "faulty", masters}, ""},
-		"system:masters is known without RBAC":   {[]string{"no-rbac", "no-rbac;" + masters}, "web"},
-		"a part that is not read closes nothing": {[]string{"", "admin Group/g; map web g", "no-rbac; map web g", "admin Group/g; no-entries"}, "web, Group/g"},
+		{"a mapping to system:masters", "|" + masters, "web"},
+		{"a mapping to a powerful group", "admin Group/g|admin Group/g; map web g", "web"},
+		{"a mapping to a service account's name", account + "|" + account + ";" + asAccount, "web"},
+		{"a harmless mapping", "view Group/g|view Group/g; map web g", ""},
+		{"a new binding is told once", "map web g|map web g; admin Group/g", "Group/g"},
+		{"so is one to a mapped account's role", "account|account;" + webUser, "User/" + roles + "web"},
+		{"the same power by another group", "admin Group/g;" + masters + "|admin Group/g; map web g", ""},
+		{"a masked mapping gives nothing", "entry web|entry web;" + masters, ""},
+		{"until the entry is deleted", "entry web;" + masters + "|" + masters, "web"},
+		{"or its principal is", "entry web;" + masters + "|entry web; dead web;" + masters, "web"},
+		{"an entry masks a mapped account too", "account; entry web;" + webUser + "|account;" + webUser, "web"},
+		{"an ignored principal is exempt", "|map ignored system:masters", ""},
+		{"a revoked one is never the reference", "map revoked system:masters|map revoked system:masters", "revoked"},
+		{"mending a faulty list is no gain", masters + "|faulty|" + masters, ""},
+		{"a faulty list closes nothing", "|" + masters + "|faulty", "web"},
+		{"system:masters is known without RBAC", "no-rbac|no-rbac;" + masters, "web"},
+		{"a part that is not read closes nothing", "|admin Group/g; map web g|no-rbac; map web g|admin Group/g; no-entries", "web, Group/g"},
 
-		"a node role's mapping is lost":          {[]string{nodes, ""}, "nodes lost"},
-		"a faulty list loses it too":             {[]string{nodes, "faulty"}, "nodes lost"},
-		"an entry of the wrong type masks it":    {[]string{nodes, nodes + "; entry nodes"}, "nodes lost"},
-		"mode API ends it":                       {[]string{nodes, "mode-api"}, "nodes lost"},
-		"a node entry takes its place":           {[]string{nodes, "entry nodes EC2_LINUX"}, ""},
-		"its node group still needs it":          {[]string{nodes + "; nodegroup nodes", "nodegroup nodes"}, "nodes lost"},
-		"EKS removes it with its node group":     {[]string{nodes + "; nodegroup nodes", ""}, ""},
-		"what is accepted is the reference":      {[]string{nodes, "admin User/kim;" + masters, "accept", "admin User/kim;" + masters}, ""},
-		"an acceptance ends with what it covers": {[]string{"", masters, "accept", "", masters}, "web"},
+		{"a node role's mapping is lost", nodes + "|", "nodes lost"},
+		{"a faulty list loses it too", nodes + "|faulty", "nodes lost"},
+		{"an entry of the wrong type masks it", nodes + "|" + nodes + "; entry nodes", "nodes lost"},
+		{"mode API ends it", nodes + "|mode-api", "nodes lost"},
+		{"a node entry takes its place", nodes + "|entry nodes EC2_LINUX", ""},
+		{"its node group still needs it", nodes + "; nodegroup nodes|nodegroup nodes", "nodes lost"},
+		{"EKS removes it with its node group", nodes + "; nodegroup nodes|", ""},
+		{"what is accepted is the reference", nodes + "|admin User/kim;" + masters + "|accept|admin User/kim;" + masters, ""},
+		{"an acceptance ends with what it covers", "|" + masters + "|accept||" + masters, "web"},
 	} {
-		t.Run(name, func(t *testing.T) { unit.Equal(t, "changes", words(play(t, managed(), c.reads...).Changes), c.want) })
+		t.Run(c[0], func(t *testing.T) {
+			unit.Equal(t, "changes", words(play(t, managed(), strings.Split(c[1], "|")...).Changes), c[2])
+		})
 	}
+}
+
+func TestAChangeThatRestsOnAnOlderReadSaysSo(t *testing.T) {
+	scanned := read("entry web; map web system:masters", time.Unix(100, 0))
+	state, _ := doors.State{}.After(doors.Read{Fresh: scanned}, managed())
+	entriesOnly := read("", time.Unix(200, 0)).Take(effective.RBACPart, effective.Snapshot{}).Take(effective.AWSAuthPart, effective.Snapshot{})
+	state, _ = state.After(doors.Read{Fresh: entriesOnly, Earlier: scanned}, managed())
+	c := state.Changes[0]
+	unit.Equal(t, "after, seen and as of", []int64{c.After.Unix(), c.Seen.Unix(), c.AsOf.Unix()}, []int64{100, 200, 100})
 }
 
 func TestAnUnmanagedClustersReferenceFollowsEveryRead(t *testing.T) {
@@ -174,8 +196,11 @@ func TestASuccessorHasItsOwnReference(t *testing.T) {
 	first, second := read("", time.Unix(100, 0)), read("admin User/kim", time.Unix(200, 0))
 	first.Created, second.Created = time.Unix(1, 0), time.Unix(150, 0)
 	state, _ := doors.State{}.After(doors.Read{Fresh: first}, managed())
-	state, _ = state.After(doors.Read{Fresh: second}, managed())
+	state, versions := state.After(doors.Read{Fresh: second}, managed())
 	unit.Equal(t, "changes", words(state.Changes), "")
+	if end := versions[0]; len(versions) != 6 || end.Has(end.Part) || !end.At.Equal(second.Created) {
+		t.Errorf("the predecessor's record does not end when the successor was created: %+v", versions)
+	}
 }
 
 func TestASlowReadDoesNotUndoANewerOne(t *testing.T) {

@@ -4,6 +4,7 @@
 package doors
 
 import (
+	"cmp"
 	"maps"
 	"reflect"
 	"slices"
@@ -20,11 +21,14 @@ type State struct {
 	// Created is that of the cluster. Nothing here holds for a successor.
 	Created time.Time   `json:"created,omitzero"`
 	Tracks  past.Tracks `json:"tracks,omitempty"`
-	// Holders is the reference of RBAC: the users and groups with powerful access. Mappings is that of aws-auth: the mappings
+	// Holders is the reference of RBAC: the subjects with powerful access. Mappings is that of aws-auth: the mappings
 	// in force, by the NameKey of their principal. Each is nil before the first read.
-	Holders  map[effective.Label][]access.Power `json:"holders,omitzero"`
-	Mappings map[access.Principal]Mapping       `json:"mappings,omitzero"`
-	Changes  []Change                           `json:"changes,omitempty"`
+	Holders  map[effective.Label]access.Powers `json:"holders,omitzero"`
+	Mappings map[access.Principal]Mapping      `json:"mappings,omitzero"`
+	// Masked holds, by the same key, the rows that an entry masks. Faults is what the last read of aws-auth could not understand.
+	Masked  map[access.Principal]string `json:"masked,omitempty"`
+	Faults  []string                    `json:"faults,omitempty"`
+	Changes []Change                    `json:"changes,omitempty"`
 }
 
 // Mapping is what aws-auth makes of a principal.
@@ -36,11 +40,11 @@ type Mapping struct {
 
 // Change is how one subject's access differs from the reference.
 type Change struct {
-	// Subject is an IAM principal for aws-auth, and a user or a group for RBAC.
+	// Subject is an IAM principal for aws-auth, and for RBAC a user, a group, or a service account whose username a mapping gives.
 	Subject effective.Subject `json:"subject"`
 	// Powers is all that the subject holds, if that is more than it Had. It is empty if nothing was gained.
-	Powers []access.Power `json:"powers,omitempty"`
-	Had    []access.Power `json:"had,omitempty"`
+	Powers access.Powers `json:"powers,omitempty"`
+	Had    access.Powers `json:"had,omitempty"`
 	// Via holds the first few ways to those powers, and Members the first few IAM principals that are the user or in the group.
 	Via     []effective.Via    `json:"via,omitempty"`
 	Members []access.Principal `json:"members,omitempty"`
@@ -54,6 +58,8 @@ type Change struct {
 	// The change was made between these two reads.
 	After time.Time `json:"after"`
 	Seen  time.Time `json:"seen"`
+	// AsOf is set if the change is in the entries, and the mapping is only known from an older read at that time.
+	AsOf time.Time `json:"asOf,omitzero"`
 }
 
 // Key returns the key of the change's finding.
@@ -74,7 +80,7 @@ func (c Change) Part() effective.Part {
 
 // Worse reports whether the change is news to someone who knows of an earlier one, which may be nil.
 func (c Change) Worse(earlier *Change) bool {
-	return earlier == nil || !within(c.Powers, earlier.Powers) || (c.LostNodes && !earlier.LostNodes) || (earlier.Reserved && !c.Reserved)
+	return earlier == nil || !earlier.Powers.Cover(c.Powers) || (c.LostNodes && !earlier.LostNodes) || (earlier.Reserved && !c.Reserved)
 }
 
 // For returns the state as it holds for a cluster that was created at a time. A zero time is no news.
@@ -92,7 +98,7 @@ func (s State) For(created time.Time) State {
 // IsNewsAfter reports whether a run has something to learn from the state, if it knows an earlier one.
 func (s State) IsNewsAfter(earlier State) bool {
 	return (s.Holders == nil) != (earlier.Holders == nil) || (s.Mappings == nil) != (earlier.Mappings == nil) ||
-		!reflect.DeepEqual(s.Changes, earlier.Changes)
+		!slices.Equal(s.Faults, earlier.Faults) || !reflect.DeepEqual(s.Changes, earlier.Changes)
 }
 
 // Accept returns the state with some of its changes made part of the reference.
@@ -132,6 +138,13 @@ func (s State) Empowering(entry, other *access.Entry) (subjects []effective.Subj
 	return subjects
 }
 
-func within(some, all []access.Power) bool {
-	return !slices.ContainsFunc(some, func(p access.Power) bool { return !slices.Contains(all, p) })
+// Admitting returns the row of aws-auth that admits a principal, or would without its entry, as far as the last read shows.
+func (s State) Admitting(p access.Principal) (row string, found bool) {
+	for _, c := range s.Changes {
+		if c.Part() == effective.AWSAuthPart && p.SameName(access.Principal(c.Subject.Name)) && !c.Gone {
+			return cmp.Or(c.Mapping, &Mapping{}).Row, c.Mapping != nil
+		}
+	}
+	row = cmp.Or(s.Masked[p.NameKey()], s.Mappings[p.NameKey()].Row)
+	return row, row != ""
 }

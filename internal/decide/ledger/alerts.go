@@ -15,6 +15,8 @@ type Told struct {
 	Severity drift.Severity `json:"severity"`
 	Guards   []guard.Name   `json:"guards,omitempty"`
 	Live     *access.Entry  `json:"live,omitempty"`
+	// Outdated is set if the entry has gained a powerful group or username since.
+	Outdated bool `json:"outdated,omitempty"`
 }
 
 // TakeAlerts returns all that on-call has yet to be told, the most severe first, and notes it as told.
@@ -49,7 +51,7 @@ func (f *OpenFinding) hasNews() bool {
 	switch told := f.Told; {
 	case f.Action != guard.Alert, f.awaitsReadBack():
 		return false
-	case told == nil:
+	case told == nil, told.Outdated:
 		return true
 	case f.Attempt != nil && len(f.Attempt.Done) > 0:
 		// A write has ended a part of the finding.
@@ -147,7 +149,7 @@ func (l *Ledger) close(f *OpenFinding, after *access.Entry, reason string) {
 		return e.Paged && !e.Ended.Before(f.Since) && m.findingOf(e) == f
 	})
 	switch {
-	case u.Status == alert.Repaired && m.pagedWith(f, u.Live):
+	case u.Status == alert.Repaired && (m.pagedWith(f, u.Live) || (f.Told != nil && f.Told.Outdated)):
 		u.Severity = drift.Critical
 	case f.Told != nil:
 		u.Severity = drift.Info

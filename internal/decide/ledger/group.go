@@ -2,12 +2,12 @@ package ledger
 
 import (
 	"slices"
-	"strings"
 	"time"
 
 	"eksdrift/internal/decide/alert"
 	"eksdrift/internal/model/access"
 	"eksdrift/internal/model/drift"
+	"eksdrift/internal/model/effective"
 )
 
 // empowerment words the powerful groups and username that a finding's entry has and should not have. It is empty if there are none.
@@ -17,12 +17,24 @@ func (r Reading) empowerment(f drift.Finding) string {
 	}
 	var names []string
 	for _, subject := range r.Doors.Empowering(f.Live, f.Want) {
-		names = append(names, strings.ToLower(string(subject.Kind))+" "+subject.Name)
+		names = append(names, subject.Words())
 	}
 	if len(names) == 0 {
 		return ""
 	}
 	return "RBAC gives powerful access to " + access.Join(names)
+}
+
+// outdateFor notes that on-call's word of a finding is out of date if its entry has gained a powerful group or username since.
+func (f *OpenFinding) outdateFor(r Reading) {
+	if f.Told == nil {
+		return
+	}
+	unwanted := r.Doors.Empowering(f.Live, f.Want)
+	if slices.ContainsFunc(r.Doors.Empowering(f.Live, f.Told.Live), func(s effective.Subject) bool { return slices.Contains(unwanted, s) }) {
+		f.Told = new(*f.Told)
+		f.Told.Outdated = true
+	}
 }
 
 // NoticeGroup pages about a call that gave an entry a powerful group, unless a finding shows that group.

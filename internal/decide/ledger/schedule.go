@@ -52,6 +52,7 @@ func (l *Ledger) schedule(r Reading, c guard.Case, f *OpenFinding, found facts) 
 	}
 	empowerment := r.empowerment(c.Finding)
 	if empowerment != "" {
+		f.outdateFor(r)
 		// A powerful group has no exposure, so its time counts from the finding's own.
 		began := clock.Earliest(heldSince, f.Since)
 		timed.PageBy = clock.Earliest(timed.PageBy, timing.WhenToPage(attribution.Author, began, f.Since, r.Settings.SettleOrDefault()))

@@ -28,11 +28,11 @@ func (a Author) AcceptDoors(subject effective.Label) Order {
 			if err := notRevoked(f, access.Principal(c.Subject.Name)); err != nil {
 				return Decision{}, err
 			}
-			text := "may " + access.PowerWords(c.Powers)
+			text := "may " + c.Powers.String()
 			if len(c.Powers) == 0 {
 				text = "is not mapped as a node role"
 			}
-			d.Things = append(d.Things, control.ThingOverride{Key: c.Key(), Value: drift.Value(fmt.Sprint(c.Powers, c.LostNodes)), Text: text})
+			d.Things = append(d.Things, control.ThingOverride{Key: c.Key(), Value: drift.Value(fmt.Sprint(text, c.LostNodes)), Text: text})
 		}
 		d.Summary = "accepted " + listThings(d.Things, control.ThingOverride.String)
 		return d, nil

@@ -65,6 +65,8 @@ type Decision struct {
 	// Replaces is the principal whose entry is made anew, and Accepts the live entry that is accepted.
 	Replaces access.Principal
 	Accepts  *access.Entry
+	// Mapped is set if aws-auth is known to admit a principal that the order revokes.
+	Mapped bool
 	// Things are the other things whose acceptance begins or ends.
 	Things []control.ThingOverride
 	// Type, Severity and Summary make the announcement.

@@ -31,9 +31,12 @@ func (a Author) Revoke(p access.Principal, force bool) Order {
 			d.warnIf(f.Desired.BreakGlass[spelling], "this is a break-glass entry: one that is made again is reported but not deleted")
 		}
 		cluster, why := f.Live.Cluster, cannotRemove(f)
-		d.warnIf(len(d.Steps) == 0 && cluster.HasEntries(), "no entry has this name, so nothing is deleted now; check the ARN")
+		row, mapped := f.Doors.For(cluster.Created).Admitting(p)
+		d.Mapped = mapped && cluster.AuthMode != access.AuthAPI
+		d.warnIf(len(d.Steps) == 0 && cluster.HasEntries() && !d.Mapped, "no entry has this name, so nothing is deleted now; check the ARN")
 		d.warnIf(why != "", why+", so an entry that is made again will not be deleted by itself")
-		d.warnIf(cluster.Running() && cluster.AuthMode != access.AuthAPI,
+		d.warnIf(d.Mapped, row+" of aws-auth still admits the principal, as last read: `kubectl -n kube-system edit configmap aws-auth`")
+		d.warnIf(cluster.Running() && cluster.AuthMode != access.AuthAPI && !d.Mapped,
 			"aws-auth may still admit the principal: check `kubectl -n kube-system get configmap aws-auth`")
 		for _, declared := range access.Filter(f.Declared.Principals(), p.SameName) {
 			d.Warnings = append(d.Warnings, fmt.Sprintf("source %s still declares it: remove it there, or --lift brings its access back",

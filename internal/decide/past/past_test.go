@@ -15,7 +15,8 @@ func hour(n int) time.Time { return time.Date(2026, 1, 1, n, 0, 0, 0, time.UTC) 
 
 // read returns a read of one principal's entry, or a failed one for no principal.
 func read(at int, p access.Principal) effective.Snapshot {
-	s := effective.Snapshot{AuthMode: access.AuthAPI, Reads: map[effective.Part]effective.Read{effective.EntriesPart: {At: hour(at), Failure: "denied"}}}
+	s := effective.Snapshot{AuthMode: access.AuthAPI}
+	s.Reads = map[effective.Part]effective.Read{effective.EntriesPart: {At: hour(at), Failure: "denied"}}
 	if p != "" {
 		s.Entries, s.Reads[effective.EntriesPart] = &effective.Entries{List: []*access.Entry{unit.Entry(p)}}, effective.Read{At: hour(at)}
 	}
@@ -68,7 +69,8 @@ func TestAMomentBeforeEveryRecordIsRefused(t *testing.T) {
 	created := read(5, "a")
 	created.Created = hour(4)
 	unborn, _ := recordAt(hour(0), created)
-	unit.Equal(t, "absent before its creation, and not before its first read", []bool{unborn.Cover().Absent, late.Cover().Absent}, []bool{true, false})
+	unit.Equal(t, "absent before its creation", unborn.Cover().Absent, true)
+	unit.Equal(t, "absent before its first read", late.Cover().Absent, false)
 }
 
 func TestSightingsLieOverAVersionUntilTheNextWholeRead(t *testing.T) {

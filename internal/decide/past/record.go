@@ -38,6 +38,9 @@ func (r Record) Snapshot() effective.Snapshot {
 			s.Content, read = s.With(part, version.Content), r.enclose(version)
 		}
 		read.Failure = r.Tracks[part].doubt(r.At)
+		if next := r.Next[part]; !s.Has(part) && next.Has(part) {
+			read.Failure = Cover{Begins: next.At}.reason()
+		}
 		if part == effective.EntriesPart {
 			read.Failure = cmp.Or(read.Failure, r.Cover().reason())
 			for _, seen := range r.Sightings {

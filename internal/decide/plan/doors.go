@@ -25,6 +25,13 @@ func (in Input) WithRead(fresh effective.Snapshot) Input {
 	return in
 }
 
+// Unmasks reports whether a read shows that an entry has gone which masked a mapping. Only an audit judges what that mapping gives.
+func (in Input) Unmasks(live drift.Live) bool {
+	return len(in.Doors.Masked) > 0 && slices.ContainsFunc(live.Principals(), func(p access.Principal) bool {
+		return live.Entry(p) == nil && in.Doors.Masked[p.NameKey()] != ""
+	})
+}
+
 // withDoorNotes returns some notes, corrected for what is known of aws-auth and RBAC.
 func (in Input) withDoorNotes(notes []drift.Note) []drift.Note {
 	if in.Doors.Tracks[effective.AWSAuthPart].Digest != "" {
@@ -32,8 +39,8 @@ func (in Input) withDoorNotes(notes []drift.Note) []drift.Note {
 	}
 	notes = slices.DeleteFunc(notes, func(n drift.Note) bool { return n.Kind == drift.Scanned })
 	if track := in.Doors.Tracks[effective.RBACPart]; track.Digest != "" && !track.Audited {
-		notes = append(notes, drift.Note{Kind: drift.Scanned, Message: fmt.Sprintf(
-			"Kubernetes was last read at %s, and audits do not read it; `eksdrift scan` reads it again", track.Span.Last.UTC().Format(time.RFC3339))})
+		const message = "Kubernetes was last read at %s, and audits do not read it; `eksdrift scan` reads it again"
+		notes = append(notes, drift.Note{Kind: drift.Scanned, Message: fmt.Sprintf(message, track.Span.Last.UTC().Format(time.RFC3339))})
 	}
 	return notes
 }
@@ -47,7 +54,7 @@ func powerNotes(read effective.Snapshot) (notes []drift.Note) {
 			continue
 		}
 		notes = append(notes, drift.Note{Kind: drift.PowerfulDoor, Message: fmt.Sprintf("%s can %s: %s",
-			path.Label(), access.PowerWords(path.Powers()), path.Via)})
+			path.Label(), path.Powers().String(), path.Via)})
 	}
 	return notes
 }

@@ -22,15 +22,24 @@ import (
 
 const clusterAdmin = "ClusterRole/cluster-admin"
 
-// reading returns a scene whose audits read Kubernetes, where the group sre is cluster admin.
+// reading returns a scene whose audits read Kubernetes, where the groups sre and ops are cluster admins.
 func reading(t *testing.T, setup Setup) *Scene {
 	t.Helper()
-	setup.Kubernetes = func(k *kubesim.Cluster) { k.Bind("", "sre", clusterAdmin, "Group/sre") }
+	setup.Kubernetes = func(k *kubesim.Cluster) { k.Bind("", "sre", clusterAdmin, "Group/sre", "Group/ops") }
 	return New(t, setup)
 }
 
 func mapping(p access.Principal, group string) map[string]string {
 	return map[string]string{"mapRoles": fmt.Sprintf("- {rolearn: %q, groups: [%q]}", p.WithoutPath(), group)}
+}
+
+// scan records a read, on a state that was loaded before it.
+func scan(s *Scene, state *table.State) {
+	fleet, now := *s.Fleet, s.Clock.Now()
+	fleet.Kubernetes.Live = true
+	live, readErr := fleet.Reader(Prod).Entries(s.Ctx)
+	_, err := record.Recorder{Store: s.Store, Clock: s.Clock}.Record(s.Ctx, state, live.Access(Prod, now, readErr), past.Person)
+	s.Must(readErr, err)
 }
 
 func TestANewAdminBindingPagesOnceAndIsNeverWritten(t *testing.T) {
@@ -76,9 +85,43 @@ func TestAWSAuthIsWatchedOnAClusterWithoutEntries(t *testing.T) {
 	s.Quiet(plan.NotCovered)
 }
 
+func TestRetiringTheLastNodeGroupIsQuiet(t *testing.T) {
+	s, nodes := reading(t, Setup{Spec: ekssim.Spec{AuthenticationMode: ekssim.ConfigMap}}), Role("nodes")
+	s.Cluster.PutNodeGroup(ekssim.NodeGroup{Name: "workers", Role: string(nodes)})
+	s.Kubernetes.SetAWSAuth(mapping(nodes, "system:nodes"))
+	s.Audit()
+	s.Cluster.RemoveNodeGroup("workers")
+	s.Kubernetes.SetAWSAuth(nil)
+	s.Quiet(plan.NotCovered)
+}
+
+func TestDeletingAnEntryThatMasksAnAdminPagesWithoutWaitingForTheHour(t *testing.T) {
+	s := reading(t, Setup{Spec: ekssim.Spec{AuthenticationMode: ekssim.APIAndConfigMap}})
+	s.Kubernetes.SetAWSAuth(mapping(Dev, "system:masters"))
+	s.Quiet(plan.Clean)
+	s.Must(s.Console.Delete(s.Ctx, Dev))
+	s.Pass(2 * time.Minute)
+	s.Told("warning open missing-entry web-dev (mode)", "critical open aws-auth-access (manual)")
+}
+
+func TestAScanDoesNotHideTheSameGrantWhenItIsGivenAgain(t *testing.T) {
+	s := reading(t, In(desired.Alert))
+	s.Must(s.Console.Associate(s.Ctx, Dev, Admin))
+	s.Pass(time.Minute)
+	s.Seed(Baseline()...)
+	state, err := s.Store.Load(s.Ctx, Prod)
+	s.Must(err)
+	scan(s, state)
+	s.Must(s.Console.Associate(s.Ctx, Dev, Admin))
+	s.React()
+	found, err := s.Store.Latest(s.Ctx, Prod)
+	s.Must(err)
+	unit.Equal(t, "web-dev is on record as admin", found.Snapshot().IdentitiesOf(Dev)[0].Entry.IsClusterAdmin(), true)
+}
+
 func TestUnreadableEntriesDoNotBlindKubernetes(t *testing.T) {
 	s := reading(t, Setup{Spec: ekssim.Spec{AuthenticationMode: ekssim.APIAndConfigMap}})
-	s.Fail(func(c *gateway.Call) error { return gateway.Denied(c) }, "ListAccessEntries")
+	s.Fail(gateway.Denied, "ListAccessEntries")
 	s.Kubernetes.SetAWSAuth(mapping(Stranger, "system:masters"))
 	s.Audit()
 	s.Told("critical open aws-auth-access (manual)", "warning open cluster-unreadable")
@@ -112,22 +155,14 @@ func TestKubernetesThatWasNeverReadableOnlyMakesANote(t *testing.T) {
 
 func TestAGainBetweenTwoScansPagesEvenIfNoRunCameBetween(t *testing.T) {
 	s := reading(t, In(desired.Alert))
-	s.Fleet.Kubernetes.Live = true
 	stale, err := s.Store.Load(s.Ctx, Prod)
 	s.Must(err)
-	scan := func(state *table.State) {
-		now := s.Clock.Now()
-		live, readErr := s.Fleet.Reader(Prod).Entries(s.Ctx)
-		_, err := record.Recorder{Store: s.Store, Clock: s.Clock}.Record(s.Ctx, state, live.Access(Prod, now, readErr), past.Person)
-		s.Must(readErr, err)
-	}
 	fresh, err := s.Store.Load(s.Ctx, Prod)
 	s.Must(err)
 	s.Kubernetes.Bind("", "brief", clusterAdmin, "User/mallory")
-	scan(fresh)
+	scan(s, fresh)
 	s.Kubernetes.Unbind("", "brief")
-	scan(stale) // This one loses the race, and is judged again.
-	s.Fleet.Kubernetes.Live = false
+	scan(s, stale) // This one loses the race, and is judged again.
 
 	s.Pass(time.Minute)
 	unit.Contains(t, s.Told("critical open rbac-access (manual)")[0].Email, "a later read no longer shows that")
@@ -164,6 +199,15 @@ func TestAnEditThatAddsAPowerfulGroupIsCritical(t *testing.T) {
 				addGroup(s, "developers")
 			},
 			[]string{"critical noticed undeclared-access web-dev"},
+		},
+		"beside one that has paged already": {
+			In(desired.Alert), func(s *Scene) {
+				s.Must(s.Console.Update(s.Ctx, Dev, "dev:{{SessionName}}", "developers", "ops"))
+				s.Pass(time.Minute)
+				s.Told("critical open identity-changed web-dev (mode)")
+				s.Must(s.Console.Update(s.Ctx, Dev, "dev:{{SessionName}}", "developers", "ops", "sre"))
+			},
+			[]string{"critical open identity-changed web-dev (mode)"},
 		},
 		"after the time of a trusted writer": {
 			BesideTerraform(desired.Enforce), func(s *Scene) {

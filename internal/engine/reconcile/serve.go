@@ -74,7 +74,7 @@ func (r *run) serve(ctx context.Context, request queue.Request) error {
 	if r.live.Whole && writeErr == nil {
 		tx.SaveAudit(result.Audit(r.loaded.Audit, r.Now), r.live)
 	}
-	r.askForAudit(tx, decision.NeedsAudit || roleRefused)
+	r.askForAudit(tx, decision.NeedsAudit || r.in.Unmasks(r.live) || roleRefused)
 	return errors.Join(logErr, r.finish(ctx, tx))
 }
 

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"io"
 	"slices"
+	"strings"
 
 	rbacv1 "k8s.io/api/rbac/v1"
 
@@ -20,20 +21,22 @@ const howToSave = "save it with `kubectl get clusterroles,clusterrolebindings,ro
 
 var kinds = []string{"ClusterRole", "ClusterRoleBinding", "Role", "RoleBinding"}
 
-// Read returns the roles and bindings in a file, and skips its other objects. The result is of no use if the report has errors.
+// Read returns the roles and bindings in a file, and skips objects of other APIs. The result is of no use if the report has errors.
 func Read(r *textfile.Report, file io.Reader) *effective.RBAC {
 	type identity struct{ kind, namespace, name string }
-	rbac, lines, missing := &effective.RBAC{}, map[identity]int{}, slices.Clone(kinds)
+	rbac, lines := &effective.RBAC{}, map[identity]int{}
 	for _, object := range r.Read(file, MaxFileSize) {
 		kind := r.Text(object.Get("kind"), "`kind`")
-		if kind == "" {
-			// kubectl prints a list's kind after its items.
-			r.Error(object.Line, "this has no `kind`, so the file may be cut short", howToSave)
-		}
 		if !slices.Contains(kinds, kind) {
+			switch {
+			case kind == "":
+				// kubectl prints a list's kind after its items.
+				r.Error(object.Line, "this has no `kind`, so the file may be cut short", howToSave)
+			case strings.HasPrefix(r.Text(object.Get("apiVersion"), "`apiVersion`"), rbacv1.GroupName):
+				r.Error(object.LineOf("kind"), fmt.Sprintf("RBAC has no kind %q", kind), "write one of "+access.Join(kinds))
+			}
 			continue
 		}
-		missing = slices.DeleteFunc(missing, func(other string) bool { return other == kind })
 		namespace, name := nameOf(r, object, kind)
 		if first, repeated := lines[identity{kind, namespace, name}]; repeated {
 			r.Error(object.Line, fmt.Sprintf("the %s %q is already on line %d", kind, name, first), "keep the one that the cluster has")
@@ -45,7 +48,7 @@ func Read(r *textfile.Report, file io.Reader) *effective.RBAC {
 			rbac.Bindings = append(rbac.Bindings, bindingOf(r, object, namespace, name))
 		}
 	}
-	switch {
+	switch missing := rbac.MissingKinds(); {
 	case r.Errors() > 0, len(missing) == 0:
 	case len(missing) == len(kinds):
 		r.Error(0, "the file holds no role and no binding", howToSave)
@@ -66,7 +69,7 @@ func nameOf(r *textfile.Report, object *textfile.Node, kind string) (namespace, 
 	}
 	namespace = r.Text(metadata.Get("namespace"), "`namespace`")
 	if namespace == "" {
-		r.Error(object.LineOf("metadata"), fmt.Sprintf("the %s %q has no namespace", kind, name), "add `namespace` to its metadata, or "+howToSave)
+		r.Error(object.LineOf("metadata"), fmt.Sprintf("the %s %q has no namespace", kind, name), "add one to its metadata, or "+howToSave)
 	}
 	return namespace, name
 }

@@ -33,7 +33,9 @@ func read(text string) (*effective.RBAC, textfile.Problems) {
 
 func TestAFileGivesTheSameHoweverItWasSaved(t *testing.T) {
 	want := &effective.RBAC{
-		Roles: []effective.Role{{Name: "reader", Rules: access.Rules{kubesim.Rule("get", "", "secrets", "007")}}, {Namespace: "web", Name: "empty"}},
+		Roles: []effective.Role{
+			{Name: "reader", Rules: access.Rules{kubesim.Rule("get", "", "secrets", "007")}}, {Namespace: "web", Name: "empty"},
+		},
 		Bindings: []effective.Binding{
 			{Name: "readers", RoleRef: rbacv1.RoleRef{Kind: "ClusterRole", Name: "reader"}, Subjects: []rbacv1.Subject{{Kind: "User", Name: "Zoë"}}},
 			{Namespace: "web", Name: "nobody", RoleRef: rbacv1.RoleRef{Kind: "Role", Name: "empty"}},
@@ -65,7 +67,8 @@ func TestFaultsNameTheirLineAndTheirFix(t *testing.T) {
 		{"kind: User", "kind: user", `rbac.yaml:26: the kind "user" is not allowed here; write one of User, Group, ServiceAccount`},
 		{"    name: nobody\n    namespace: web\n", "    name: nobody\n", `the RoleBinding "nobody" has no namespace`},
 		{"  kind: Role\n  metadata:\n    name: empty", "  kind: ClusterRole\n  metadata:\n    name: reader", "is already on line 3"},
-		{"  kind: Role\n  metadata", "  kind: Secret\n  metadata", "warning: the file holds no Role"},
+		{"  kind: ClusterRole\n", "  kind: clusterrole\n", `rbac.yaml:4: RBAC has no kind "clusterrole"; write one of ClusterRole,`},
+		{"rbac.authorization.k8s.io/v1\n  kind: Role\n", "v1\n  kind: Secret\n", "warning: the file holds no Role"},
 	} {
 		_, problems := read(strings.Replace(sample(t), c.old, c.new, 1))
 		unit.Contains(t, fmt.Sprint(problems), c.want)

@@ -38,10 +38,14 @@ func (n Name) Means(p Principal) bool {
 	if n.Principal != "" {
 		return n.Principal.SameName(p)
 	}
-	if set, is := p.PermissionSet(); is && strings.EqualFold(n.Text, string(set)) {
-		return true
-	}
-	return strings.EqualFold(n.Text, p.Name()) || n.In(p.Partition(), p.Account()).SameName(p)
+	return n.IsSetOf(p) || strings.EqualFold(n.Text, p.Name()) || n.In(p.Partition(), p.Account()).SameName(p)
+}
+
+// IsSetOf reports whether the name is that of the permission set whose role a principal is. It goes by the role's name,
+// since aws-auth and sessions lack the path.
+func (n Name) IsSetOf(p Principal) bool {
+	match := ssoRoleForm.FindStringSubmatch(p.Name())
+	return match != nil && p.IsRole() && strings.EqualFold(n.Text, match[1])
 }
 
 // In returns the principal that the name spells out in an account. A name that does not begin with user/ is a role's.
@@ -68,7 +72,7 @@ func (n Name) Among(candidates []Principal) ([]Principal, error) {
 	setsRoles := map[Account]bool{}
 	for _, p := range byName {
 		found = append(found, p)
-		if set, _ := p.PermissionSet(); strings.EqualFold(n.Text, string(set)) {
+		if n.IsSetOf(p) {
 			setsRoles[p.Account()] = true
 		}
 	}

@@ -1,10 +1,9 @@
 package access
 
 import (
-	_ "embed"
-	"encoding/json"
+	"cmp"
 	"slices"
-	"sync"
+	"strings"
 
 	rbacv1 "k8s.io/api/rbac/v1"
 )
@@ -12,114 +11,117 @@ import (
 // SystemNamespace holds the cluster's own credentials, and aws-auth.
 const SystemNamespace = "kube-system"
 
-// Power is a right that exposes a cluster's Secrets or leads to cluster admin. Its value is stored.
-type Power string
+// Right is something that exposes a cluster's Secrets or leads to cluster admin. Its value is stored.
+type Right string
 
-// The powers.
-const (
-	DoEverything    Power = "admin"
-	ReadSecrets     Power = "secrets"
-	WriteConfigMaps Power = "configmaps"
-	CreatePods      Power = "pods"
-	Escalate        Power = "escalate"
-	Impersonate     Power = "impersonate"
-)
+// DoEverything is the right of a cluster admin, which includes all others.
+const DoEverything Right = "admin"
 
-// powerRules says what gives each power, if it reaches kube-system: any one of the verbs on any one of the resources.
-var powerRules = []struct {
-	power            Power
+// rights says what gives each of the others, if it reaches kube-system: any one of the verbs on any one of the resources.
+var rights = []struct {
+	right            Right
 	words, group     string
 	resources, verbs []string
 	// only is the one object that matters, if a rule names its objects.
 	only string
 }{
-	{ReadSecrets, "read Secrets", "", []string{"secrets"}, []string{"get", "list", "watch"}, ""},
-	{WriteConfigMaps, "write ConfigMaps", "", []string{"configmaps"}, []string{"create", "update", "patch"}, "aws-auth"},
-	{CreatePods, "create pods", "", []string{"pods"}, []string{"create"}, ""},
-	{Escalate, "bind or escalate roles", rbacv1.GroupName, []string{"roles", "clusterroles"}, []string{"bind", "escalate"}, ""},
-	{Impersonate, "impersonate", "", []string{"users", "groups", "serviceaccounts"}, []string{"impersonate"}, ""},
+	{"secrets", "read Secrets", "", []string{"secrets"}, []string{"get", "list", "watch"}, ""},
+	{"configmaps", "write ConfigMaps", "", []string{"configmaps"}, []string{"create", "update", "patch"}, "aws-auth"},
+	{"pods", "create pods", "", []string{"pods"}, []string{"create"}, ""},
+	{"escalate", "bind or escalate roles", rbacv1.GroupName, []string{"roles", "clusterroles"}, []string{"bind", "escalate"}, ""},
+	{"impersonate", "impersonate others", "", []string{"users", "groups", "serviceaccounts"}, []string{"impersonate"}, ""},
 }
 
-// Powers returns the powers that the rules give at a scope, sorted. Access is powerful if there are any.
-func (rules Rules) Powers(scope Scope) (powers []Power) {
+// Power is a right, and how far it reaches.
+type Power struct {
+	Right Right `json:"right"`
+	// Everywhere is set if it holds beyond kube-system, on the whole cluster. Name is set if it is over one object only.
+	Everywhere bool   `json:"everywhere,omitempty"`
+	Name       string `json:"name,omitempty"`
+}
+
+func (p Power) covers(other Power) bool {
+	return p.Right == DoEverything || (p.Right == other.Right && (p.Everywhere || !other.Everywhere) && (p.Name == "" || p.Name == other.Name))
+}
+
+// Powers is a sorted set in which no power covers another. Access is powerful if it has any.
+type Powers []Power
+
+// Powers returns the powers that the rules give at a scope.
+func (rules Rules) Powers(scope Scope) (powers Powers) {
 	if !scope.Reaches(SystemNamespace) {
 		return nil
 	}
 	if all, _ := rules.Allow(Everything); all && scope.Cluster {
-		powers = append(powers, DoEverything)
+		return Powers{{Right: DoEverything}}
 	}
-	for _, row := range powerRules {
+	for _, row := range rights {
 		for _, resource := range row.resources {
 			for _, verb := range row.verbs {
-				if allowed, some := rules.Allow(Request{Verb: verb, Group: row.group, Resource: resource, Name: row.only}); allowed || some != nil {
-					powers = append(powers, row.power)
+				allowed, names := rules.Allow(Request{Verb: verb, Group: row.group, Resource: resource, Name: row.only})
+				if allowed {
+					names = []string{""}
+				}
+				for _, name := range names {
+					powers = append(powers, Power{row.right, scope.Cluster, name})
 				}
 			}
 		}
 	}
-	return Set(powers)
+	return powers.Union(nil)
 }
 
-// PowerWords says what someone with some powers can do, as in "read Secrets, create pods in kube-system".
-func PowerWords(powers []Power) string {
-	if slices.Contains(powers, DoEverything) {
+func (ps Powers) has(p Power) bool {
+	return slices.ContainsFunc(ps, func(held Power) bool { return held.covers(p) })
+}
+
+// Cover reports whether the powers include all of some others.
+func (ps Powers) Cover(others Powers) bool { return len(Filter(others, ps.has)) == len(others) }
+
+// Union returns the powers that either set has.
+func (ps Powers) Union(others Powers) Powers {
+	all := slices.Concat(ps, others)
+	slices.SortFunc(all, func(a, b Power) int {
+		return cmp.Or(cmp.Compare(a.Right, b.Right), cmp.Compare(a.place(), b.place()), cmp.Compare(a.Name, b.Name))
+	})
+	all = slices.Compact(all)
+	return Filter(all, func(p Power) bool {
+		return !slices.ContainsFunc(all, func(other Power) bool { return other != p && other.covers(p) })
+	})
+}
+
+// Intersect returns the powers of either set that the other covers.
+func (ps Powers) Intersect(others Powers) Powers {
+	return Powers(Filter(ps, others.has)).Union(Filter(others, ps.has))
+}
+
+func (p Power) place() string {
+	if p.Everywhere {
+		return "everywhere"
+	}
+	return "in " + SystemNamespace
+}
+
+// String says what someone with the powers can do, as in "read Secrets and create pods in kube-system".
+func (ps Powers) String() string {
+	if ps.has(Power{Right: DoEverything}) {
 		return "do everything"
 	}
-	var words []string
-	for _, row := range powerRules {
-		if slices.Contains(powers, row.power) {
-			words = append(words, row.words)
+	var clauses []string
+	for _, place := range []Power{{Everywhere: true}, {}} {
+		var deeds []string
+		for _, row := range rights {
+			var names []string
+			for _, p := range Filter(ps, func(p Power) bool { return p.Right == row.right && p.Everywhere == place.Everywhere }) {
+				names = append(names, p.Name)
+			}
+			if len(names) > 0 {
+				deeds = append(deeds, strings.TrimSuffix(row.words+" named "+strings.Join(names, " or "), " named "))
+			}
+		}
+		if len(deeds) > 0 {
+			clauses = append(clauses, strings.Join(deeds, " and ")+" "+place.place())
 		}
 	}
-	return Join(words) + " in " + SystemNamespace
-}
-
-// policyFile holds the rules that the Amazon EKS User Guide lists under "Review access policy permissions".
-// A policy that is not in the file has unknown rules, which is not the same as none.
-//
-//go:embed policy_rules.json
-var policyFile []byte
-
-type knownPolicy struct {
-	rules    Rules
-	powerful bool
-}
-
-var policyRules = sync.OnceValue(func() map[PolicyName]knownPolicy {
-	var policies map[PolicyName]Rules
-	if err := json.Unmarshal(policyFile, &policies); err != nil {
-		panic(err) // The file is compiled in, and a test reads it.
-	}
-	known := map[PolicyName]knownPolicy{}
-	for name, rules := range policies {
-		known[name] = knownPolicy{rules, len(rules.Powers(ClusterScope())) > 0}
-	}
-	return known
-})
-
-// Rules returns what the policy allows, or nil if AWS has not published that. The rules must not be changed.
-func (p Policy) Rules() Rules { return policyRules()[p.Name()].rules }
-
-// HasKnownRules reports whether AWS has published the policy's rules.
-func (p Policy) HasKnownRules() bool { return p.Rules() != nil }
-
-// Powerful reports whether the policy, at a scope, can read the Secrets of kube-system or leads to cluster admin.
-// A policy with unknown rules counts on the whole cluster, unless it is one that AWS services give to their own roles.
-func (p Policy) Powerful(scope Scope) bool { return p.powerful(scope, !p.IsServices()) }
-
-// PowerfulFrom is Powerful where it is known who associated the policy. A service's policy is no excuse for a person.
-func (p Policy) PowerfulFrom(giver Actor, scope Scope) bool {
-	return p.powerful(scope, !p.IsServices() || !giver.IsAWS())
-}
-
-func (p Policy) powerful(scope Scope, assumeWorst bool) bool {
-	if policy, known := policyRules()[p.Name()]; known {
-		return policy.powerful && scope.Reaches(SystemNamespace)
-	}
-	return assumeWorst && scope.Cluster
-}
-
-// Powerful reports whether the entry holds any policy at a scope that makes the policy powerful.
-func (e *Entry) Powerful() bool {
-	return slices.ContainsFunc(e.PolicyList(), func(p Policy) bool { return p.Powerful(e.Scope(p)) })
+	return strings.Join(clauses, ", and ")
 }

@@ -21,14 +21,16 @@ func TestRulesMatchAsKubernetesDoes(t *testing.T) {
 		allowed bool
 		only    []string
 	}{
-		"wildcards":                            {rule("*", "*", "*"), exec, true, nil},
-		"another group":                        {rule("get", "apps", "*"), getSecrets, false, nil},
-		"a resource is not its subresource":    {rule("create", "", "pods"), exec, false, nil},
-		"a subresource of any resource":        {rule("create", "", "*/exec"), exec, true, nil},
-		"pods/* is no wildcard":                {rule("create", "", "pods/*"), exec, false, nil},
-		"a * is asked for literally":           {rule("get,list", "", "secrets"), access.Everything, false, nil},
-		"named objects":                        {rule("get", "", "secrets", "b", "a"), getSecrets, false, []string{"a", "b"}},
-		"a * among names is a name":            {rule("get", "", "secrets", "*"), access.Request{Verb: "get", Resource: "secrets", Name: "a"}, false, nil},
+		"wildcards":                         {rule("*", "*", "*"), exec, true, nil},
+		"another group":                     {rule("get", "apps", "*"), getSecrets, false, nil},
+		"a resource is not its subresource": {rule("create", "", "pods"), exec, false, nil},
+		"a subresource of any resource":     {rule("create", "", "*/exec"), exec, true, nil},
+		"pods/* is no wildcard":             {rule("create", "", "pods/*"), exec, false, nil},
+		"a * is asked for literally":        {rule("get,list", "", "secrets"), access.Everything, false, nil},
+		"named objects":                     {rule("get", "", "secrets", "b", "a"), getSecrets, false, []string{"a", "b"}},
+		"a * among names is a name": {
+			rule("get", "", "secrets", "*"), access.Request{Verb: "get", Resource: "secrets", Name: "a"}, false, nil,
+		},
 		"another rule lifts the names":         {append(rule("get", "", "secrets", "a"), rule("get", "", "secrets")...), getSecrets, true, nil},
 		"a path by its prefix":                 {logs, access.Request{Verb: "get", Path: "/logs/api"}, true, nil},
 		"a rule about resources gives no path": {rule("*", "*", "*"), access.Request{Verb: "get", Path: "/metrics"}, false, nil},
@@ -54,19 +56,19 @@ func TestThePowersOfRules(t *testing.T) {
 		scope access.Scope
 		want  string
 	}{
-		{"*|*|*", cluster, "admin, configmaps, escalate, impersonate, pods, secrets"},
-		{"*|*|*", system, "configmaps, escalate, impersonate, pods, secrets"},
+		{"*|*|*", cluster, "do everything"},
+		{"*|*|*", system, "read Secrets and write ConfigMaps and create pods and bind or escalate roles and impersonate others in kube-system"},
 		{"*|*|*", access.Namespaces("web"), ""},
-		{"list||secrets", system, "secrets"},
-		{"get||secrets|one", system, "secrets"},
-		{"update||configmaps|aws-auth", system, "configmaps"},
+		{"list||secrets", system, "read Secrets in kube-system"},
+		{"get,list||secrets|one|two", system, "read Secrets named one or two in kube-system"},
+		{"update||configmaps|aws-auth", system, "write ConfigMaps in kube-system"},
 		{"update||configmaps|leader-lock", system, ""},
-		{"bind|rbac.authorization.k8s.io|clusterroles|cluster-admin", cluster, "escalate"},
-		{"impersonate||groups", cluster, "impersonate"},
+		{"bind|rbac.authorization.k8s.io|clusterroles|cluster-admin", cluster, "bind or escalate roles named cluster-admin everywhere"},
+		{"impersonate||groups", cluster, "impersonate others everywhere"},
 		{"get,list||pods,configmaps", cluster, ""},
 	} {
 		parts := strings.Split(c.rule, "|")
 		rules := access.Rules{kubesim.Rule(parts[0], parts[1], parts[2], parts[3:]...)}
-		unit.Equal(t, c.rule+" on "+c.scope.String(), access.Join(rules.Powers(c.scope)), c.want)
+		unit.Equal(t, c.rule+" on "+c.scope.String(), rules.Powers(c.scope).String(), c.want)
 	}
 }

@@ -30,9 +30,13 @@ func (l Live) Access(cluster access.ClusterARN, at time.Time, err error) effecti
 			if entry := l.Entry(p); entry != nil {
 				entries.Entries.List = append(entries.Entries.List, entry)
 			}
+			if l.Entry(p) != nil && l.Dead(p) {
+				entries.Entries.Dead = append(entries.Entries.Dead, p)
+			}
 		}
 	}
-	return s.Take(effective.EntriesPart, effective.Snapshot{Content: entries, Reads: map[effective.Part]effective.Read{effective.EntriesPart: read}})
+	reads := map[effective.Part]effective.Read{effective.EntriesPart: read}
+	return s.Take(effective.EntriesPart, effective.Snapshot{Content: entries, Reads: reads})
 }
 
 // NodeRoles returns the roles of managed nodes among some owners, and whether those nodes are in service.

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"maps"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -57,28 +58,54 @@ func EveryoneIn(partition access.Partition, account access.Account) access.Princ
 // Identities returns everyone who can sign in through IAM, sorted. An entry masks the principal's mapping, and a mapping
 // masks its account. Of the principals that mapAccounts admits, those are listed singly that a binding names.
 func (s Snapshot) Identities() []Identity {
-	byName := map[access.Principal]Identity{}
-	if s.AWSAuth != nil && s.Needs(AWSAuthPart) {
-		for _, p := range s.admittedByAccount() {
-			byName[mappingKey(p)] = ofAccount(p)
-		}
-		for _, m := range s.AWSAuth.Mappings {
-			if p, works := m.principal(); works {
-				byName[mappingKey(p)] = Identity{Principal: p, Username: cmp.Or(m.Username, string(p)), Groups: access.Set(m.Groups), Row: m.Row}
-			}
-		}
+	identities, _ := s.mapped()
+	for _, entry := range s.entries() {
+		identities = append(identities, OfEntry(entry))
 	}
-	var identities []Identity
-	masked := map[access.Principal]bool{}
-	if s.Entries != nil && s.AuthMode != access.AuthConfigMap {
-		for _, entry := range s.Entries.List {
-			identities, masked[mappingKey(entry.Principal)] = append(identities, OfEntry(entry)), true
-		}
-	}
-	maps.DeleteFunc(byName, func(key access.Principal, _ Identity) bool { return masked[key] })
-	identities = slices.AppendSeq(identities, maps.Values(byName))
-	slices.SortFunc(identities, func(a, b Identity) int { return cmp.Compare(a.Principal, b.Principal) })
+	slices.SortStableFunc(identities, func(a, b Identity) int { return cmp.Compare(a.Principal, b.Principal) })
 	return identities
+}
+
+// Masked returns what aws-auth would make of the principals whose entries mask it.
+func (s Snapshot) Masked() []Identity {
+	_, masked := s.mapped()
+	return masked
+}
+
+func (s Snapshot) entries() []*access.Entry {
+	if s.Entries == nil || s.AuthMode == access.AuthConfigMap {
+		return nil
+	}
+	return s.Entries.List
+}
+
+// mapped returns the identities that aws-auth gives: those in force, and those that an entry masks.
+func (s Snapshot) mapped() (inForce, masked []Identity) {
+	if s.AWSAuth == nil || !s.Needs(AWSAuthPart) {
+		return nil, nil
+	}
+	byName, hasEntry := map[access.Principal]Identity{}, map[access.Principal]bool{}
+	for _, p := range s.admittedByAccount() {
+		byName[mappingKey(p)] = ofAccount(p)
+	}
+	for _, m := range s.AWSAuth.Mappings {
+		if p, works := m.principal(); works {
+			byName[mappingKey(p)] = Identity{Principal: p, Username: cmp.Or(m.Username, string(p)), Groups: access.Set(m.Groups), Row: m.Row}
+		}
+	}
+	for _, entry := range s.entries() {
+		if !slices.Contains(s.Entries.Dead, entry.Principal) {
+			hasEntry[mappingKey(entry.Principal)] = true
+		}
+	}
+	for _, key := range slices.Sorted(maps.Keys(byName)) {
+		if hasEntry[key] {
+			masked = append(masked, byName[key])
+		} else {
+			inForce = append(inForce, byName[key])
+		}
+	}
+	return inForce, masked
 }
 
 // IdentitiesOf returns what a principal signs in as, under any path or case of its name.
@@ -126,6 +153,8 @@ func (m Mapping) principal() (p access.Principal, works bool) {
 		p += access.Principal("/" + name)
 	}
 	_, isSession := access.SessionRole(string(p))
-	_, err := access.ParseAccount(string(p.Account()))
-	return p, err == nil && strings.HasPrefix(string(p), "arn:") && !isSession && p == p.InAWSAuth()
+	return p, callerForm.MatchString(string(p)) && !isSession && p == p.InAWSAuth()
 }
+
+// callerForm is that of every ARN that STS can give a caller.
+var callerForm = regexp.MustCompile(`^arn:[a-z-]+:(iam|sts)::\d{12}:[\x21-\x7e]+$`)

@@ -90,7 +90,7 @@ type Path struct {
 }
 
 // Powers returns the powers that the path gives.
-func (p Path) Powers() []access.Power { return p.Rules.Powers(p.Scope) }
+func (p Path) Powers() access.Powers { return p.Rules.Powers(p.Scope) }
 
 // IsPowerful reports whether the path gives powerful access. A policy with unknown rules is judged as alerts judge it.
 func (p Path) IsPowerful() bool {
@@ -144,7 +144,7 @@ func (s Snapshot) paths(identities []Identity, keep Filter, withOthers bool) (pa
 		}
 		roster.each(bound.Subject, func(id *Identity, chosen bool) { paths = append(paths, bound.reachedBy(id, chosen)) })
 	}
-	slices.SortStableFunc(paths, func(a, b Path) int { return a.Subject.Compare(b.Subject) })
+	slices.SortStableFunc(paths, func(a, b Path) int { return a.Compare(b.Subject) })
 	return paths
 }
 
@@ -176,9 +176,9 @@ func (r *RBAC) bound(keep Filter) iter.Seq[Path] {
 		shown := !keep(masters.Rules, masters.Scope)
 		for i := range r.Bindings {
 			b := &r.Bindings[i]
-			role, scope, kind := key{name: b.RoleRef.Name}, access.ClusterScope(), "ClusterRoleBinding/"
+			role, scope := key{name: b.RoleRef.Name}, access.ClusterScope()
 			if b.Namespace != "" {
-				scope, kind = access.Scope{Namespaces: []string{b.Namespace}}, "RoleBinding/"
+				scope = access.Namespaces(b.Namespace)
 			}
 			if b.RoleRef.Kind == "Role" {
 				role.namespace = b.Namespace
@@ -187,7 +187,8 @@ func (r *RBAC) bound(keep Filter) iter.Seq[Path] {
 			if len(rules) == 0 || !keep(rules, scope) {
 				continue
 			}
-			via := Via{Door: RBACDoor, Binding: kind + b.Name, Role: b.RoleRef.Kind + "/" + b.RoleRef.Name, Scope: scope}
+			via := Via{Door: RBACDoor, Scope: scope}
+			via.Binding, via.Role = kindIn(b.Namespace, "RoleBinding/")+b.Name, b.RoleRef.Kind+"/"+b.RoleRef.Name
 			for _, named := range b.Subjects {
 				subject, valid := subjectOf(b, named)
 				if subject == masters.Subject && scope.Cluster && coversAll(rules) {

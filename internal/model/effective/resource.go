@@ -42,7 +42,9 @@ var builtIn = []apiGroup{
 }
 
 var (
-	verbs = strings.Fields("* get list watch create update patch delete deletecollection bind escalate impersonate approve sign use proxy")
+	verbs = strings.Fields("* get list watch create update patch delete deletecollection " +
+		"bind escalate impersonate approve sign use proxy")
+	verbsWithoutObject = strings.Fields("create list watch deletecollection")
 	// The resource's parts are its name, a version that plays no part in authorization, its group and its subresource.
 	resourceForm  = regexp.MustCompile(`^([a-z0-9-]+|\*)(?:\.v\d+(?:(?:alpha|beta)\d+)?)?(?:\.([a-z0-9.-]+|\*))?(?:/([a-z0-9.-]+|\*))?$`)
 	namespaceForm = regexp.MustCompile(`^[a-z0-9]([a-z0-9-]{0,61}[a-z0-9])?$`)
@@ -70,13 +72,20 @@ func ParseRequest(verb, resource, namespace string) (r access.Request, warnings 
 	}
 	r.Resource, r.Group, r.Subresource = parts[1], parts[2], parts[3]
 	known, clusterWide := resolve(&r)
+	bare := access.Request{Resource: r.Resource}
+	if isBuiltIn, _ := resolve(&bare); !isBuiltIn || r.Group == "*" {
+		bare.Resource = ""
+	}
 	switch {
 	case r.Resource == "*" && r.Group == "":
 		r.Group = "*"
 	case !known && r.Group == "":
 		warnings = append(warnings, r.Resource+" is no resource of Kubernetes itself; write a custom resource as PLURAL.GROUP")
-	case clusterWide && namespace != "" && r.Verb != "bind":
-		// Only bind is asked of a ClusterRole within a namespace.
+	case !known && bare.Resource != "":
+		warnings = append(warnings, fmt.Sprintf("the group %s is taken as written; Kubernetes's own resource is %s", r.Group,
+			strings.TrimSuffix(bare.Resource+"."+bare.Group, ".")))
+	case namespace != "" && ((clusterWide && r.Verb != "bind") || (r.Resource == "namespaces" && slices.Contains(verbsWithoutObject, r.Verb))):
+		// Only bind is asked of a ClusterRole within a namespace, and only a Namespace that exists lies in itself.
 		warnings = append(warnings, fmt.Sprintf("%s lie in no namespace, so -n %s is left out", r.Resource, namespace))
 		r.Namespace = ""
 	}

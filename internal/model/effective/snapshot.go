@@ -8,8 +8,6 @@ import (
 	"slices"
 	"time"
 
-	rbacv1 "k8s.io/api/rbac/v1"
-
 	"eksdrift/internal/model/access"
 	"eksdrift/internal/model/plain"
 )
@@ -39,62 +37,6 @@ type Snapshot struct {
 	Reads map[Part]Read
 }
 
-// Content holds the parts. A part that is not known is nil. Every JSON name in them belongs to the table's format.
-type Content struct {
-	Entries *Entries `json:"entries,omitempty"`
-	RBAC    *RBAC    `json:"rbac,omitempty"`
-	AWSAuth *AWSAuth `json:"awsAuth,omitempty"`
-}
-
-// Entries are a cluster's access entries, sorted by principal.
-type Entries struct {
-	List []*access.Entry `json:"list,omitempty"`
-	// Owned lists the principals for which EKS made an entry by itself.
-	Owned []access.Principal `json:"owned,omitempty"`
-}
-
-// RBAC holds a cluster's roles and bindings. Those without a namespace are ClusterRoles and ClusterRoleBindings.
-type RBAC struct {
-	Roles    []Role    `json:"roles,omitempty"`
-	Bindings []Binding `json:"bindings,omitempty"`
-}
-
-// Role is a Role or a ClusterRole.
-type Role struct {
-	Namespace string       `json:"namespace,omitempty"`
-	Name      string       `json:"name"`
-	Rules     access.Rules `json:"rules,omitempty"`
-}
-
-// Binding is a RoleBinding or a ClusterRoleBinding.
-type Binding struct {
-	Namespace string           `json:"namespace,omitempty"`
-	Name      string           `json:"name"`
-	RoleRef   rbacv1.RoleRef   `json:"roleRef"`
-	Subjects  []rbacv1.Subject `json:"subjects,omitempty"`
-}
-
-// AWSAuth is what the aws-auth ConfigMap says. A cluster without that ConfigMap has an empty one.
-type AWSAuth struct {
-	// Mappings holds the rows of mapUsers and then those of mapRoles. Of the rows for one principal, the last applies.
-	Mappings []Mapping        `json:"mappings,omitempty"`
-	Accounts []access.Account `json:"accounts,omitempty"`
-	// Faults says what in the ConfigMap could not be understood, and is left out.
-	Faults []string `json:"faults,omitempty"`
-	// NodeRoles holds the roles whose mappings EKS keeps for managed nodes, and says whether those nodes are in service.
-	// It is nil if that is not known.
-	NodeRoles map[access.Principal]bool `json:"nodeRoles"`
-}
-
-// Mapping is one row of aws-auth, as it is written.
-type Mapping struct {
-	// Row reads like mapRoles[2].
-	Row      string   `json:"row"`
-	ARN      string   `json:"arn"`
-	Username string   `json:"username,omitempty"`
-	Groups   []string `json:"groups,omitempty"`
-}
-
 // Read says when a part was read and, for an answer about the past, how closely the reads enclose that moment.
 type Read struct {
 	At      time.Time `json:"readAt,omitzero"`
@@ -116,7 +58,8 @@ func (r Read) Exactness() string {
 	text := fmt.Sprintf("read whole at %s, and not since", stamp(r.At))
 	switch {
 	case !r.SameUntil.IsZero():
-		text = fmt.Sprintf("the same in all whole reads from %s to %s, which lie at most %s apart", stamp(r.At), stamp(r.SameUntil), plain.Span(r.Gap))
+		text = fmt.Sprintf("the same in all whole reads from %s to %s, which lie at most %s apart",
+			stamp(r.At), stamp(r.SameUntil), plain.Span(r.Gap))
 	case !r.ChangedBy.IsZero():
 		text = fmt.Sprintf("read whole at %s; the next such read, at %s, differs", stamp(r.At), stamp(r.ChangedBy))
 	}
@@ -133,25 +76,6 @@ func Unreadable(cluster access.ClusterARN, err error) Snapshot {
 		s.Reads[part] = Read{Failure: err.Error()}
 	}
 	return s
-}
-
-// Has reports whether anything is known of a part.
-func (c Content) Has(part Part) bool { return c.Only(part) != Content{} }
-
-// Only returns one part by itself.
-func (c Content) Only(part Part) Content { return Content{}.With(part, c) }
-
-// With returns the content with one part taken from another.
-func (c Content) With(part Part, from Content) Content {
-	switch part {
-	case EntriesPart:
-		c.Entries = from.Entries
-	case RBACPart:
-		c.RBAC = from.RBAC
-	case AWSAuthPart:
-		c.AWSAuth = from.AWSAuth
-	}
-	return c
 }
 
 // Needs reports whether a part has any bearing on the cluster's access.
@@ -174,6 +98,8 @@ func (s Snapshot) WhyUnread(part Part) string {
 		return "the entries were not read either"
 	case !s.Has(part):
 		return "no read is on record; run `eksdrift scan`, or deploy the stack with ReadKubernetes=on"
+	case part == RBACPart && s.Reads[part].File && s.RBAC.isFragment():
+		return "the file holds no " + access.Join(s.RBAC.MissingKinds()) + "; save all four kinds, from all namespaces"
 	case part == AWSAuthPart && len(s.AWSAuth.Faults) > 0:
 		return access.Join(s.AWSAuth.Faults) + "; what EKS makes of that is not known, so correct the ConfigMap"
 	}

@@ -79,6 +79,11 @@ func (l Label) Subject() Subject {
 	return Subject{IAM, string(l)}
 }
 
+// Words names the subject in a sentence, as in "group admins".
+func (s Subject) Words() string {
+	return map[Kind]string{User: "user ", Group: "group ", ServiceAccount: "service account "}[s.Kind] + s.Name
+}
+
 // Compare orders subjects by kind and name.
 func (s Subject) Compare(other Subject) int {
 	if s.Kind != other.Kind {

@@ -45,7 +45,8 @@ func AccessKey(token, cluster string) (string, error) {
 	expires, expiresErr := strconv.Atoi(query.Get("X-Amz-Expires"))
 	signed, dateErr := time.Parse("20060102T150405Z", query.Get("X-Amz-Date"))
 	scope := strings.Split(query.Get("X-Amz-Credential"), "/") // KEY/DATE/REGION/SERVICE/aws4_request
-	if errors.Join(expiresErr, dateErr) != nil || expires < 0 || expires > 900 || len(scope) != 5 || query.Get("Action") != "GetCallerIdentity" {
+	if errors.Join(expiresErr, dateErr) != nil || expires < 0 || expires > 900 || len(scope) != 5 ||
+		query.Get("Action") != "GetCallerIdentity" {
 		return "", errors.New("the token is no presigned GetCallerIdentity that expires within 900 seconds")
 	}
 

@@ -110,8 +110,16 @@ func TestMaxModeDecidesWhichWritesAreGranted(t *testing.T) {
 }
 
 func TestOptionalParametersAddOnlyWhenSet(t *testing.T) {
-	set := map[string]string{"MaxMode": "repair", "AllowedPolicyArns": "a,b", "AlertEmail": "oncall@example.com"}
-	for text, whenSet := range map[string]string{"eks:policyArn": `"eks:policyArn":["a","b"]`, `"email"`: "oncall@example.com"} {
+	set := map[string]string{
+		"MaxMode": "repair", "AllowedPolicyArns": "a,b", "AlertEmail": "oncall@example.com",
+		"SubnetIds": "subnet-1,subnet-2", "SecurityGroupIds": "sg-1",
+	}
+	for text, whenSet := range map[string]string{
+		"eks:policyArn": `"eks:policyArn":["a","b"]`,
+		`"email"`:       "oncall@example.com",
+		"VpcConfig":     `"VpcConfig":{"SecurityGroupIds":["sg-1"],"SubnetIds":["subnet-1","subnet-2"]}`,
+		`"ec2:`:         "ec2:CreateNetworkInterface",
+	} {
 		if got := resourcesWith(t, map[string]string{"MaxMode": "repair"}, text); got != nil {
 			t.Errorf("unset, %v mention %s", got, text)
 		}

@@ -77,6 +77,9 @@ func (k kind) Read(_ context.Context, cluster drift.Cluster) (map[drift.Key]*thi
 	if track := state.Tracks[k.part]; track.Failure != nil {
 		return things, &watch.StaleError{Reason: track.Failure.Reason, Lost: track.Lost()}
 	}
+	if k.part == effective.AWSAuthPart && len(state.Faults) > 0 {
+		return things, &watch.StaleError{Reason: access.Join(state.Faults) + "; correct the ConfigMap"}
+	}
 	return things, nil
 }
 

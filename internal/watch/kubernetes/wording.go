@@ -37,7 +37,7 @@ func (k kind) finding(t thing) drift.Finding {
 	case t.LostNodes:
 		f.Setting.Desired = "a mapping to the group " + effective.Nodes
 	case len(t.Had) > 0:
-		f.Setting.Desired = "no more than to " + access.PowerWords(t.Had)
+		f.Setting.Desired = "no more than to " + t.Had.String()
 	}
 	if t.Reserved {
 		f.Severity = drift.Warning
@@ -48,21 +48,21 @@ func (k kind) finding(t thing) drift.Finding {
 	if !t.Gone {
 		f.Setting.Remedies = k.edits(t)
 	}
-	if t.Logged {
+	if t.Logged && t.AsOf.IsZero() {
 		f.Setting.Remedies = append(f.Setting.Remedies, k.logSearch(t))
 	}
 	return f
 }
 
 func summary(t thing) string {
-	who, door := strings.ToLower(string(t.Subject.Kind))+" "+t.Subject.Name, "RBAC"
+	who, door := t.Subject.Words(), "RBAC"
 	if p := access.Principal(t.Subject.Name); t.Subject.Kind == effective.IAM {
 		who, door = p.Name(), "aws-auth"
 		if p == effective.EveryoneIn(p.Partition(), p.Account()) {
 			who = "everyone in account " + string(p.Account())
 		}
 	}
-	text := fmt.Sprintf("%s can now %s, through %s", who, access.PowerWords(t.Powers), door)
+	text := fmt.Sprintf("%s can now %s, through %s", who, t.Powers.String(), door)
 	switch {
 	case len(t.Powers) == 0:
 		text = fmt.Sprintf("the node role %s has lost its aws-auth mapping", who)
@@ -78,6 +78,10 @@ func summary(t thing) string {
 func (k kind) logGroup() string { return "/aws/eks/" + k.cluster.Name() + "/cluster" }
 
 func (k kind) hint(t thing) string {
+	if !t.AsOf.IsZero() {
+		return fmt.Sprintf("This follows from a change of the entries or the orders, which `eksdrift history` shows, and from Kubernetes "+
+			"as it was read at %s. `eksdrift scan` reads it again.", t.AsOf.UTC().Format(time.RFC3339))
+	}
 	text := fmt.Sprintf("The actor is unknown, since CloudTrail has no calls to Kubernetes. The edit lies between %s and %s",
 		t.After.UTC().Format(time.RFC3339), t.Seen.UTC().Format(time.RFC3339))
 	if t.Logged {

@@ -12,17 +12,19 @@ import (
 func TestALiveConfigMapIsUnderstoodAsTheAuthenticatorDoes(t *testing.T) {
 	kim := effective.Mapping{Row: "mapUsers[0]", ARN: "kim"}
 	admin := effective.Mapping{Row: "mapRoles[0]", ARN: "web", Groups: []string{"system:masters"}}
+	both, onlyAdmin := []effective.Mapping{kim, admin}, []effective.Mapping{admin}
+	type data = map[string]string
 	for name, c := range map[string]struct {
-		data   map[string]string
+		data   data
 		want   []effective.Mapping
 		faults int
 	}{
 		"no ConfigMap":             {nil, nil, 0},
-		"roles come last":          {map[string]string{"mapRoles": "- {rolearn: web, groups: [system:masters]}", "mapUsers": "- userarn: kim"}, []effective.Mapping{kim, admin}, 0},
-		"odd keys hide nothing":    {map[string]string{"mapRoles": "- {RoleARN: x, RoleARN: web, note: 1, GROUPS: [system:masters]}"}, []effective.Mapping{admin}, 0},
-		"JSON":                     {map[string]string{"mapRoles": `[{"rolearn": "web", "groups": ["system:masters"]}]`}, []effective.Mapping{admin}, 0},
-		"a faulty field hides one": {map[string]string{"mapRoles": "- {rolearn: web, username: [1], groups: [system:masters]}"}, []effective.Mapping{admin}, 1},
-		"a faulty list hides one":  {map[string]string{"mapRoles": "- a: [", "mapUsers": "- userarn: kim"}, []effective.Mapping{kim}, 1},
+		"roles come last":          {data{"mapRoles": "- {rolearn: web, groups: [system:masters]}", "mapUsers": "- userarn: kim"}, both, 0},
+		"odd keys hide nothing":    {data{"mapRoles": "- {RoleARN: x, RoleARN: web, note: 1, GROUPS: [system:masters]}"}, onlyAdmin, 0},
+		"JSON":                     {data{"mapRoles": `[{"rolearn": "web", "groups": ["system:masters"]}]`}, onlyAdmin, 0},
+		"a faulty field hides one": {data{"mapRoles": "- {rolearn: web, username: [1], groups: [system:masters]}"}, onlyAdmin, 1},
+		"a faulty list hides one":  {data{"mapRoles": "- a: [", "mapUsers": "- userarn: kim"}, []effective.Mapping{kim}, 1},
 	} {
 		t.Run(name, func(t *testing.T) {
 			auth := awsauth.OfData(c.data)
