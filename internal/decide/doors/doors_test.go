@@ -10,6 +10,7 @@ import (
 	rbacv1 "k8s.io/api/rbac/v1"
 
 	"eksdrift/internal/decide/doors"
+	"eksdrift/internal/decide/past"
 	"eksdrift/internal/model/access"
 	"eksdrift/internal/model/drift"
 	"eksdrift/internal/model/effective"
@@ -164,6 +165,23 @@ func TestWhatDiffersFromTheReference(t *testing.T) {
 		t.Run(c[0], func(t *testing.T) {
 			unit.Equal(t, "changes", words(play(t, managed(), strings.Split(c[1], "|")...).Changes), c[2])
 		})
+	}
+}
+
+func TestARunIsPlannedForEveryChangeAndForAPersonsFirstRead(t *testing.T) {
+	first, changed := play(t, managed(), ""), play(t, managed(), "", "admin User/kim")
+	for name, c := range map[string]struct {
+		before, after doors.State
+		by            past.Reader
+		want          bool
+	}{
+		"an audit's first read": {doors.State{}, first, past.Audit, false},
+		"a person's first read": {doors.State{}, first, past.Person, true},
+		"a change":              {first, changed, past.Audit, true},
+		"its end":               {changed, first, past.Audit, true},
+		"the same again":        {changed, changed, past.Person, false},
+	} {
+		unit.Equal(t, name, c.after.NeedsRun(c.before, c.by), c.want)
 	}
 }
 

@@ -95,10 +95,11 @@ func (s State) For(created time.Time) State {
 	return State{Created: created}
 }
 
-// IsNewsAfter reports whether a run has something to learn from the state, if it knows an earlier one.
-func (s State) IsNewsAfter(earlier State) bool {
-	return (s.Holders == nil) != (earlier.Holders == nil) || (s.Mappings == nil) != (earlier.Mappings == nil) ||
-		!slices.Equal(s.Faults, earlier.Faults) || !reflect.DeepEqual(s.Changes, earlier.Changes)
+// NeedsRun reports whether a run must be planned together with the state, which a read has made of an earlier one.
+// An audit asks for a run itself, and that is enough for a first read, which has nothing to tell.
+func (s State) NeedsRun(earlier State, by past.Reader) bool {
+	first := (s.Holders == nil) != (earlier.Holders == nil) || (s.Mappings == nil) != (earlier.Mappings == nil)
+	return (first && by == past.Person) || !slices.Equal(s.Faults, earlier.Faults) || !reflect.DeepEqual(s.Changes, earlier.Changes)
 }
 
 // Accept returns the state with some of its changes made part of the reference.

@@ -58,7 +58,7 @@ func (r Recorder) store(ctx context.Context, state *table.State, read doors.Read
 	next, versions := before.After(read, in.DoorRules())
 	tx := r.Store.Begin(state)
 	tx.SetDoors(next, versions...)
-	if next.IsNewsAfter(before) {
+	if next.NeedsRun(before, read.By) {
 		tx.Schedule(table.TaskOrders, r.Clock.Now())
 	}
 	if read.By == past.Person && state.Audit.Started.IsZero() {
