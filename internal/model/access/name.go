@@ -2,7 +2,6 @@ package access
 
 import (
 	"fmt"
-	"regexp"
 	"strings"
 )
 
@@ -15,11 +14,9 @@ type Name struct {
 	Session   bool
 }
 
-var bareNameForm = regexp.MustCompile(`^((role|user)/([\x21-\x7e]{1,510}/)?)?[\w+=,.@-]{1,64}$`)
-
 // ParseName checks how a principal is named.
 func ParseName(s string) (Name, error) {
-	if bareNameForm.MatchString(s) {
+	if isRoleOrUser(s) || (!strings.Contains(s, "/") && isRoleOrUser("role/"+s)) {
 		return Name{Text: s}, nil
 	}
 	role, isSession := SessionRole(s)

@@ -1,6 +1,7 @@
 package access_test
 
 import (
+	"strings"
 	"testing"
 
 	"eksdrift/internal/model/access"
@@ -40,6 +41,20 @@ func TestANameMeansOnePrincipalOrOnePermissionSet(t *testing.T) {
 	for _, text := range []string{"", "two words", "$ROLE", "arn:aws:iam::1:role/short", "group/admins"} {
 		if _, err := access.ParseName(text); err == nil {
 			t.Errorf("%q is taken for a name", text)
+		}
+	}
+}
+
+func TestPathsAndNamesEndAtIAMsLimits(t *testing.T) {
+	for _, c := range []struct {
+		path, name int
+		valid      bool
+	}{{512, 64, true}, {513, 64, false}, {512, 65, false}} {
+		resource := "role/" + strings.Repeat("p", c.path-2) + "/" + strings.Repeat("n", c.name)
+		_, arnErr := access.ParsePrincipal("arn:aws:iam::111122223333:" + resource)
+		_, nameErr := access.ParseName(resource)
+		if (arnErr == nil) != c.valid || (nameErr == nil) != c.valid {
+			t.Errorf("%+v: got %v and %v", c, arnErr, nameErr)
 		}
 	}
 }

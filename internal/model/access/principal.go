@@ -13,9 +13,18 @@ type Principal string
 type UniqueID string
 
 var (
-	principalForm = regexp.MustCompile(`^(role|user)/([\x21-\x7e]{1,510}/)?[\w+=,.@-]{1,64}$`)
+	principalForm = regexp.MustCompile(`^(role|user)/([\x21-\x7e]+/)?[\w+=,.@-]+$`)
 	bareVariable  = regexp.MustCompile(`^[A-Z][A-Z0-9]*(_[A-Z0-9]+)+$`)
 )
+
+// IAM's limits. A pattern that counted so far would slow every cold start.
+const maxPathLength, maxNameLength = 512, 64
+
+// isRoleOrUser reports whether the last field of an ARN is that of an IAM role or user.
+func isRoleOrUser(resource string) bool {
+	path, name := strings.Index(resource, "/"), strings.LastIndex(resource, "/")+1
+	return name-path <= maxPathLength && len(resource)-name <= maxNameLength && principalForm.MatchString(resource)
+}
 
 // ParsePrincipal checks the ARN of a role, a user or an account's root user.
 func ParsePrincipal(s string) (Principal, error) {
@@ -33,7 +42,7 @@ func ParsePrincipal(s string) (Principal, error) {
 	p, resource := Principal(s), field(s, fieldResource)
 	if !strings.HasPrefix(s, "arn:") || !partitionForm.MatchString(string(p.Partition())) ||
 		field(s, fieldService) != "iam" || field(s, fieldRegion) != "" ||
-		(resource != "root" && !principalForm.MatchString(resource)) {
+		(resource != "root" && !isRoleOrUser(resource)) {
 		return "", Invalid(fix, "%q is not the ARN of an IAM role or user", s)
 	}
 	if _, err := ParseAccount(string(p.Account())); err != nil {
