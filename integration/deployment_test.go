@@ -71,6 +71,9 @@ func (q queueName) arn() *string {
 
 func deploy(t *testing.T, parameters map[string]string) *deployment {
 	t.Helper()
+	if runtime.GOOS != "linux" {
+		t.Skip("the functions are Linux programs")
+	}
 	m := startMoto(t)
 	d := &deployment{moto: m, sqs: sqs.NewFromConfig(m.config), events: eventbridge.NewFromConfig(m.config), functions: map[string]function{}}
 	parameters["DigestHour"] = "off"

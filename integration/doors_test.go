@@ -4,7 +4,6 @@ package integration
 
 import (
 	"path/filepath"
-	"runtime"
 	"strings"
 	"testing"
 	"time"
@@ -20,9 +19,6 @@ import (
 // The steps share one deployment, and each builds on the one before.
 func TestTheCompiledAuditReadsARealAPIServer(t *testing.T) {
 	t.Parallel()
-	if runtime.GOOS != "linux" {
-		t.Skip("the functions are Linux programs")
-	}
 	d := deploy(t, map[string]string{"MaxMode": "alert", "ReadKubernetes": "on"})
 	d.cluster.SetAuthenticationMode(ekssim.APIAndConfigMap)
 	server := startAPIServer(t, d.eks, d.cluster)

@@ -5,7 +5,6 @@ package integration
 import (
 	"fmt"
 	"path/filepath"
-	"runtime"
 	"slices"
 	"strings"
 	"testing"
@@ -33,9 +32,6 @@ entries:
 // The steps share one deployment, and each must leave the control plane as it found it.
 func TestAnAlertsOwnCommandPutsTheControlPlaneBack(t *testing.T) {
 	t.Parallel()
-	if runtime.GOOS != "linux" {
-		t.Skip("the functions are Linux programs")
-	}
 	right := ekssim.Plane{
 		Endpoint: ekssim.Endpoint{Public: true, Private: true, Blocks: []string{"192.0.2.0/24", "198.51.100.0/24"}},
 		Logs:     []string{"audit", "authenticator"}, DeletionProtection: true,

@@ -5,7 +5,6 @@ package integration
 import (
 	"fmt"
 	"path/filepath"
-	"runtime"
 	"slices"
 	"strings"
 	"testing"
@@ -25,9 +24,6 @@ import (
 // The steps share one deployment, and each builds on the one before.
 func TestDeployedStack(t *testing.T) {
 	t.Parallel()
-	if runtime.GOOS != "linux" {
-		t.Skip("the functions are Linux programs")
-	}
 	d := deploy(t, map[string]string{"MaxMode": "repair"})
 	bin := t.TempDir()
 	developer(t, "make").run(t, "build", "BIN="+bin)

@@ -1,7 +1,6 @@
 package cli
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -47,11 +46,8 @@ A deleted cluster's history is still there; --cluster then needs its ARN.`,
 			if cmd.Flags().Changed("until") {
 				options.until, err = parseUntil(until, now)
 			}
-			if !cmd.Flags().Changed("since") {
-				now = cmp.Or(options.until, now)
-			}
 			if err == nil {
-				options.since, err = parseWhen("since", since, now)
+				options.since, err = parseSince(cmd, since, options.until, now)
 			}
 			if err == nil && !options.until.IsZero() && options.until.Before(options.since) {
 				err = errors.New("--until lies before --since; swap them")

@@ -1,7 +1,6 @@
 package cli
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -56,11 +55,8 @@ account's clusters could not be listed, in which case the report is still writte
 			if cmd.Flags().Changed("at") {
 				options.at, err = parseAt(at, now)
 			}
-			if !cmd.Flags().Changed("since") {
-				now = cmp.Or(options.at, now)
-			}
 			if err == nil {
-				options.since, err = parseWhen("since", since, now)
+				options.since, err = parseSince(cmd, since, options.at, now)
 			}
 			if err == nil {
 				err = options.check(in.flags.output)

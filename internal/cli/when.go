@@ -1,10 +1,13 @@
 package cli
 
 import (
+	"cmp"
 	"fmt"
 	"strconv"
 	"strings"
 	"time"
+
+	"github.com/spf13/cobra"
 
 	"eksdrift/internal/cli/view"
 )
@@ -27,6 +30,14 @@ func parseWhen(flag, s string, now time.Time) (time.Time, error) {
 		}
 	}
 	return time.Time{}, fmt.Errorf("--%s %q is neither an age nor a date; write it like 24h, 7d, 2026-01-31 or 2026-01-31T09:00:00Z", flag, s)
+}
+
+// parseSince reads the value of --since. Its default counts back from the end of the period, unless that is zero.
+func parseSince(cmd *cobra.Command, s string, end, now time.Time) (time.Time, error) {
+	if !cmd.Flags().Changed("since") {
+		now = cmp.Or(end, now)
+	}
+	return parseWhen("since", s, now)
 }
 
 // parseAt reads the value of --at.

@@ -76,7 +76,7 @@ func (f Facts) judge(a Answer, id effective.Identity, s Subject) Answer {
 	case r.Path == "" && !effective.IsBuiltIn(r.Group) && len(a.Policies) > 0:
 		a.Notes = append(a.Notes, "Its access policies hold no custom resources, and do not gain any by aggregation as Kubernetes's roles do.")
 	}
-	if rule := (access.Rules{ruleFor(r)}); len(rule.Powers(scopeOf(r))) > 0 {
+	if rule := (access.Rules{ruleFor(r)}); len(rule.Powers(access.ScopeIn(r.Namespace))) > 0 {
 		a.Notes = append(a.Notes, "Allowing this request is powerful access: it exposes the cluster's Secrets, or leads to cluster admin.")
 	}
 	if others, own := snapshot.UnknownPolicies(ids, r); len(others)+len(own) > 0 {
@@ -106,13 +106,6 @@ func (f Facts) withoutIAM(a Answer, s Subject) Answer {
 func ruleFor(r access.Request) rbacv1.PolicyRule {
 	resource := strings.TrimSuffix(r.Resource+"/"+r.Subresource, "/")
 	return rbacv1.PolicyRule{Verbs: []string{r.Verb}, APIGroups: []string{r.Group}, Resources: []string{resource}}
-}
-
-func scopeOf(r access.Request) access.Scope {
-	if r.Namespace == "" {
-		return access.ClusterScope()
-	}
-	return access.Namespaces(r.Namespace)
 }
 
 // bind returns the fix that allows one request with RBAC.

@@ -3,6 +3,8 @@ package whocan
 
 import (
 	"fmt"
+	"maps"
+	"slices"
 	"time"
 
 	"eksdrift/internal/model/access"
@@ -71,13 +73,12 @@ type heldPolicy struct {
 }
 
 func byPolicy(paths []effective.Path) (held []heldPolicy) {
-	var names []access.PolicyName
 	holders := map[access.PolicyName][]access.Principal{}
 	for _, path := range paths {
 		name := path.Policy.Name()
-		names, holders[name] = append(names, name), append(holders[name], access.Principal(path.Name))
+		holders[name] = append(holders[name], access.Principal(path.Name))
 	}
-	for _, name := range access.Set(names) {
+	for _, name := range slices.Sorted(maps.Keys(holders)) {
 		held = append(held, heldPolicy{name, holders[name]})
 	}
 	return held

@@ -5,6 +5,7 @@ import (
 
 	"eksdrift/internal/advise/explain"
 	"eksdrift/internal/model/access"
+	"eksdrift/internal/model/clock"
 	"eksdrift/internal/model/effective"
 	"eksdrift/internal/model/plain"
 )
@@ -30,9 +31,7 @@ func (p Printer) Presences(f explain.Fleet) {
 		if c.Revoked != nil {
 			revoked++
 		}
-		if at := c.Reads[effective.AWSAuthPart].At; !at.IsZero() && (oldest.IsZero() || at.Before(oldest)) {
-			oldest = at
-		}
+		oldest = clock.Earliest(oldest, c.Reads[effective.AWSAuthPart].At)
 	}
 	p.Gap()
 	for _, gap := range f.Unlisted {

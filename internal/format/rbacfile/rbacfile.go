@@ -19,7 +19,7 @@ const MaxFileSize = 16 * textfile.MiB
 
 const howToSave = "save it with `kubectl get clusterroles,clusterrolebindings,roles,rolebindings -A -o yaml`"
 
-var kinds = []string{"ClusterRole", "ClusterRoleBinding", "Role", "RoleBinding"}
+var kinds = effective.RBACKinds()
 
 // Read returns the roles and bindings in a file, and skips objects of other APIs. The result is of no use if the report has errors.
 func Read(r *textfile.Report, file io.Reader) *effective.RBAC {

@@ -16,6 +16,14 @@ type Scope struct {
 // ClusterScope is the whole cluster.
 func ClusterScope() Scope { return Scope{Cluster: true} }
 
+// ScopeIn returns the scope of one namespace or, as Kubernetes takes an empty name, that of the whole cluster.
+func ScopeIn(namespace string) Scope {
+	if namespace == "" {
+		return ClusterScope()
+	}
+	return Namespaces(namespace)
+}
+
 // Namespaces returns the scope of those namespaces.
 func Namespaces(names ...string) Scope { return Scope{Namespaces: Set(names)} }
 

@@ -30,6 +30,11 @@ type RBAC struct {
 	Bindings []Binding `json:"bindings,omitempty"`
 }
 
+// RBACKinds lists the kinds of object that RBAC consists of.
+func RBACKinds() []string {
+	return []string{"ClusterRole", "ClusterRoleBinding", "Role", "RoleBinding"}
+}
+
 // MissingKinds lists the kinds of object of which there are none. Every cluster has some of each.
 func (r *RBAC) MissingKinds() (kinds []string) {
 	has := map[string]bool{}
@@ -39,7 +44,7 @@ func (r *RBAC) MissingKinds() (kinds []string) {
 	for _, binding := range r.Bindings {
 		has[kindIn(binding.Namespace, "RoleBinding")] = true
 	}
-	return access.Filter([]string{"ClusterRole", "ClusterRoleBinding", "Role", "RoleBinding"}, func(kind string) bool { return !has[kind] })
+	return access.Filter(RBACKinds(), func(kind string) bool { return !has[kind] })
 }
 
 // isFragment reports whether there is no binding, or none of the kind of role that some binding refers to.

@@ -176,10 +176,7 @@ func (r *RBAC) bound(keep Filter) iter.Seq[Path] {
 		shown := !keep(masters.Rules, masters.Scope)
 		for i := range r.Bindings {
 			b := &r.Bindings[i]
-			role, scope := key{name: b.RoleRef.Name}, access.ClusterScope()
-			if b.Namespace != "" {
-				scope = access.Namespaces(b.Namespace)
-			}
+			role, scope := key{name: b.RoleRef.Name}, access.ScopeIn(b.Namespace)
 			if b.RoleRef.Kind == "Role" {
 				role.namespace = b.Namespace
 			}

@@ -26,12 +26,9 @@ func Allowing(r access.Request) Filter {
 }
 
 // WhoCan returns everyone who may make a request, sorted.
-func (s Snapshot) WhoCan(r access.Request) []Holder { return Holders(s.Paths(Allowing(r)), r) }
-
-// Holders gathers the paths that allow a request by their subjects, by which the paths must be sorted.
-func Holders(paths []Path, r access.Request) []Holder {
+func (s Snapshot) WhoCan(r access.Request) []Holder {
 	holders := []Holder{}
-	for _, path := range paths {
+	for _, path := range s.Paths(Allowing(r)) {
 		if len(holders) == 0 || holders[len(holders)-1].Subject != path.Subject {
 			holders = append(holders, Holder{Subject: path.Subject, Conditional: true})
 		}

@@ -6,6 +6,8 @@ import (
 	"slices"
 	"strings"
 
+	"k8s.io/apimachinery/pkg/util/validation"
+
 	"eksdrift/internal/model/access"
 )
 
@@ -46,9 +48,8 @@ var (
 		"bind escalate impersonate approve sign use proxy")
 	verbsWithoutObject = strings.Fields("create list watch deletecollection")
 	// The resource's parts are its name, a version that plays no part in authorization, its group and its subresource.
-	resourceForm  = regexp.MustCompile(`^([a-z0-9-]+|\*)(?:\.v\d+(?:(?:alpha|beta)\d+)?)?(?:\.([a-z0-9.-]+|\*))?(?:/([a-z0-9.-]+|\*))?$`)
-	namespaceForm = regexp.MustCompile(`^[a-z0-9]([a-z0-9-]{0,61}[a-z0-9])?$`)
-	subresources  = strings.Fields("* approval attach binding ephemeralcontainers eviction exec finalize finalizers log metrics " +
+	resourceForm = regexp.MustCompile(`^([a-z0-9-]+|\*)(?:\.v\d+(?:(?:alpha|beta)\d+)?)?(?:\.([a-z0-9.-]+|\*))?(?:/([a-z0-9.-]+|\*))?$`)
+	subresources = strings.Fields("* approval attach binding ephemeralcontainers eviction exec finalize finalizers log metrics " +
 		"portforward proxy resize rollback scale stats status token")
 )
 
@@ -57,7 +58,7 @@ func ParseRequest(verb, resource, namespace string) (r access.Request, warnings 
 	r = access.Request{Verb: strings.ToLower(verb), Namespace: namespace}
 	parts := resourceForm.FindStringSubmatch(strings.ToLower(resource))
 	switch {
-	case namespace != "" && !namespaceForm.MatchString(namespace):
+	case namespace != "" && len(validation.IsDNS1123Label(namespace)) > 0:
 		return r, nil, access.Invalid("name one namespace, or leave -n out to ask about all at once", "%q is not a namespace", namespace)
 	case slices.Contains([]string{"exec", "attach", "port-forward", "logs", "read", "write", "edit", "describe", "apply", ""}, r.Verb):
 		return r, nil, access.Invalid("write one such as get, list, create or patch; `kubectl exec` is create pods/exec",

@@ -5,10 +5,10 @@ package effective
 import (
 	"cmp"
 	"fmt"
-	"slices"
 	"time"
 
 	"eksdrift/internal/model/access"
+	"eksdrift/internal/model/clock"
 	"eksdrift/internal/model/plain"
 )
 
@@ -107,17 +107,13 @@ func (s Snapshot) WhyUnread(part Part) string {
 }
 
 // ReadAt returns the time of the oldest read that the snapshot rests on. It is zero if nothing was read.
-func (s Snapshot) ReadAt() time.Time {
-	var times []time.Time
+func (s Snapshot) ReadAt() (oldest time.Time) {
 	for part, read := range s.Reads {
-		if s.Needs(part) && s.Has(part) && !read.At.IsZero() {
-			times = append(times, read.At)
+		if s.Needs(part) && s.Has(part) {
+			oldest = clock.Earliest(oldest, read.At)
 		}
 	}
-	if len(times) == 0 {
-		return time.Time{}
-	}
-	return slices.MinFunc(times, time.Time.Compare)
+	return oldest
 }
 
 // Take returns the snapshot with a part, and its read, as another snapshot has them.
