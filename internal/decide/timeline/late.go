@@ -44,9 +44,16 @@ func (t *Timeline) split(i int, call Call, after drift.Value) {
 
 // passedThrough notes the value that a late call's update is known to have left for a while, so that the next call meets it.
 func (t *Timeline) passedThrough(call Call, before, after drift.Value) {
-	met := func(f Former) bool { return f.Unexplained && f.Value == before && call.Time.Before(f.Until) }
-	if i := slices.IndexFunc(t.Former, met); i >= 0 && call.Update != "" && after != before {
+	i := slices.IndexFunc(t.Former, func(f Former) bool { return f.Value == before && call.Time.Before(f.Until) })
+	switch {
+	case i < 0, call.Update == "", after == before:
+	case t.Former[i].Unexplained:
 		t.split(i, call, after)
+	default:
+		// The call that was taken to have replaced the earlier value has in fact met this one.
+		rest := t.Former[i]
+		rest.Value = after
+		t.Former = slices.Concat(t.Former[:i], []Former{{Value: before, Until: call.Time}, rest}, t.Former[i+1:])
 	}
 }
 

@@ -8,6 +8,7 @@ import (
 
 	"eksdrift/internal/decide/timing"
 	"eksdrift/internal/model/access"
+	"eksdrift/internal/model/clock"
 	"eksdrift/internal/model/drift"
 )
 
@@ -95,10 +96,10 @@ func (t *Timeline) Advance(look Look) (steps []Step) {
 	calls, stale := t.Calls, t.stale(look)
 	t.Calls = nil
 	for i, call := range calls {
-		// A later call proves that this one has ended.
+		// A later call proves that this one has ended, and before that one did.
 		later := calls[i+1:]
-		if len(later) > 0 && call.Ended.IsZero() {
-			call.Ended = look.Now
+		for _, next := range later {
+			call.Ended = clock.Earliest(call.Ended, next.Ended, look.Now)
 		}
 		switch step, judged := t.replay(call, later, look); {
 		case step.Before != step.After:
@@ -135,7 +136,8 @@ func (t *Timeline) replay(call Call, later []Call, look Look) (step Step, judged
 		// An update without an id cannot be followed, and may have failed. Unless the read bears it out, it is only told of.
 		after = look.after(call, before)
 		t.passedThrough(call, before, after)
-		return Step{Before: before, After: after, Call: &call.Change, Past: true}, late || after != before
+		// A late call that changed nothing is kept, since the call before it may be later still.
+		return Step{Before: before, After: after, Call: &call.Change, Past: true}, late && call.Sets == nil
 	case after != t.Value && (call.Update != "" || look.Live != nil || look.Blind):
 		step = t.step(after, &call.Change, look.Now)
 		t.Former[len(t.Former)-1].Read = look.Now

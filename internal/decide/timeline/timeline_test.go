@@ -190,6 +190,20 @@ func TestWhoChangedAThingFromWhatToWhat(t *testing.T) {
 		"a change that no read has shown may have been undone unheard, and made again": {
 			{at: 900, calls: s{"ann 0 5", "bob 400 5", "cat 600 1"}, live: "1", want: s{"1>5 ann", "1>5 bob earlier", "5>1 cat"}},
 		},
+		"a late call meets what the one before it left, before a change whose call is known too": {
+			{at: 700, calls: s{"cat 600 0"}, live: "0", want: s{"1>0 cat"}},
+			{at: 800, calls: s{"ann 0 0", "bob 200 1"}, live: "0", want: s{"1>0 ann earlier"}},
+			{at: 830, live: "0", want: s{"0>1 bob earlier"}},
+		},
+		"and if the two late calls come in the wrong order": {
+			{at: 700, calls: s{"cat 600 0"}, live: "0", want: s{"1>0 cat"}},
+			{at: 800, calls: s{"bob 200 1"}, live: "0"}, {at: 830, live: "0"},
+			{at: 900, calls: s{"ann 0 0"}, live: "0", want: s{"1>0 ann earlier", "0>1 bob earlier"}},
+		},
+		"a late call has ended no later than the calls after it": {
+			{at: 1000, calls: s{"noid2 100 1", "noid3 800 5", "noid4 900 1"}},
+			{at: 2000, calls: s{"noid 0 5"}, live: "1", want: s{"1>5 noid", "5>1 noid2", "1>5 noid3 earlier", "5>1 noid4 earlier"}},
+		},
 		"without a read, an update is waited for": {{at: 100, calls: s{"ann 0 5"}, underWay: "ann"}},
 		"unless no read is to be expected":        {{at: 100, calls: s{"ann 0 5"}, underWay: "ann", blind: true, want: s{"1>5 ann"}}},
 	} {
