@@ -24,7 +24,7 @@ type Fleet struct {
 	Account func(context.Context) (access.Account, error)
 	// Members is nil if those credentials are all there is.
 	Members *Members
-	// Clock paces background reads, and dates those of Kubernetes.
+	// Clock paces reads, and dates those of Kubernetes.
 	Clock      clock.Clock
 	Kubernetes Kubernetes
 	// Concurrency and Progress are passed on to readers.
@@ -34,7 +34,12 @@ type Fleet struct {
 
 // Client returns EKS for reading a cluster.
 func (f *Fleet) Client(arn access.ClusterARN) *eks.Client {
-	return f.client(f.configFor(arn.Account(), arn.Region(), reading), arn)
+	return f.client(f.paced(arn, pace.Eager(f.Clock)), arn)
+}
+
+// paced returns the configuration for reading a cluster and its account's IAM. IAM is global, but the region picks the partition.
+func (f *Fleet) paced(arn access.ClusterARN, pacer *pace.Pacer) aws.Config {
+	return pacer.Apply(f.configFor(arn.Account(), arn.Region(), reading))
 }
 
 func (f *Fleet) client(cfg aws.Config, arn access.ClusterARN) *eks.Client {
@@ -43,8 +48,7 @@ func (f *Fleet) client(cfg aws.Config, arn access.ClusterARN) *eks.Client {
 
 // Directory returns the IAM of a cluster's account.
 func (f *Fleet) Directory(arn access.ClusterARN) *iam.Directory {
-	// IAM is global, but the region picks the partition.
-	return iam.NewDirectory(f.configFor(arn.Account(), arn.Region(), reading), arn.Account())
+	return iam.NewDirectory(f.paced(arn, pace.Eager(f.Clock)), arn.Account())
 }
 
 // Reader returns a reader of a cluster.
@@ -60,9 +64,9 @@ const (
 	backgroundConcurrency = 4
 )
 
-// Background returns a reader of a cluster that is paced, and backs off when throttled.
+// Background returns a reader of a cluster that leaves most of any rate limit to others.
 func (f *Fleet) Background(arn access.ClusterARN) watch.Reader {
-	cfg := pace.New(f.Clock, backgroundRate).Apply(f.configFor(arn.Account(), arn.Region(), reading))
+	cfg := f.paced(arn, pace.Gentle(f.Clock, backgroundRate))
 	client, directory := f.client(cfg, arn), iam.NewDirectory(cfg, arn.Account())
 	return f.withKinds(entries.Reader{Cluster: client, Directory: directory, Concurrency: backgroundConcurrency}, client)
 }

@@ -11,6 +11,7 @@ import (
 	"eksdrift/internal/aws/awserr"
 	"eksdrift/internal/aws/eks"
 	"eksdrift/internal/aws/iam"
+	"eksdrift/internal/aws/pace"
 	"eksdrift/internal/aws/stack"
 	"eksdrift/internal/decide/health"
 	"eksdrift/internal/model/access"
@@ -88,7 +89,7 @@ func (f *Fleet) Clusters(ctx context.Context, account access.Account, region acc
 	case reached != account:
 		return nil, fmt.Errorf("the credentials are for account %s; name a role in %s with --read-role", reached, account)
 	}
-	return eks.List(ctx, f.configFor(account, region, reading), account)
+	return eks.List(ctx, pace.Eager(f.Clock).Apply(f.configFor(account, region, reading)), account)
 }
 
 // Forwarding returns the state of the rule that sends a region's events to the hub.

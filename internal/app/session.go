@@ -16,6 +16,7 @@ import (
 	"eksdrift/internal/aws/awserr"
 	"eksdrift/internal/aws/eks"
 	"eksdrift/internal/aws/iam"
+	"eksdrift/internal/aws/pace"
 	"eksdrift/internal/aws/stack"
 	"eksdrift/internal/aws/table"
 	"eksdrift/internal/engine/push"
@@ -180,7 +181,7 @@ func (s *Session) find(ctx context.Context, name string) (access.ClusterARN, err
 	if s.Fleet.AWS.Region == "" {
 		return "", errNoRegion
 	}
-	arn, err := eks.Find(ctx, s.Fleet.AWS, name)
+	arn, err := eks.Find(ctx, pace.Eager(s.options.Clock).Apply(s.Fleet.AWS), name)
 	if err != nil {
 		return "", fmt.Errorf("%w; check the name and --region, or give the cluster's ARN", err)
 	}

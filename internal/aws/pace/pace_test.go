@@ -2,6 +2,7 @@ package pace_test
 
 import (
 	"errors"
+	"fmt"
 	"sync"
 	"testing"
 	"testing/synctest"
@@ -19,6 +20,10 @@ import (
 // paced returns a call to EKS that is paced at ten a second, and ends in what fault returns. It must
 // be used in a synctest bubble, whose clock stands still while any goroutine can run.
 func paced(t *testing.T, fault func(*gateway.Call) error) func() error {
+	return pacedBy(t, pace.Gentle(clock.System{}, 10), fault)
+}
+
+func pacedBy(t *testing.T, pacer *pace.Pacer, fault func(*gateway.Call) error) func() error {
 	s, err := sandbox.New(t.Context(), sandbox.Options{Scope: sandbox.NoStack, InMemory: true, Clock: clock.System{}})
 	if err != nil {
 		t.Fatal(err)
@@ -26,7 +31,7 @@ func paced(t *testing.T, fault func(*gateway.Call) error) func() error {
 	s.Gateway.SetHook(func(c *gateway.Call, _ func() error) error { return fault(c) })
 	cfg := s.Config(s.Operator)
 	cfg.Retryer = nil // As in a function.
-	client := eks.NewFromConfig(pace.New(clock.System{}, 10).Apply(cfg))
+	client := eks.NewFromConfig(pacer.Apply(cfg))
 	return func() error {
 		_, err := client.ListClusters(t.Context(), &eks.ListClustersInput{})
 		return err
@@ -120,7 +125,7 @@ func TestOnlyAThrottledCallIsTriedForLonger(t *testing.T) {
 		fault    func(*gateway.Call) error
 		attempts int
 	}{
-		"throttled": {gateway.Throttled, 6},
+		"throttled": {gateway.Throttled, 8},
 		"broken":    {gateway.ServerError, 3},
 		"denied":    {gateway.Denied, 1},
 	} {
@@ -136,5 +141,42 @@ func TestOnlyAThrottledCallIsTriedForLonger(t *testing.T) {
 				}
 			})
 		})
+	}
+}
+
+// The bubble's clock is virtual, so the times here are computed and not measured.
+func TestAnEagerReaderKeepsCloseToAnyLimit(t *testing.T) {
+	const calls, latency = 200, 20 * time.Millisecond
+	for _, limit := range []gateway.RateLimit{
+		{PerSecond: 10, Burst: 10}, {PerSecond: 10, Burst: 1}, {PerSecond: 10, Burst: 50}, {PerSecond: 2, Burst: 2},
+		{PerSecond: 40, Burst: 10}, {PerSecond: 10}, {PerSecond: 1e6, Burst: calls},
+	} {
+		for _, callers := range []int{1, 10} {
+			t.Run(fmt.Sprintf("%+v with %d callers", limit, callers), func(t *testing.T) {
+				synctest.Test(t, func(t *testing.T) {
+					admit := limit.Hook()
+					call := pacedBy(t, pace.Eager(clock.System{}), func(c *gateway.Call) error {
+						defer func() { _ = clock.System{}.Sleep(t.Context(), latency) }()
+						return admit(c, nil)
+					})
+					start := time.Now()
+					var group sync.WaitGroup
+					for range callers {
+						group.Go(func() {
+							for range calls / callers {
+								if err := call(); err != nil {
+									t.Error(err)
+								}
+							}
+						})
+					}
+					group.Wait()
+					allowed := max(float64(calls-limit.Burst)/limit.PerSecond*1.3, (calls * latency / time.Duration(callers)).Seconds())
+					if took := time.Since(start).Seconds(); took > allowed {
+						t.Errorf("the calls took %.2f s, and %.2f s are allowed", took, allowed)
+					}
+				})
+			})
+		}
 	}
 }
