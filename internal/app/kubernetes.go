@@ -51,7 +51,7 @@ func (f *Fleet) kubernetes(client *eks.Client) watch.KubernetesReader {
 		if content.AWSAuth != nil {
 			// If EKS does not say, a node role's mapping counts as lost even when its nodes were retired.
 			if found, err := client.Owners(ctx, cluster); err == nil {
-				content.AWSAuth.NodeRoles = drift.NodeRoles(found)
+				content.AWSAuth.NodeRoles = drift.NodeRoles(found.Owners)
 			}
 		}
 		return s

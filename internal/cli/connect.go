@@ -118,7 +118,7 @@ func (in *invocation) readEntries(ctx context.Context, fleet *app.Fleet, cluster
 	defer bar.clear()
 	live, err := reader.Entries(ctx)
 	if err == nil && live.Cluster.Running() && !live.Cluster.HasEntries() {
-		live.Owners, err = reader.Cluster.Owners(ctx, live.Cluster)
+		live.Ownership, err = reader.Cluster.Owners(ctx, live.Cluster)
 	}
 	return live, checkRead(cluster, live, err)
 }

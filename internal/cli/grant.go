@@ -97,8 +97,8 @@ func (o grantOptions) grant(ctx context.Context, name access.Name) error {
 	if err != nil {
 		return fmt.Errorf("--policy: %w", err)
 	}
-	if g.Policy.Audience() == access.ForUnknown {
-		o.in.warn("%s is not a policy that eksdrift knows; check its spelling", g.Policy.Name())
+	if doubt := g.Policy.Doubt(); doubt != nil {
+		o.in.warn("%v", doubt)
 	}
 	if len(o.namespaces) > 0 {
 		g.Scope = access.Namespaces(o.namespaces...)

@@ -186,6 +186,12 @@ func (in *invocation) sayImported(live drift.Live, doc desired.Document) {
 		for _, fault := range access.Check(declared.Entry, doc.Cluster) {
 			in.warn("the live entry of %s cannot be declared as it is: %v", declared.Principal, fault)
 		}
+		for _, doubt := range live.Doubts(&declared.Entry) {
+			in.warn("%s: %v", declared.Principal, doubt.InvalidError)
+		}
+	}
+	if leftOut := live.OwnersLeftOut(); leftOut != "" {
+		in.warn("%s; any such entry is imported like the others", leftOut)
 	}
 	if live.Cluster.AuthMode == access.AuthAPIAndConfigMap {
 		in.warn("the cluster also admits whoever its aws-auth ConfigMap names, which was not read")

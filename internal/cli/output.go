@@ -84,7 +84,7 @@ func (in *invocation) printProblems(problems textfile.Problems) error {
 	if !problems.Failed() {
 		return nil
 	}
-	stderr.Line(view.Plain, "Found %s.", plain.Count(len(problems.Only(textfile.Error)), "error", "errors"))
+	stderr.Line(view.Plain, "Found %s.", plain.Count(problems.Count(textfile.Error), "error", "errors"))
 	return errReported
 }
 

@@ -4,7 +4,6 @@ import (
 	"context"
 	"net/http"
 	"slices"
-	"strings"
 	"sync"
 
 	"github.com/aws/aws-sdk-go-v2/aws"
@@ -42,30 +41,39 @@ func inFlux[S ~string](status S) bool {
 }
 
 // Owners returns the roles for which EKS makes entries by itself, and on whose behalf.
-func (c *Client) Owners(ctx context.Context, cluster drift.Cluster) (map[access.Principal]drift.Owner, error) {
+func (c *Client) Owners(ctx context.Context, cluster drift.Cluster) (drift.Ownership, error) {
 	found := owners{}
 	found.add(aws.String(string(cluster.AutoModeRole)), drift.Owner{Name: "Auto Mode"})
 	found.add(aws.String(string(cluster.AutoNodeRole)), drift.Owner{
 		Name: "Auto Mode", NodeType: access.EC2, InFlux: cluster.Status != drift.Active,
 	})
 	// Read side by side but added in order, so that neither owner nor error depends on timing.
-	reads := []func(context.Context, owners) error{c.nodeGroups, c.fargateProfiles, c.capabilities}
-	kinds, errs := make([]owners, len(reads)), make([]error, len(reads))
+	reads := []struct {
+		read func(context.Context, owners) error
+		// dispensable is set if the rest may go on when the read is denied.
+		dispensable drift.OwnerKind
+		found       owners
+		err         error
+	}{{read: c.nodeGroups}, {read: c.fargateProfiles, dispensable: drift.FargateProfiles}, {read: c.capabilities, dispensable: drift.Capabilities}}
 	var group sync.WaitGroup
-	for i, read := range reads {
-		kinds[i] = owners{}
-		group.Go(func() { errs[i] = read(ctx, kinds[i]) })
+	for i := range reads {
+		kind := &reads[i]
+		kind.found = owners{}
+		group.Go(func() { kind.err = kind.read(ctx, kind.found) })
 	}
 	group.Wait()
-	for i, kind := range kinds {
-		if errs[i] != nil {
-			return nil, errs[i]
+	ownership := drift.Ownership{Owners: found}
+	for _, kind := range reads {
+		if kind.dispensable != "" && awserr.Denied(kind.err) {
+			ownership.OwnersDenied = append(ownership.OwnersDenied, kind.dispensable)
+		} else if kind.err != nil {
+			return drift.Ownership{}, kind.err
 		}
-		for p, owner := range kind {
+		for p, owner := range kind.found {
 			found.add(aws.String(string(p)), owner)
 		}
 	}
-	return found, nil
+	return ownership, nil
 }
 
 func (c *Client) nodeGroups(ctx context.Context, found owners) error {
@@ -82,11 +90,10 @@ func (c *Client) nodeGroups(ctx context.Context, found owners) error {
 			if err != nil {
 				return awserr.Wrap(err, "describe node group "+name)
 			}
-			owner := drift.Owner{Name: "node group " + name, NodeType: access.EC2Linux, InFlux: inFlux(out.Nodegroup.Status)}
-			if strings.HasPrefix(string(out.Nodegroup.AmiType), "WINDOWS") {
-				owner.NodeType = access.EC2Windows
-			}
-			found.add(out.Nodegroup.NodeRole, owner)
+			group := out.Nodegroup
+			found.add(group.NodeRole, drift.Owner{
+				Name: "node group " + name, NodeType: access.NodeTypeFor(string(group.AmiType)), InFlux: inFlux(group.Status),
+			})
 		}
 	}
 	return nil

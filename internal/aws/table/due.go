@@ -99,9 +99,11 @@ func (t *Tx) Schedule(task Task, at time.Time) {
 }
 
 // Alert stores a message as unsent. From the message's time on, schedule sends it.
-func (t *Tx) Alert(m message.Message) {
-	it := dueItem(t.state.Cluster, string(TaskAlert)+"#"+string(m.ID), m.Time)
-	putValue(t, it, Due{Task: TaskAlert, Cluster: t.state.Cluster, Delivery: &notify.Delivery{Message: m}})
+func (t *Tx) Alert(m message.Message) { t.deliver(&notify.Delivery{Message: m}) }
+
+func (t *Tx) deliver(d *notify.Delivery) {
+	it := dueItem(t.state.Cluster, string(TaskAlert)+"#"+string(d.Message.ID), d.Message.Time)
+	putValue(t, it, Due{Task: TaskAlert, Cluster: t.state.Cluster, Delivery: d})
 }
 
 // Alerts returns a cluster's unsent alerts. With an error it still returns all that it could read.

@@ -32,12 +32,16 @@ func (t *Tx) Announce(kind alert.Type, severity drift.Severity, record journal.R
 	t.Alert(message.OfOrder(kind, severity, record))
 }
 
+// AnnounceQuietly is Announce for an order that no person needs to hear of. Only the event bus gets its alert.
+func (t *Tx) AnnounceQuietly(kind alert.Type, record journal.Record) {
+	t.Log(record)
+	t.deliver(&notify.Delivery{Message: message.OfOrder(kind, drift.Info, record), Published: true, Paged: true, Chatted: true})
+}
+
 // Report stores an alert about some updates, and the alert's record in history.
 func (t *Tx) Report(m message.Message, updates ...alert.Update) {
 	t.Log(message.Record(t.state.Cluster, m.Title, updates, m.Time))
-	delivery := &notify.Delivery{Message: m, First: storm.Unreported(t.state.Ledger, updates)}
-	it := dueItem(t.state.Cluster, string(TaskAlert)+"#"+string(m.ID), m.Time)
-	putValue(t, it, Due{Task: TaskAlert, Cluster: t.state.Cluster, Delivery: delivery})
+	t.deliver(&notify.Delivery{Message: m, First: storm.Unreported(t.state.Ledger, updates)})
 }
 
 // Log adds a record to history, or replaces the one with its ID.

@@ -53,7 +53,7 @@ func situation(declared, live entries, given func(*guard.Situation)) guard.Situa
 		},
 		Live: drift.Live{
 			Cluster: drift.Cluster{ARN: prod, AuthMode: access.AuthAPI}, Records: map[access.Principal]drift.Record{},
-			Owners: map[access.Principal]drift.Owner{}, Identities: map[access.Principal]drift.Identity{},
+			Ownership: drift.Ownership{Owners: map[access.Principal]drift.Owner{}}, Identities: map[access.Principal]drift.Identity{},
 		},
 	}
 	for _, e := range declared {

@@ -20,6 +20,8 @@ func protectEntries(s Situation, c Case) Verdict {
 		return c.stopped(Protected, "AWS manages this entry, so eksdrift never writes to it")
 	case undeclared && s.Live.Implied(p) != nil:
 		reason = s.Live.Owners[p].Name + " depends on this entry, so nothing is taken from it automatically"
+	case s.Live.MayBeCapability(p) && ((undeclared && c.Trigger == Drift) || c.Live.HoldsServicePolicy()):
+		reason = "it may be the role of a capability; allow eks:ListCapabilities and eks:DescribeCapability, so that eksdrift can tell"
 	case undeclared && c.Trigger == Drift && s.ofDeclaredPermissionSet(p):
 		reason = "it is the role of a declared permission set, and IAM has not shown that another has taken its place"
 	case undeclared && s.Desired.BreakGlass[p] && !deletes:

@@ -67,7 +67,7 @@ func (a Author) EndAuthModeAcceptance() Order {
 
 func acceptable(f Facts, p access.Principal) error {
 	switch live := f.Live.Entry(p); {
-	case !f.Compares(p) || p.IsServiceLinked():
+	case !f.Judges(p):
 		return fmt.Errorf("%s is not compared with desired state on this cluster, so there is nothing to accept", p)
 	case len(f.Controls.GrantsOf(p)) > 0:
 		return fmt.Errorf("%s has a temporary grant, which accepting would make permanent; end it first with `eksdrift grant --end`", p)

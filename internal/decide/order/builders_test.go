@@ -43,7 +43,7 @@ func node() *access.Entry { return &access.Entry{Principal: webDev, Type: access
 func facts(declared, live *access.Entry, given func(*order.Facts)) order.Facts {
 	f := order.Facts{Now: noon, Live: drift.Live{
 		Cluster: drift.Cluster{ARN: prod, Status: drift.Active, AuthMode: access.AuthAPI, Created: yesterday},
-		Records: map[access.Principal]drift.Record{webDev: {}}, Owners: map[access.Principal]drift.Owner{},
+		Records: map[access.Principal]drift.Record{webDev: {}}, Ownership: drift.Ownership{Owners: map[access.Principal]drift.Owner{}},
 		Identities: map[access.Principal]drift.Identity{webDev: {Presence: drift.Present, ID: "first"}, platformAdmin: {Presence: drift.Present}},
 	}}
 	f.Stored = desired.Stored{Cluster: prod, Documents: []desired.Document{{}}}

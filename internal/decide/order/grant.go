@@ -69,7 +69,7 @@ func (g Grant) check(f Facts) error {
 		return fmt.Errorf("%s is a node role; grant to a person's role or user", p)
 	}
 	entry := access.Entry{Principal: p, Policies: map[access.Policy]access.Scope{g.Policy: g.Scope}}
-	if problems := access.Check(entry, f.Live.Cluster.ARN); len(problems) > 0 {
+	if problems := access.CheckNew(entry, f.Live.Cluster.ARN); len(problems) > 0 {
 		return problems[0]
 	}
 	return nil

@@ -60,6 +60,9 @@ func Decide(in Input, events *Events, live drift.Live, run control.Run) Decision
 		next.RecordMissedEvents(reading, access.Filter(verdicts, asBefore))
 	}
 	modeBefore, plan := before.Cluster.AuthMode, in.plan(live, verdicts)
+	if run.Actor.IsPerson() {
+		plan.Notes = append(plan.Notes, in.adviceOnEntries(live)...)
+	}
 	if live.Kubernetes != nil && run.Actor.IsPerson() {
 		plan.Notes = append(plan.Notes, powerNotes(live.Access(plan.Cluster, run.Now, nil))...)
 	}

@@ -130,6 +130,11 @@ func (in Input) Compares(p access.Principal) bool {
 	return (in.Stored.HasOwnSource() || in.Declared.Entries[p] != nil) && !in.Desired.Settings.Ignore.Match(p)
 }
 
+// Judges is Compares without the service-linked roles that nobody declares, whose entries come and go as AWS needs them.
+func (in Input) Judges(p access.Principal) bool {
+	return in.Compares(p) && (!p.IsServiceLinked() || in.Declared.Entries[p] != nil)
+}
+
 // baselineOnly reports whether the cluster is managed by baselines alone.
 func (in Input) baselineOnly() bool { return in.Stored.Managed() && !in.Stored.HasOwnSource() }
 

@@ -113,7 +113,7 @@ func (in Input) NeedsOwners(live drift.Live) bool {
 	return slices.ContainsFunc(live.Principals(), func(p access.Principal) bool {
 		declared, entry := in.PermanentAccess(p), live.Entry(p)
 		return declared == nil || entry == nil || entry.IsNode() || !declared.Covers(entry) || in.isAccepted(p) ||
-			slices.ContainsFunc(entry.PolicyList(), access.Policy.IsServices)
+			entry.HoldsServicePolicy()
 	})
 }
 

@@ -36,7 +36,7 @@ func (in Input) Sweep(known map[access.Principal]ledger.Sighting, listed, admins
 		_, admin := slices.BinarySearch(admins, p)
 		entry := known[p].Entry
 		wasAdmin := !entry.Scope(policy).IsZero()
-		if in.Controls.Revokes(p) || (in.Compares(p) && !p.IsServiceLinked()) {
+		if in.Controls.Revokes(p) || in.Judges(p) {
 			return exists != (entry != nil) || admin != wasAdmin
 		}
 		// Of any other principal, only powerful access is watched.

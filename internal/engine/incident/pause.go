@@ -11,6 +11,7 @@ import (
 	"eksdrift/internal/aws/table"
 	"eksdrift/internal/decide/alert"
 	"eksdrift/internal/decide/order"
+	"eksdrift/internal/decide/plan"
 	"eksdrift/internal/model/access"
 	"eksdrift/internal/model/clock"
 	"eksdrift/internal/model/control"
@@ -65,11 +66,11 @@ type pauseEdit func(active control.Pauses) (control.Pauses, string)
 
 func (p Pauser) change(ctx context.Context, author order.Author, kind alert.Type, edit pauseEdit) (control.Pauses, error) {
 	for try := 1; ; try++ {
-		tx, controls, err := p.begin(ctx, author.Cluster)
+		tx, in, err := p.begin(ctx, author.Cluster)
 		if err != nil {
 			return nil, err
 		}
-		now := p.Clock.Now()
+		now, controls := p.Clock.Now(), in.Controls
 		record := author.Record(journal.NewID(now), "", now)
 		controls.Pauses, record.Summary = edit(controls.Pauses.Active(now))
 		if record.Summary == "" {
@@ -81,23 +82,30 @@ func (p Pauser) change(ctx context.Context, author order.Author, kind alert.Type
 			tx.Schedule(table.TaskOrders, now)
 		}
 		tx.SetControls(controls)
-		tx.Announce(kind, drift.Info, record)
+		if in.IsRoutinePause(author.By, in.Controls.Pauses.Active(now), controls.Pauses) {
+			tx.AnnounceQuietly(kind, record)
+		} else {
+			tx.Announce(kind, drift.Info, record)
+		}
 		if err := tx.Commit(ctx); !errors.Is(err, table.ErrStale) || try == changeTries {
 			return controls.Pauses, err
 		}
 	}
 }
 
-func (p Pauser) begin(ctx context.Context, cluster access.ClusterARN) (*table.Tx, control.Controls, error) {
+// begin returns the controls of a cluster or of the stack, with a cluster's desired state if that can be merged.
+func (p Pauser) begin(ctx context.Context, cluster access.ClusterARN) (*table.Tx, plan.Input, error) {
 	if cluster == "" {
 		stack, err := p.Store.LoadStack(ctx)
-		return p.Store.BeginStack(stack), stack.Controls, err
+		return p.Store.BeginStack(stack), plan.Input{Controls: stack.Controls}, err
 	}
 	state, err := p.Store.Load(ctx, cluster)
 	if err != nil {
-		return nil, control.Controls{}, err
+		return nil, plan.Input{}, err
 	}
-	return p.Store.Begin(state), state.Controls, nil
+	in, _ := state.Input() // Sources that conflict must not stop a pause, and then trust nobody.
+	in.Controls = state.Controls
+	return p.Store.Begin(state), in, nil
 }
 
 // drain waits for the runs that were under way when a pause was stored. Each may have one write

@@ -226,7 +226,11 @@ func (p *Pusher) store(ctx context.Context, prepared Prepared) error {
 	if controls, changed := plan.ControlsAfter(prepared.Change, prepared.State.Controls); changed {
 		tx.SetControls(controls)
 	}
-	if !prepared.IsEmpty() {
+	switch in, err := prepared.State.Input(); {
+	case prepared.IsEmpty():
+	case err == nil && in.IsRoutinePush(prepared.Request.Author, prepared.Change):
+		tx.AnnounceQuietly(alert.Push, prepared.record(now))
+	default:
 		tx.Announce(alert.Push, prepared.severity(), prepared.record(now))
 	}
 	if !prepared.Request.Cluster.IsPattern() {

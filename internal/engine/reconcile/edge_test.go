@@ -1,6 +1,7 @@
 package reconcile_test
 
 import (
+	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -10,6 +11,7 @@ import (
 	"eksdrift/internal/model/access"
 	"eksdrift/internal/model/control"
 	"eksdrift/internal/model/desired"
+	"eksdrift/internal/model/drift"
 	"eksdrift/internal/sim/ekssim"
 	"eksdrift/internal/sim/gateway"
 	. "eksdrift/internal/sim/scene"
@@ -24,8 +26,9 @@ func TestDeniedCapabilitiesMeanNoneOnlyOutsideTheMainPartition(t *testing.T) {
 		input, err := plan.OfDocuments(cluster, nil, s.Clock.Now())
 		s.Must(err)
 		result := reconcile.Try(s.Ctx, s.Fleet.Reader(cluster), input, control.Stack(), s.Clock.Now()).Plan
-		if (result.State != plan.Unknown) != known {
-			t.Errorf("%s is %s: %s", cluster, result.State, result.Reason)
+		noted := slices.ContainsFunc(result.Notes, func(n drift.Note) bool { return n.Kind == drift.OwnersUnknown })
+		if result.State == plan.Unknown || noted == known {
+			t.Errorf("%s is %s (%s), with the notes %v", cluster, result.State, result.Reason, result.Notes)
 		}
 	}
 }

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"slices"
 	"strings"
 
 	"eksdrift/internal/format/textfile"
@@ -42,6 +43,7 @@ func ParseAll(inputs ...Input) ([]desired.Document, textfile.Problems) {
 				all = append(all, doc)
 			}
 		}
+		p.NameFormat(textfile.DesiredState)
 	}
 	for _, sources := range byCluster(all) {
 		checkMerged(sources)
@@ -51,9 +53,9 @@ func ParseAll(inputs ...Input) ([]desired.Document, textfile.Problems) {
 		problems = append(problems, report.Problems()...)
 	}
 	if problems.Failed() {
-		return nil, problems
+		return nil, problems.Abridged()
 	}
-	return documentsOf(all), problems
+	return documentsOf(all), problems.Abridged()
 }
 
 // parsedDocument is a document, with where it and its entries were written.
@@ -108,11 +110,34 @@ func checkMerged(sources *sourceSet) {
 			doc.parser.Refuse(line, problem)
 		}
 	}
+	// After an error the merge may lack what was written, and would raise false doubts.
+	if slices.ContainsFunc(sources.ordered, func(doc *parsedDocument) bool { return doc.parser.Errors() > 0 }) {
+		return
+	}
 	for _, doc := range sources.ordered {
-		for _, declared := range doc.Entries {
-			if p := declared.Principal; state.Settings.Ignore.Match(p) {
-				doc.parser.Warn(doc.entries[p].Line, fmt.Sprintf("%s is declared, but `ignore` matches it and wins, so it is not watched", p),
-					"remove the entry, or narrow the pattern")
+		doc.warnOfDoubts(state)
+	}
+}
+
+// warnOfDoubts warns of what a document declares in vain, given the merge of its cluster's sources.
+func (doc *parsedDocument) warnOfDoubts(state desired.State) {
+	if refusal := (access.Config{Mode: state.Settings.AuthenticationMode}).CheckEntries(); refusal != nil && len(doc.Entries) > 0 {
+		doc.parser.Warn(doc.root.LineOf("entries"), refusal.Cause+", as `settings` asks", "write API_AND_CONFIG_MAP or API there")
+	}
+	for _, declared := range doc.Entries {
+		p, n := declared.Principal, doc.entries[declared.Principal]
+		if state.Settings.Ignore.Match(p) {
+			doc.parser.Warn(n.Line, fmt.Sprintf("%s is declared, but `ignore` matches it and wins, so it is not watched", p),
+				"remove the entry, or narrow the pattern")
+			continue
+		}
+		if sources := state.Sources[p]; len(sources) == 0 || sources[0] != doc.Source {
+			continue
+		}
+		// An unknown policy has been named on its own line.
+		for _, doubt := range access.Doubts(state.Entries[p], access.Nodes{}) {
+			if doubt.Kind != access.UnknownPolicy {
+				doc.parser.Warn(n.LineOf(string(doubt.Field)), doubt.Cause, doubt.Fix+", unless another source does")
 			}
 		}
 	}

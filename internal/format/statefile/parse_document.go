@@ -3,6 +3,7 @@ package statefile
 import (
 	"fmt"
 	"strconv"
+	"strings"
 	"time"
 
 	"eksdrift/internal/format/textfile"
@@ -72,33 +73,20 @@ func (p parser) requireEntries(doc *parsedDocument) {
 
 // isDesiredState refuses another kind of document with one message, rather than one for each of its keys.
 func (p parser) isDesiredState(root *textfile.Node) bool {
-	version := root.Get("apiVersion")
-	switch importer := importerOf(root); {
-	case importer != "":
-		p.Error(root.Line, fmt.Sprintf("this is %s data, not desired state", importer),
-			fmt.Sprintf("convert it with `eksdrift import %s`", importer))
+	switch version := root.Get("apiVersion"); {
 	case version.IsNull() && root.Get("cluster") == nil && root.Get("entries") == nil:
 		p.Error(root.Line, "this is not a desired-state document",
 			"begin it with `apiVersion: "+desired.APIVersion+"`, and give `cluster` and `entries`")
 	case !version.IsNull() && version.Text != desired.APIVersion:
-		p.Error(version.Line, fmt.Sprintf("the apiVersion %q is not known", version.Text), "write "+desired.APIVersion+", or upgrade eksdrift")
+		fix := "write " + desired.APIVersion + ", or remove the document if it is another tool's"
+		if strings.HasPrefix(version.Text, "eksdrift/") {
+			fix = "write " + desired.APIVersion + ", or upgrade eksdrift"
+		}
+		p.Error(version.Line, fmt.Sprintf("the apiVersion %q is not known", version.Text), fix)
 	default:
 		return true
 	}
 	return false
-}
-
-// importerOf names the import command that takes a document, if one does.
-func importerOf(root *textfile.Node) string {
-	switch kind := root.Get("kind"); {
-	case root.Get("terraform_version") != nil:
-		return "terraform"
-	case kind != nil && kind.Text == "ClusterConfig":
-		return "eksctl"
-	case kind != nil && kind.Text == "ConfigMap":
-		return "aws-auth"
-	}
-	return ""
 }
 
 func (p parser) settings(n *textfile.Node) *desired.Settings {
@@ -108,18 +96,23 @@ func (p parser) settings(n *textfile.Node) *desired.Settings {
 	return &desired.Settings{
 		Mode:               optional(p, n, "mode", desired.ParseMode),
 		AuthenticationMode: optional(p, n, "authenticationMode", access.ParseAuthMode),
-		TrustedWriters:     p.patterns(n, "trustedWriters"),
-		Ignore:             p.patterns(n, "ignore"),
+		TrustedWriters:     p.patterns(n, "trustedWriters", "trusts every role, so whoever gives powerful access gets a pipeline's delay"),
+		Ignore:             p.patterns(n, "ignore", "ignores every role, so none is watched"),
 		Settle:             optional(p, n, "settle", parseSettle),
 		MaxRemovals:        optional(p, n, "maxRemovals", parseMaxRemovals),
 	}
 }
 
-func (p parser) patterns(parent *textfile.Node, key string) access.Patterns {
+// patterns reads a list of patterns, and warns of one that matches every role, with the effect of that.
+func (p parser) patterns(parent *textfile.Node, key, effect string) access.Patterns {
 	parse := access.WithAnyAccount(access.ParsePrincipalPattern)
 	var patterns access.Patterns
 	for _, item := range p.items(parent, key) {
-		if pattern := textfile.Value(p.Report, item, "an item of `"+key+"`", parse); pattern != "" {
+		pattern := textfile.Value(p.Report, item, "an item of `"+key+"`", parse)
+		if pattern.MatchesEveryRole() {
+			p.Warn(item.Line, fmt.Sprintf("the pattern %s %s", pattern, effect), "name the roles that are meant, or the start of their names")
+		}
+		if pattern != "" {
 			patterns = append(patterns, pattern)
 		}
 	}

@@ -73,7 +73,7 @@ func (p parser) entry(n *textfile.Node, cluster access.ClusterARN) desired.Decla
 		Type:      optional(p, n, "type", access.ParseEntryType),
 		Username:  p.Name(n.Get("username"), "`username`"),
 		Groups:    e.groups(),
-		Policies:  e.policies(cluster.Partition()),
+		Policies:  e.policies(cmp.Or(cluster.Partition(), principal.Partition(), "aws")),
 	}
 	for _, invalid := range access.Check(entry, cluster) {
 		line := n.LineOf(string(invalid.Field))
@@ -102,16 +102,12 @@ func (p parser) principal(n *textfile.Node, partition access.Partition) access.P
 	return ""
 }
 
-// checkableARNs returns a principal and a cluster on which the rest of an entry can be checked,
-// where either is faulty or stands for many.
+// checkableARNs returns a principal and a cluster on which an entry can be checked, where the cluster stands for many.
 func checkableARNs(p access.Principal, c access.ClusterARN) (access.Principal, access.ClusterARN) {
-	if c == "" {
-		c = access.ClusterARN(fmt.Sprintf("arn:%s:eks::%s:cluster/", cmp.Or(p.Partition(), "aws"), p.Account()))
-	}
 	if strings.Contains(string(c.Account()), "*") {
 		c = access.ClusterARN(fmt.Sprintf("arn:%s:eks::%s:cluster/", c.Partition(), access.AnyAccount))
 	}
-	return access.InAccount(cmp.Or(p, access.Principal(fmt.Sprintf("arn:%s:iam::%s:role/", c.Partition(), c.Account()))), c.Account()), c
+	return access.InAccount(p, cmp.Or(c.Account(), access.AnyAccount)), c
 }
 
 func (e entryParser) groups() []string {
@@ -145,7 +141,9 @@ func (e entryParser) policies(partition access.Partition) map[access.Policy]acce
 		case policy == "":
 		case !repeated:
 			policies[policy], e.lines[string(policy)] = scope, item.Line
-			e.warnIfUnknown(policy, item.LineOf("name"))
+			if doubt := policy.Doubt(); doubt != nil {
+				e.Warn(item.LineOf("name"), doubt.Cause, doubt.Fix)
+			}
 		case first.Equal(scope):
 			e.Warn(item.Line, fmt.Sprintf("%s is listed twice", policy.Name()), "remove one")
 		default:
@@ -176,19 +174,4 @@ func (e entryParser) scope(policy *textfile.Node) access.Scope {
 	}
 	// A faulty scope gets this value too, or access.Check would report it again. Its file is refused whole.
 	return access.ClusterScope()
-}
-
-func (e entryParser) warnIfUnknown(policy access.Policy, line int) {
-	if policy.Audience() != access.ForUnknown {
-		return
-	}
-	fix := "check it against `aws eks list-access-policies`"
-	known := slices.Concat(access.PolicyNames(access.ForPeople), access.PolicyNames(access.ForServices))
-	for _, spelling := range []access.PolicyName{policy.Name(), policy.Name() + "Policy", "AmazonEKS" + policy.Name() + "Policy"} {
-		if meant, ok := textfile.Nearest(spelling, known); ok {
-			fix = fmt.Sprintf("did you mean %s?", meant)
-			break
-		}
-	}
-	e.Warn(line, fmt.Sprintf("%s is not an access policy that eksdrift knows", policy.Name()), fix)
 }

@@ -89,12 +89,13 @@ func exactly() cmp.Option {
 
 func TestParseAccepts(t *testing.T) {
 	const first = "source: default\nentries:\n  - principal: " + rolePrefix + "a\n"
+	const bare = "f:4: warning: the entry has no policy and no group"
 	for name, c := range map[string]struct {
 		text, want string
 		warnings   []string
 	}{
 		"nobody, said outright":  {text: fileHead + "entries: []", want: "source: default\nentries: []\n"},
-		"null lists":             {text: entryHead + "  groups:\n  policies: ~\n  username:", want: first},
+		"null lists":             {text: entryHead + "  groups:\n  policies: ~\n  username:", want: first, warnings: []string{bare}},
 		"null settings as none":  {text: fileHead + "settings:\nentries: []", want: "source: default\nentries: []\n"},
 		"empty settings as such": {text: fileHead + "settings: {}\nentries: []", want: "source: default\nsettings: {}\nentries: []\n"},
 		"zero settings as such": {text: fileHead + "settings: {settle: 0, maxRemovals: 0}\nentries: []",
@@ -108,7 +109,7 @@ func TestParseAccepts(t *testing.T) {
 		},
 		"an identical entry twice": {
 			text: entryHead + "- {principal: '" + rolePrefix + "a', type: STANDARD}", want: first,
-			warnings: []string{"f:5: warning: …role/a is already declared on line 4, identically"},
+			warnings: []string{bare, "f:5: warning: …role/a is already declared on line 4, identically"},
 		},
 		"unknown policies": {
 			text: entryHead + "  policies:\n  - {name: AmazonEKSVeiwPolicy, scope: cluster}\n" +
@@ -238,7 +239,7 @@ func TestParseAllHoldsFilesAgainstEachOther(t *testing.T) {
 	}{
 		"sources may share a principal": {entryHead + "  groups: [x]", entryHead + "  groups: [y]\nsource: b", nil},
 		"clusters are apart":            {entryHead + "  username: x", strings.Replace(entryHead, "/prod", "/dev", 1) + "  username: y", nil},
-		"a source is declared once":     {entryHead, entryHead, []string{"b:2: …already declared at a:2"}},
+		"a source is declared once":     {entryHead + "  groups: [x]", entryHead, []string{"b:2: …already declared at a:2"}},
 		"usernames must agree": {entryHead + "  username: x", entryHead + "  username: y\nsource: b",
 			[]string{"b:5: sources default and b conflict"}},
 		"spellings must agree": {entryHead, strings.Replace(entryHead, "role/", "role/x/", 1) + "source: b",
@@ -247,8 +248,24 @@ func TestParseAllHoldsFilesAgainstEachOther(t *testing.T) {
 			[]string{"b:6: …different settings (mode: alert -> repair)"}},
 		"the limit is on the sum": {entryHead, fileHead + "source: b\nentries:\n" + crowd.String(),
 			[]string{"b:4: the sources declare 3001 entries"}},
-		"ignore reaches every source": {entryHead, fileHead + "source: b\nentries: []\nsettings: {ignore: ['" + rolePrefix + "*']}",
+		"ignore reaches every source": {entryHead, fileHead + "source: b\nentries: []\nsettings: {ignore: ['" + rolePrefix + "a*']}",
 			[]string{"a:4: warning: …`ignore` matches it and wins"}},
+		"one source may give what another's entry lacks": {
+			entryHead + "  type: EC2", entryHead + "  policies: [{name: AmazonEKSAutoNodePolicy, scope: cluster}]\nsource: b", nil,
+		},
+		"a doubt is told once": {
+			entryHead + "  groups: [x]", entryHead + "  policies: [{name: AmazonEKSAutoNodePolicy, scope: cluster}]\nsource: b",
+			[]string{"a:4: warning: AmazonEKSAutoNodePolicy needs an entry of type EC2"},
+		},
+		"the mode reaches every source": {
+			entryHead + "  groups: [x]", fileHead + "source: b\nentries: []\nsettings: {authenticationMode: CONFIG_MAP}",
+			[]string{"a:3: warning: EKS refuses every entry"},
+		},
+		"a pattern that fits every role is named": {
+			fileHead + "entries: []", fileHead + "source: b\nentries: []\nsettings:\n  trustedWriters: ['arn:aws:iam::*:role/*', '" +
+				rolePrefix + "ci-*', '" + rolePrefix + "*/ci']\n  ignore: ['arn:aws:iam::111122223333:*']",
+			[]string{"b:6: warning: …iam::*:role/* trusts every role", "b:7: warning: …ignores every role"},
+		},
 	} {
 		t.Run(name, func(t *testing.T) {
 			docs, problems := statefile.ParseAll(statefile.Input{Name: "a", Reader: strings.NewReader(c.a)},

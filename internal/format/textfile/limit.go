@@ -5,6 +5,9 @@ import (
 	"fmt"
 	"io"
 	"io/fs"
+	"unicode/utf8"
+
+	"eksdrift/internal/model/plain"
 )
 
 // Size is a number of bytes.
@@ -48,4 +51,28 @@ func (l *limitedReader) Read(p []byte) (int, error) {
 		return n, pathErr.Err // The report names the file already.
 	}
 	return n, err
+}
+
+// MaxValues is how many values a file may hold. A value of a real file takes more than the eight bytes that would be left
+// for each in 16 MiB, while a parsed value takes hundreds.
+const MaxValues = 2_000_000
+
+// CountValues returns at least the number of values in YAML or JSON, without parsing it: it counts the marks that can begin one.
+func CountValues(text []byte) (count int) {
+	for i, c := range text {
+		switch c {
+		case ',', '[', '{':
+			count++
+		case '-', ':', '?':
+			if i+1 == len(text) || text[i+1] <= ' ' || text[i+1] >= utf8.RuneSelf {
+				count++
+			}
+		}
+	}
+	return count
+}
+
+// TooManyValues notes that the file is past MaxValues.
+func (r *Report) TooManyValues() {
+	r.Error(0, "the file has more values than the limit of "+plain.Number(MaxValues), "split it, or check that it is the right file")
 }

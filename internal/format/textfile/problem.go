@@ -1,6 +1,7 @@
 package textfile
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"slices"
@@ -26,6 +27,8 @@ type Problem struct {
 	Severity Severity `json:"severity"`
 	Cause    string   `json:"cause"`
 	Fix      string   `json:"fix"`
+	// More is set on a problem that only stands for so many others of its severity, which are not listed.
+	More int `json:"more,omitempty"`
 }
 
 // String returns "file:line: cause; fix", safe to print. A warning says that it is one.
@@ -42,6 +45,39 @@ func (p Problem) String() string {
 
 // Problems is a list of problems.
 type Problems []Problem
+
+// MaxProblems is how many problems are listed.
+const MaxProblems = 100
+
+// Abridged returns the first MaxProblems, and a count of the rest for each severity. No warning takes an error's place.
+func (ps Problems) Abridged() (listed Problems) {
+	errorRoom := min(MaxProblems, ps.Count(Error))
+	room, rest := map[Severity]int{Error: errorRoom, Warning: MaxProblems - errorRoom}, map[Severity]Problem{}
+	for _, p := range ps {
+		if p.More == 0 && room[p.Severity] > 0 {
+			listed = append(listed, p)
+			room[p.Severity]--
+		} else {
+			rest[p.Severity] = Problem{File: cmp.Or(rest[p.Severity].File, p.File), More: rest[p.Severity].More + max(1, p.More)}
+		}
+	}
+	for _, severity := range []Severity{Error, Warning} {
+		if p, left := rest[severity]; left {
+			p.Severity, p.Fix = severity, "correct those above, and run this again"
+			p.Cause = plain.Count(p.More, fmt.Sprintf("more %s is", severity), fmt.Sprintf("more %ss are", severity)) + " not shown"
+			listed = append(listed, p)
+		}
+	}
+	return listed
+}
+
+// Count returns how many problems of a severity there are, listed or not.
+func (ps Problems) Count(s Severity) (count int) {
+	for _, p := range ps.Only(s) {
+		count += max(1, p.More)
+	}
+	return count
+}
 
 // Only returns the problems of one severity.
 func (ps Problems) Only(s Severity) Problems {

@@ -19,6 +19,7 @@ const MaxDepth = 100
 func (r *Report) Read(file io.Reader, limit Size) []*Node {
 	before := r.Errors()
 	text := readText(file, limit, r)
+	r.head = text[:min(len(text), headSize)]
 	var documents []*Node
 	for _, root := range parse(source{text: text, firstLine: 1, limit: limit}, r) {
 		documents = append(documents, unwrap(root, r)...)
@@ -85,6 +86,10 @@ func isJSON(file string, text []byte) bool {
 
 // parse returns the values at the top of the text, without the null ones.
 func parse(s source, report *Report) []*Node {
+	if CountValues(s.text) > MaxValues {
+		report.TooManyValues()
+		return nil
+	}
 	if isJSON(report.File, s.text) {
 		return parseJSON(s, report)
 	}

@@ -11,6 +11,7 @@ import (
 	"unicode/utf16"
 
 	"eksdrift/internal/format/textfile"
+	"eksdrift/internal/model/plain"
 )
 
 // show spells nodes on one line.
@@ -237,7 +238,7 @@ func TestNearest(t *testing.T) {
 		"principle": "principal", "principalArn": "principal", "break_glass": "breakGlass", "Groups": "groups",
 		"policy": "policies", "tpye": "type", "tags": "", "": "", "description": "",
 	} {
-		if got, ok := textfile.Nearest(word, known); got != want || ok != (want != "") {
+		if got, ok := plain.Nearest(word, known); got != want || ok != (want != "") {
 			t.Errorf("Nearest(%q) = %q, want %q", word, got, want)
 		}
 	}

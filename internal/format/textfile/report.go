@@ -3,10 +3,12 @@ package textfile
 import (
 	"cmp"
 	"fmt"
+	"hash/maphash"
 	"slices"
 	"strings"
 
 	"eksdrift/internal/model/access"
+	"eksdrift/internal/model/plain"
 )
 
 // Report gathers the problems of one file while its nodes are read. Its readers note a node
@@ -15,8 +17,11 @@ type Report struct {
 	File string
 
 	problems Problems
-	seen     map[Problem]bool
-	errors   int
+	// seen holds a hash of each problem, since most of a great many are only counted.
+	seen   map[uint64]bool
+	errors int
+	// head is the start of the file's text.
+	head []byte
 }
 
 // Error notes a problem that makes the file unusable.
@@ -39,15 +44,21 @@ func (r *Report) Warn(line int, cause, fix string) {
 // add keeps one of each problem, since aliases visit a node many times.
 func (r *Report) add(p Problem) {
 	p.File, p.Cause, p.Fix = r.File, shorten(p.Cause), shorten(p.Fix)
-	if r.seen[p] {
+	hash := maphash.Comparable(seed, p)
+	if r.seen[hash] {
 		return
 	}
 	if r.seen == nil {
-		r.seen = map[Problem]bool{}
+		r.seen = map[uint64]bool{}
 	}
-	r.seen[p] = true
+	r.seen[hash] = true
 	r.problems = append(r.problems, p)
+	if len(r.problems) > 10*MaxProblems {
+		r.problems = r.Problems()
+	}
 }
+
+var seed = maphash.MakeSeed()
 
 // shorten cuts the middle out of a message that quotes an enormous value.
 func shorten(s string) string {
@@ -61,9 +72,10 @@ func shorten(s string) string {
 // Errors counts the calls of Error. Compared before and after, it tells whether a part is valid.
 func (r *Report) Errors() int { return r.errors }
 
-// Problems returns what was noted, in the order of the file.
+// Problems returns what was noted, in the order of the file, and abridged.
 func (r *Report) Problems() Problems {
-	return slices.SortedStableFunc(slices.Values(r.problems), func(a, b Problem) int { return cmp.Compare(a.Line, b.Line) })
+	byLine := func(a, b Problem) int { return cmp.Compare(a.Line, b.Line) }
+	return Problems(slices.SortedStableFunc(slices.Values(r.problems), byLine)).Abridged()
 }
 
 // Text returns a scalar as it was written, and "" for a null. what names the node in messages.
@@ -115,7 +127,7 @@ func (r *Report) Mapping(n *Node, what string, known ...string) bool {
 			continue
 		}
 		fix := "check its indentation, or use one of " + keys
-		if meant, ok := Nearest(field.Key, known); ok {
+		if meant, ok := plain.Nearest(field.Key, known); ok {
 			fix = fmt.Sprintf("did you mean %q?", meant)
 		}
 		r.Error(field.Line, fmt.Sprintf("unknown key %q in %s", field.Key, what), fix)

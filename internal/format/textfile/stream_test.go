@@ -15,10 +15,10 @@ func TestStream(t *testing.T) {
 	} {
 		t.Run(name+" is read up to the limit", func(t *testing.T) {
 			limit := textfile.Size(len(file))
-			if text, err := io.ReadAll(textfile.Stream(strings.NewReader(file), limit)); err != nil || string(text) != "{}" {
+			if text, err := io.ReadAll(new(textfile.Report).Stream(strings.NewReader(file), limit)); err != nil || string(text) != "{}" {
 				t.Errorf("got %q, %v", text, err)
 			}
-			if _, err := io.ReadAll(textfile.Stream(strings.NewReader(file), limit-1)); !errors.Is(err, textfile.ErrTooLarge) {
+			if _, err := io.ReadAll(new(textfile.Report).Stream(strings.NewReader(file), limit-1)); !errors.Is(err, textfile.ErrTooLarge) {
 				t.Errorf("past the limit, the error is %v", err)
 			}
 		})

@@ -16,7 +16,9 @@ const byteOrderMark = "\ufeff"
 
 // Stream returns a file as UTF-8 without a byte-order mark. It serves files too large to hold as
 // nodes; others are for Read.
-func Stream(r io.Reader, limit Size) io.Reader { return decode(limited(r, limit)) }
+func (r *Report) Stream(file io.Reader, limit Size) io.Reader {
+	return io.TeeReader(decode(limited(file, limit)), headKeeper{&r.head})
+}
 
 // decode converts UTF-16 that has a byte-order mark, and takes anything else for UTF-8.
 func decode(r io.Reader) io.Reader {

@@ -8,6 +8,8 @@ import (
 	"regexp"
 	"strings"
 
+	"eksdrift/internal/model/plain"
+
 	"go.yaml.in/yaml/v3"
 )
 
@@ -25,6 +27,7 @@ func parseYAML(s source, report *Report) []*Node {
 		return nil
 	}
 	r := resolver{source: s, report: report, anchors: map[*yaml.Node]resolved{}, budget: s.limit - Size(len(s.text))}
+	r.values = CountValues(s.text)
 	var roots []*Node
 	for _, document := range documents {
 		if root := r.resolve(document.Content[0], 1); !root.IsNull() {
@@ -47,15 +50,16 @@ func decodeYAML(text []byte) ([]*yaml.Node, error) {
 	}
 }
 
-// resolved is a node with the size and height that it would have if its aliases were written out.
+// resolved is a node with the size, height and number of values that it would have if its aliases were written out.
 type resolved struct {
 	*Node
 	size   Size
 	height int
+	values int
 }
 
 func (r *resolved) include(child resolved) {
-	r.size += child.size
+	r.size, r.values = r.size+child.size, r.values+child.values
 	r.height = max(r.height, child.height+1)
 }
 
@@ -67,6 +71,8 @@ type resolver struct {
 	anchors map[*yaml.Node]resolved
 	// budget is how many bytes aliases may still add before the text passes its limit.
 	budget Size
+	// values counts those of the text, and those that aliases have added.
+	values int
 	// stopped is set once a limit is passed.
 	stopped bool
 }
@@ -89,7 +95,7 @@ func (r *resolver) resolve(y *yaml.Node, depth int) resolved {
 		for _, child := range y.Content {
 			item := r.resolve(child, depth+1)
 			out.include(item)
-			out.Items = append(out.Items, item.Node)
+			out.Items, out.values = append(out.Items, item.Node), out.values+1
 		}
 	default:
 		r.mapping(y, depth, &out)
@@ -113,12 +119,14 @@ func (r *resolver) scalar(y *yaml.Node, n *Node) {
 // alias returns what y refers to, or null if that is refused.
 func (r *resolver) alias(y *yaml.Node, depth int, null resolved) resolved {
 	target, complete := r.anchors[y.Alias]
-	r.budget -= target.size
+	r.budget, r.values = r.budget-target.size, r.values+target.values
 	switch {
 	case !complete:
 		r.report.Error(null.Line, fmt.Sprintf("the alias *%s is inside its own anchor", y.Value), "write the value out")
 	case r.budget < 0:
 		r.report.Error(null.Line, fmt.Sprintf("aliases expand the file past the limit of %s", r.limit), "use fewer aliases")
+	case r.values > MaxValues:
+		r.report.Error(null.Line, "aliases expand the file past the limit of "+plain.Number(MaxValues)+" values", "use fewer aliases")
 	case depth+target.height-1 > MaxDepth:
 		refuseDepth(null.Line, r.report)
 	default:
@@ -139,6 +147,7 @@ func (r *resolver) mapping(y *yaml.Node, depth int, out *resolved) {
 		key, value := r.resolve(y.Content[i], depth+1), r.resolve(y.Content[i+1], depth+1)
 		out.include(key)
 		out.include(value)
+		out.values++
 		switch {
 		case r.stopped:
 			return

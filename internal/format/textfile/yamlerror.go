@@ -2,6 +2,7 @@ package textfile
 
 import (
 	"bytes"
+	"fmt"
 	"regexp"
 	"sort"
 	"strconv"
@@ -9,6 +10,9 @@ import (
 )
 
 var yamlError = regexp.MustCompile(`(?s)^(?:yaml: )?(?:line (\d+): )?(.*)$`)
+
+// templateVariable matches what envsubst, Terraform, Helm and Jinja fill in, and none of EKS's own templates.
+var templateVariable = regexp.MustCompile(`\$\{[^}]*\}|\{\{[\s.-][^}]*\}\}|\{%[^}]*%\}`)
 
 // refuseYAML words a syntax error, which the library gives only as text.
 func refuseYAML(s source, err error, report *Report) {
@@ -20,7 +24,13 @@ func refuseYAML(s source, err error, report *Report) {
 		return
 	}
 	if Size(len(s.text)) <= MiB { // Beyond that, the search would hold up the refusal.
-		line = firstFailingLine(bytes.SplitAfter(s.text, []byte("\n")), err)
+		lines := bytes.SplitAfter(s.text, []byte("\n"))
+		line = firstFailingLine(lines, err)
+		if variable := templateVariable.Find(lines[line-1]); variable != nil {
+			report.Error(s.line(line), fmt.Sprintf("the placeholder %q keeps this from being YAML", variable),
+				"put the real value in its place, or render the template first, as envsubst does")
+			return
+		}
 	}
 	report.Error(s.line(line), "this is not valid YAML: "+cause, yamlFix(cause))
 }

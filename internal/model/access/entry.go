@@ -137,6 +137,11 @@ func (e *Entry) PolicyList() []Policy {
 	return slices.Sorted(maps.Keys(e.Policies))
 }
 
+// HoldsServicePolicy reports whether the entry holds a policy that exists for an AWS service's use.
+func (e *Entry) HoldsServicePolicy() bool {
+	return slices.ContainsFunc(e.PolicyList(), Policy.IsServices)
+}
+
 // IsNode reports whether the entry exists and has a node type.
 func (e *Entry) IsNode() bool { return e != nil && e.Type.IsNode() }
 

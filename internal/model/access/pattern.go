@@ -2,6 +2,7 @@ package access
 
 import (
 	"regexp"
+	"slices"
 	"strings"
 )
 
@@ -42,6 +43,12 @@ func (p Pattern) Match(arn string) bool {
 	return strings.HasSuffix(rest, parts[len(parts)-1])
 }
 
+// MatchesEveryRole reports whether the pattern fits any role at all of the accounts that it covers.
+func (p Pattern) MatchesEveryRole() bool {
+	// Only a * can match this name, which no role can have.
+	return Pattern(field(string(p), fieldResource)).Match("role/\x00")
+}
+
 // Patterns is a list of patterns over principals.
 type Patterns []Pattern
 
@@ -53,4 +60,12 @@ func (ps Patterns) Match(p Principal) bool {
 		}
 	}
 	return false
+}
+
+// Beyond returns the patterns that fit some principal whom none of the others fits.
+func (ps Patterns) Beyond(others Patterns) Patterns {
+	// Where a pattern is taken for an ARN, only a * of the other can match its own.
+	return Filter(ps, func(p Pattern) bool {
+		return !slices.ContainsFunc(others, func(other Pattern) bool { return other.Match(string(p)) })
+	})
 }

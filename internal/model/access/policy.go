@@ -77,7 +77,8 @@ var knownPolicies = [...][]PolicyName{
 		AutoNodePolicy, "AmazonEKSACKPolicy", "AmazonEKSArgoCDPolicy", "AmazonEKSArgoCDClusterPolicy", "AmazonEKSKROPolicy",
 		"AmazonEKSEventPolicy", "AmazonEKSPodIdentityPolicy", "AmazonEKSNetworkingPolicy", "AmazonEKSNetworkingClusterPolicy",
 		"AmazonEKSLoadBalancingPolicy", "AmazonEKSLoadBalancingClusterPolicy", "AmazonEMRJobPolicy",
-		"AWSBackupFullAccessPolicyForBackup", "AWSBackupFullAccessPolicyForRestore",
+		"AWSBackupFullAccessPolicyForBackup", "AWSBackupFullAccessPolicyForRestore", "AWSBatchClusterPolicy",
+		"AWSBatchNamespacePolicy", "AIDevOpsAgentAccessPolicy",
 	},
 	ForServiceLinkedRoles: {
 		"AmazonEKSClusterInsightsPolicy", "AmazonEKSHybridPolicy", "AmazonEKSComputePolicy", "AmazonEKSComputeClusterPolicy",

@@ -1,6 +1,7 @@
 package access
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"regexp"
@@ -14,8 +15,8 @@ const MaxEntries = 3000
 
 var namespaceForm = regexp.MustCompile(`^[a-z0-9*]([a-z0-9*-]{0,61}[a-z0-9*])?$`)
 
-// Check returns every reason for which EKS would refuse a declared entry on a cluster.
-// The entry is taken as written, before defaults.
+// Check returns every reason for which EKS would refuse a declared entry on a cluster. Every command asks here.
+// The entry is taken as written, before defaults. An empty principal or cluster is unknown, and passes.
 func Check(e Entry, cluster ClusterARN) []*InvalidError {
 	problems := checkPrincipal(e, cluster)
 	if advice := checkNode(e); advice != nil {
@@ -25,18 +26,29 @@ func Check(e Entry, cluster ClusterARN) []*InvalidError {
 	return slices.Concat(problems, checkUsername(e.Username), checkGroups(e.Groups), checkPolicies(e))
 }
 
+// CheckNew is Check for a tool that creates the entry, and does not only associate policies with it.
+func CheckNew(e Entry, cluster ClusterARN) []*InvalidError {
+	if e.Principal.IsServiceLinked() {
+		e.Policies = nil
+	}
+	return Check(e, cluster)
+}
+
 func checkPrincipal(e Entry, cluster ClusterARN) []*InvalidError {
 	var problem *InvalidError
 	switch p := e.Principal; {
-	case p.IsServiceLinked():
-		problem = Invalid("remove the entry: AWS manages it", "%s is a service-linked role, which EKS does not let you give an entry", p.Name())
-	case p.Partition() != cluster.Partition():
+	case p == "":
+		return nil
+	case p.IsServiceLinked() && (len(e.Policies) == 0 || e.Type.IsNode() || e.Username != "" || len(e.Groups) > 0):
+		problem = Invalid("leave the entry to AWS, and declare only the policies that you associate with it",
+			"%s is a service-linked role, which EKS does not let you give an entry", p.Name())
+	case cluster != "" && p.Partition() != cluster.Partition():
 		problem = Invalid(fmt.Sprintf("begin the ARN with arn:%s:", cluster.Partition()), "%s is not in the cluster's partition", p)
 	case strings.HasPrefix(p.Resource(), "role/AWSReservedSSO_"):
 		problem = Invalid("write the ARN that `aws iam get-role` prints, with aws-reserved/sso.amazonaws.com/ in it",
 			"the SSO role %s lacks its path, which EKS requires", p.Name())
-	case e.Type.IsNode() && (!p.IsRole() || p.Account() != cluster.Account()):
-		problem = Invalid(fmt.Sprintf("name a role in account %s", cluster.Account()),
+	case e.Type.IsNode() && (!p.IsRole() || (cluster != "" && p.Account() != cluster.Account())):
+		problem = Invalid(fmt.Sprintf("name a role in account %s", cmp.Or(cluster.Account(), p.Account())),
 			"an entry of type %s needs a role in the cluster's own account", e.Type)
 	default:
 		return nil
@@ -113,7 +125,10 @@ func checkUsername(username string) []*InvalidError {
 	}
 	problem := checkName("username", username)
 	if before, _, found := strings.Cut(username, "{{SessionName"); problem == nil && found && !strings.Contains(before, ":") {
-		problem = Invalid(`write it like "dev:{{SessionName}}"`, "the username %q needs a colon before {{SessionName}}", username)
+		// The template is kept as it is, since {{SessionName}} turns the @ that {{SessionNameRaw}} keeps into a hyphen.
+		template, _, _ := strings.Cut(username[len(before):], "}}")
+		problem = Invalid(fmt.Sprintf("put a prefix before it, as in %q, and give the RBAC subjects that name this user the same prefix",
+			"dev:"+username), "the username %q needs a colon before %s}}", username, template)
 	}
 	if problem == nil {
 		return nil
@@ -140,7 +155,7 @@ func checkPolicies(e Entry) []*InvalidError {
 	var problems []*InvalidError
 	for _, policy := range e.PolicyList() {
 		refuse := func(problem *InvalidError) { problems = append(problems, problem.at(FieldPolicies, string(policy))) }
-		if policy.Audience() == ForServiceLinkedRoles {
+		if policy.Audience() == ForServiceLinkedRoles && e.Principal != "" && !e.Principal.IsServiceLinked() {
 			refuse(Invalid("remove it", "only service-linked roles can hold %s", policy.Name()))
 		}
 		if e.Scope(policy).IsZero() {

@@ -25,7 +25,13 @@ func TestCheck(t *testing.T) {
 		"Auto Mode nodes take a policy": {entry: access.Entry{Type: access.EC2,
 			Policies: policies{access.AutoNodePolicy.In("aws"): all}}},
 
-		"a service-linked role": {access.Entry{Principal: iam + "role/aws-service-role/x/y"}, "principal", "AWS manages it"},
+		"a service-linked role": {access.Entry{Principal: iam + "role/aws-service-role/x/y"}, "principal", "leave the entry to AWS"},
+		"a service-linked role with groups": {
+			access.Entry{Principal: iam + "role/aws-service-role/x/y", Groups: []string{"g"}}, "principal", "leave the entry to AWS",
+		},
+		"a raw session name keeps its template": {
+			access.Entry{Principal: iam + "role/a", Username: "{{SessionNameRaw}}"}, "username", `"dev:{{SessionNameRaw}}", and give the RBAC subjects`,
+		},
 		"another partition": {access.Entry{Principal: "arn:aws-cn:iam::111122223333:role/a"}, "principal",
 			"begin the ARN with arn:aws:"},
 		"an SSO role without path":  {access.Entry{Principal: iam + "role/AWSReservedSSO_a_1"}, "principal", "lacks its path"},

@@ -15,6 +15,7 @@ settings:
   trustedWriters: ["arn:aws:iam::{account}:role/terraform"]
 entries:
   - ssoPermissionSet: On_Call
+    groups: [oncall]
     breakGlass: true
   - principal: "arn:aws:iam::{account}:role/node"
     type: EC2_LINUX

@@ -1,7 +1,6 @@
 package desired
 
 import (
-	"cmp"
 	"errors"
 	"fmt"
 	"maps"
@@ -9,39 +8,6 @@ import (
 
 	"eksdrift/internal/model/access"
 )
-
-// Unite merges two declarations of one principal: policies and groups unite, and a field that
-// one omits is the other's. Two different types or usernames are an error.
-func Unite(a, b Declaration) (Declaration, error) {
-	conflict := func(field access.Field, x, y string) error {
-		cause := fmt.Sprintf("%s is declared with the %s %q and also %q", a.Principal, field, x, y)
-		return &access.InvalidError{Field: field, Cause: cause, Fix: "make them agree, or keep one"}
-	}
-	switch {
-	case a.Principal != b.Principal:
-		return a, conflict(access.FieldPrincipal, string(a.Principal), string(b.Principal))
-	case a.Type != "" && b.Type != "" && a.Type != b.Type:
-		return a, conflict(access.FieldType, string(a.Type), string(b.Type))
-	case a.Username != "" && b.Username != "" && a.Username != b.Username:
-		return a, conflict(access.FieldUsername, a.Username, b.Username)
-	}
-	united := Declaration{BreakGlass: a.BreakGlass || b.BreakGlass, Entry: access.Entry{
-		Principal: a.Principal,
-		Type:      cmp.Or(a.Type, b.Type),
-		Username:  cmp.Or(a.Username, b.Username),
-		Groups:    access.Set(slices.Concat(a.Groups, b.Groups)),
-	}}
-	for _, policy := range slices.Concat(a.PolicyList(), b.PolicyList()) {
-		if united.Policies == nil {
-			united.Policies = map[access.Policy]access.Scope{}
-		}
-		united.Policies[policy] = a.Scope(policy).Union(b.Scope(policy))
-	}
-	if united.IsNode() && (united.Username != "" || len(united.Groups) > 0 || (len(united.Policies) > 0 && !united.Type.TakesPolicies())) {
-		return a, conflict(access.FieldType, string(united.Type), string(access.Standard))
-	}
-	return united, nil
-}
 
 // State is a cluster's desired state: the merge of its sources.
 type State struct {
@@ -66,7 +32,7 @@ func (s State) Principals() []access.Principal { return slices.Sorted(maps.Keys(
 
 // Admins lists the principals that are declared as cluster admins, sorted.
 func (s State) Admins() []access.Principal {
-	return access.Filter(s.Principals(), func(p access.Principal) bool { return s.Entries[p].IsClusterAdmin() })
+	return access.Filter(s.Principals(), func(p access.Principal) bool { return s.Entries[p].IsClusterAdmin() && !p.IsServiceLinked() })
 }
 
 // ConflictError is a disagreement between two sources. Source is the later of them.
@@ -120,19 +86,27 @@ func merge(documents []Document) (State, map[access.Principal]Declaration, error
 	plane, planeProblems := mergePlanes(documents)
 	state.ControlPlane = plane
 	problems := slices.Concat([]error{err}, planeProblems, conflictingSpellings(documents))
-	merged := make(map[access.Principal]Declaration, size)
+	merged, unions := make(map[access.Principal]Declaration, size), map[access.Principal]*union{}
 	yielded := yieldedPrincipals(nil, documents, asWritten)
 	for _, doc := range documents {
 		for _, declared := range doc.withoutYielded(yielded).Entries {
 			p := declared.Principal
-			if earlier, ok := merged[p]; ok {
-				declared, err = Unite(earlier, declared)
-				if err != nil {
-					problems = append(problems, conflictBetween(state.Sources[p][0], doc.Source, p, err))
-				}
+			first, again := merged[p]
+			if !again {
+				state.set(merged, declared, doc.Source)
+				continue
 			}
-			state.set(merged, declared, doc.Source)
+			if unions[p] == nil {
+				unions[p] = newUnion(first)
+			}
+			if err := unions[p].add(declared); err != nil {
+				problems = append(problems, conflictBetween(state.Sources[p][0], doc.Source, p, err))
+			}
+			state.Sources[p] = append(state.Sources[p], doc.Source)
 		}
+	}
+	for _, u := range unions {
+		state.set(merged, u.result())
 	}
 	if len(merged) > access.MaxEntries {
 		problems = append(problems, access.Invalid("remove some",

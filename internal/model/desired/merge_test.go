@@ -18,7 +18,7 @@ func sourceOf(t *testing.T, name desired.SourceName, fields string) desired.Docu
 	const head = "apiVersion: eksdrift/v1\ncluster: arn:aws:eks:eu-west-1:111122223333:cluster/prod\n"
 	text := head + "source: " + string(name) + "\nentries: [{principal: '" + rolePrefix + "a', " + fields + "}]"
 	docs, problems := statefile.Parse("f", strings.NewReader(text))
-	if len(problems) > 0 {
+	if problems.Failed() {
 		t.Fatal(problems)
 	}
 	return docs[0]

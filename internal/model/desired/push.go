@@ -45,6 +45,11 @@ func (c Change) IsEmpty() bool {
 	return len(c.Revised) == 0 && len(c.Forgotten) == 0 && len(c.Settings()) == 0
 }
 
+// KeepsAccess reports whether the push changes at most which source declares what.
+func (c Change) KeepsAccess() bool {
+	return len(c.Entries)+len(c.Settings())+len(c.Forgotten) == 0 && maps.Equal(c.Before.BreakGlass, c.After.BreakGlass)
+}
+
 // Settings describes, one line each, the settings in effect and the keys of the control plane that change.
 func (c Change) Settings() []string {
 	return append(c.Before.Settings.Changes(c.After.Settings), PlaneChanges(c.Before.ControlPlane, c.After.ControlPlane)...)
@@ -227,8 +232,10 @@ func (c *Change) compare() {
 		if !before.Equal(after) {
 			c.Entries = append(c.Entries, EntryChange{Principal: p, Before: before, After: after})
 		}
+		remaining := access.Set(c.After.Sources[p])
 		droppedBy := func(source SourceName) bool {
-			return source != SnapshotSource && !slices.Contains(c.After.Sources[p], source)
+			_, remains := slices.BinarySearch(remaining, source)
+			return source != SnapshotSource && !remains
 		}
 		if after != nil && slices.ContainsFunc(c.Before.Sources[p], droppedBy) {
 			c.StillDeclared = append(c.StillDeclared, p)

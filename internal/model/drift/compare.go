@@ -84,7 +84,7 @@ func Differences(want, live *access.Entry) []Finding {
 		}
 		for _, policy := range access.Set(slices.Concat(want.PolicyList(), live.PolicyList())) {
 			switch wanted, held := want.Scope(policy), live.Scope(policy); {
-			case wanted.Equal(held), policy.Audience() == access.ForServiceLinkedRoles:
+			case wanted.Equal(held), wanted.IsZero() && policy.Audience() == access.ForServiceLinkedRoles:
 			case held.IsZero():
 				add(MissingAssociation, live.Principal, policy)
 			case wanted.IsZero():
@@ -141,6 +141,9 @@ func Notes(live Live) []Note {
 	if live.Cluster.AuthMode != access.AuthAPI {
 		const message = "the aws-auth ConfigMap also grants access here, and has not been read; `eksdrift scan` reads it"
 		notes = append(notes, Note{Kind: AWSAuthUnchecked, Message: message})
+	}
+	if message := live.OwnersLeftOut(); message != "" {
+		notes = append(notes, Note{Kind: OwnersUnknown, Message: message + ", and nothing is removed that might be theirs"})
 	}
 	for _, p := range live.Principals() {
 		if identity, asked := live.Identities[p]; asked && identity.Presence == Unverified {

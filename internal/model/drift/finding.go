@@ -193,6 +193,12 @@ const (
 	Scanned NoteKind = "kubernetes-scanned"
 	// PowerfulDoor names a subject to which aws-auth or a binding gives powerful access.
 	PowerfulDoor NoteKind = "powerful-access"
+	// OwnersUnknown names the kinds of owner whose read was denied.
+	OwnersUnknown NoteKind = "owners-unknown"
+	// EntryInDoubt names an entry that will not work as meant, even if it is as declared.
+	EntryInDoubt NoteKind = "entry-in-doubt"
+	// FilesOnly marks a plan that leaves the stored sources out.
+	FilesOnly NoteKind = "files-only"
 )
 
 // Note is advice about a cluster.

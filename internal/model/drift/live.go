@@ -43,17 +43,6 @@ func (c Cluster) Running() bool { return c.Status == Active || c.Status == Updat
 // HasEntries reports whether the cluster's entries can be read and compared.
 func (c Cluster) HasEntries() bool { return c.Running() && c.AuthMode != access.AuthConfigMap }
 
-// Owner is the part of a cluster for which EKS made an entry.
-type Owner struct {
-	// Name reads like "node group workers".
-	Name string `json:"name"`
-	// NodeType is the type of the entry that nodes need, which is thereby implied. It is empty
-	// where the entry is AWS's own, and never written.
-	NodeType access.EntryType `json:"nodeType,omitempty"`
-	// InFlux is set while the owner is being created or deleted, and may rightly lack its entry.
-	InFlux bool `json:"inFlux,omitempty"`
-}
-
 // Record is one principal as EKS has it.
 type Record struct {
 	// Entry is in normal form, or nil if the principal has none.
@@ -70,8 +59,8 @@ type Live struct {
 	Whole     bool `json:"whole"`
 	AllAdmins bool `json:"-"`
 	// Records holds exactly the principals that were read, and so the ones that are compared.
-	Records    map[access.Principal]Record   `json:"records"`
-	Owners     map[access.Principal]Owner    `json:"owners,omitempty"`
+	Records map[access.Principal]Record `json:"records"`
+	Ownership
 	Identities map[access.Principal]Identity `json:"-"`
 	// Surveys holds the other kinds of thing, which may have been read even if the entries were not.
 	Surveys []Survey `json:"surveys,omitempty"`
@@ -101,41 +90,21 @@ func (l Live) Admins() []access.Principal {
 	})
 }
 
-// OwnedByAWS reports whether a principal's entry is AWS's to write.
-func (l Live) OwnedByAWS(p access.Principal) bool {
-	owner, owned := l.Owners[p]
-	return p.IsServiceLinked() || (owned && owner.NodeType == "")
-}
-
-// Implied returns the entry that a principal needs as the role of managed nodes, or nil.
-func (l Live) Implied(p access.Principal) *access.Entry {
-	nodeType := l.Owners[p].NodeType
-	if nodeType == "" {
-		return nil
-	}
-	// One role may serve nodes of several kinds, but can have only one entry.
-	if live := l.Entry(p); live.IsNode() {
-		nodeType = live.Type
-	}
-	entry := &access.Entry{Principal: p, Type: nodeType}
-	if nodeType == access.EC2 {
-		entry = entry.WithScope(access.AutoNodePolicy.In(p.Partition()), access.ClusterScope())
-	}
-	return entry
-}
-
 // Declarable returns the least that must be declared for the live entries not to be drift.
 func (l Live) Declarable() []access.Entry {
 	var entries []access.Entry
 	for _, p := range l.Principals() {
 		entry := l.Entry(p)
-		if entry == nil || p.IsServiceLinked() || len(Compare(Want{}, l, p)) == 0 || l.superseded(p) {
+		if entry == nil || len(Compare(Want{}, l, p)) == 0 || l.superseded(p) {
 			continue
 		}
 		for _, policy := range entry.PolicyList() {
 			if policy.Audience() == access.ForServiceLinkedRoles || (l.OwnedByAWS(p) && policy.IsServices()) {
 				entry = entry.WithScope(policy, access.Scope{})
 			}
+		}
+		if p.IsServiceLinked() {
+			entry = &access.Entry{Principal: p, Policies: entry.Policies}
 		}
 		entries = append(entries, *entry.Brief())
 	}

@@ -3,6 +3,7 @@ package ekssim
 import (
 	"cmp"
 	"maps"
+	"strings"
 	"time"
 
 	"eksdrift/internal/sim/gateway"
@@ -63,7 +64,9 @@ func (r request) entryToRead() (*Entry, error) {
 func (r request) entryToChange() (*Entry, error) {
 	principal := r.Params.Get("principalArn")
 	deletable := r.Action == "DeleteAccessEntry" && r.quirks.ServiceLinkedDeletable
-	if err := refuseServiceLinked(principal); err != nil && !deletable {
+	// The AWS Batch user guide has customers associate a policy with that service's role.
+	batchPolicy := strings.HasSuffix(r.Action, "AccessPolicy") && strings.Contains(principal, "/batch.amazonaws.com/")
+	if err := refuseServiceLinked(principal); err != nil && !deletable && !batchPolicy {
 		return nil, err
 	}
 	e, err := r.find(r.cluster.entries, principal)

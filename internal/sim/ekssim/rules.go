@@ -142,7 +142,8 @@ func policies() []string {
 		"AmazonEKSACKPolicy", "AmazonEKSArgoCDPolicy", "AmazonEKSArgoCDClusterPolicy", "AmazonEKSKROPolicy",
 		"AmazonEKSEventPolicy", "AmazonEKSPodIdentityPolicy", "AmazonEKSNetworkingPolicy", "AmazonEKSNetworkingClusterPolicy",
 		"AmazonEKSLoadBalancingPolicy", "AmazonEKSLoadBalancingClusterPolicy", "AmazonEMRJobPolicy",
-		"AWSBackupFullAccessPolicyForBackup", "AWSBackupFullAccessPolicyForRestore",
+		"AWSBackupFullAccessPolicyForBackup", "AWSBackupFullAccessPolicyForRestore", "AWSBatchClusterPolicy",
+		"AWSBatchNamespacePolicy", "AIDevOpsAgentAccessPolicy",
 	)
 }
 

@@ -22,7 +22,7 @@ type Cluster interface {
 	Describe(ctx context.Context) (drift.Cluster, error)
 	List(ctx context.Context, holding access.Policy) ([]access.Principal, error)
 	Read(ctx context.Context, p access.Principal) (drift.Record, error)
-	Owners(ctx context.Context, cluster drift.Cluster) (map[access.Principal]drift.Owner, error)
+	Owners(ctx context.Context, cluster drift.Cluster) (drift.Ownership, error)
 }
 
 // Directory is IAM.
@@ -74,7 +74,7 @@ func (r Reader) entries(
 	var beside drift.Live
 	group, reading := errgroup.WithContext(ctx)
 	group.Go(func() (err error) {
-		beside.Owners, err = r.Cluster.Owners(reading, live.Cluster)
+		beside.Ownership, err = r.Cluster.Owners(reading, live.Cluster)
 		if err == nil {
 			asked := access.Filter(listed, func(p access.Principal) bool { return compared(p) && !beside.OwnedByAWS(p) })
 			beside.Identities = r.Directory.Lookup(reading, asked)
@@ -85,7 +85,7 @@ func (r Reader) entries(
 	if ownersErr := group.Wait(); ownersErr != nil || !Usable(err) {
 		return drift.Live{}, nil, cmp.Or(ownersErr, err)
 	}
-	live.Owners = beside.Owners
+	live.Ownership = beside.Ownership
 	keepEarly(live, beside.Identities)
 	live.Whole, live.AllAdmins = err == nil, err == nil
 	return live, listed, err
@@ -182,7 +182,7 @@ func (r Reader) Refresh(ctx context.Context, in plan.Input, live *drift.Live, ta
 		if err != nil {
 			return err
 		}
-		live.Owners = owners
+		live.Ownership = owners
 	}
 	if target.Everything {
 		maps.Copy(live.Identities, r.Directory.Lookup(ctx, target.Principals))
@@ -199,7 +199,7 @@ func (r Reader) ReadAgain(ctx context.Context, earlier drift.Live, p access.Prin
 		return drift.Live{}, err
 	}
 	return drift.Live{
-		Cluster: earlier.Cluster, Owners: earlier.Owners,
+		Cluster: earlier.Cluster, Ownership: earlier.Ownership,
 		Records: map[access.Principal]drift.Record{p: record}, Identities: r.Directory.Lookup(ctx, []access.Principal{p}),
 	}, nil
 }

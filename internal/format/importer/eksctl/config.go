@@ -9,6 +9,7 @@ import (
 	"eksdrift/internal/format/importer/awsauth"
 	"eksdrift/internal/format/textfile"
 	"eksdrift/internal/model/access"
+	"eksdrift/internal/model/plain"
 )
 
 type node = textfile.Node
@@ -70,7 +71,7 @@ func (c *config) read(log *importer.Log) {
 func refuseMisplacedKeys(log *importer.Log, root *node) {
 	seen := map[string]bool{}
 	for _, field := range root.Fields {
-		switch meant, near := textfile.Nearest(field.Key, []string{accessConfigKey, mappingsKey, entriesKey}); {
+		switch meant, near := plain.Nearest(field.Key, []string{accessConfigKey, mappingsKey, entriesKey}); {
 		case !near:
 			refuseNested(log, field.Value, field.Key)
 		case meant == entriesKey:

@@ -9,6 +9,7 @@ import (
 	"eksdrift/internal/format/importer"
 	"eksdrift/internal/format/textfile"
 	"eksdrift/internal/model/access"
+	"eksdrift/internal/model/plain"
 )
 
 // planeReader reads what a ClusterConfig says about the control plane.
@@ -35,7 +36,7 @@ func (r planeReader) at(path ...string) *node {
 			r.Error(n.Line, fmt.Sprintf("`%s` must be a mapping, not %s", strings.Join(path[:i], "."), n.Kind), "write `key: value` pairs")
 		}
 		for _, field := range n.Fields {
-			if _, near := textfile.Nearest(field.Key, []string{key}); near && !strings.EqualFold(field.Key, key) {
+			if _, near := plain.Nearest(field.Key, []string{key}); near && !strings.EqualFold(field.Key, key) {
 				r.Error(field.Line, fmt.Sprintf("unknown key %q", field.Key), fmt.Sprintf("did you mean %q?", key))
 			}
 		}

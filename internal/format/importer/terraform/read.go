@@ -38,7 +38,7 @@ func read(report *textfile.Report, r io.Reader) File {
 var errNoObject = errors.New("not an object")
 
 func decode(r io.Reader, report *textfile.Report) (doc document, ok bool) {
-	m := &lineCounter{reader: textfile.Stream(r, MaxFileSize)}
+	m := &lineCounter{reader: report.Stream(r, MaxFileSize)}
 	in := jsontext.NewDecoder(m)
 	if in.PeekKind() != '{' {
 		refuse(errNoObject, m, in, report)
