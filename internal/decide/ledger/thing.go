@@ -21,6 +21,8 @@ type Thing struct {
 	Untold []Edit `json:"untold,omitempty"`
 	// Blamed is the edit that the open finding is put down to. It is nil if the finding came without a change.
 	Blamed *Edit `json:"blamed,omitempty"`
+	// Entrusted is the weakening that the finding's next message is to tell of. A run can die before it stores that message.
+	Entrusted *Edit `json:"entrusted,omitempty"`
 }
 
 // Edit is one change of a thing, with who made it.
@@ -75,6 +77,10 @@ func (t *Thing) nextRead(now time.Time) time.Time {
 // observeThing records a thing's steps, opens or closes its finding, and tells of the weakenings that are due.
 // It returns the open finding with its timing, or nil.
 func (k kindLook) observeThing(t *Thing, steps []timeline.Step) *guard.Case {
+	if f := k.Ledger.Of(theCluster).Finding(t.Key); t.Entrusted != nil && f != nil && f.Told == nil {
+		t.Untold = append(slices.Clip(t.Untold), *t.Entrusted)
+	}
+	t.Entrusted = nil
 	for _, step := range steps {
 		k.record(t, step)
 	}
@@ -100,6 +106,8 @@ func (k kindLook) observeThing(t *Thing, steps []timeline.Step) *guard.Case {
 		}
 		if overlap != drift.Whole || k.Weakened(t.Key, t.Value, edit.After) != nil {
 			k.Ledger.queueAlerts(k.notice(t, edit))
+		} else {
+			t.Entrusted = &edit
 		}
 	}
 	t.Untold = untold

@@ -136,8 +136,8 @@ func (t *Timeline) replay(call Call, later []Call, look Look) (step Step, judged
 		// An update without an id cannot be followed, and may have failed. Unless the read bears it out, it is only told of.
 		after = look.after(call, before)
 		t.passedThrough(call, before, after)
-		// A late call that changed nothing is kept, since the call before it may be later still.
-		return Step{Before: before, After: after, Call: &call.Change, Past: true}, late && call.Sets == nil
+		// A late call that is known to have set something, and changed nothing, is kept: the call before it may be later still.
+		return Step{Before: before, After: after, Call: &call.Change, Past: true}, late && (call.Sets == nil || call.Update == "")
 	case after != t.Value && (call.Update != "" || look.Live != nil || look.Blind):
 		step = t.step(after, &call.Change, look.Now)
 		t.Former[len(t.Former)-1].Read = look.Now

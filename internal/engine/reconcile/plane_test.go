@@ -374,3 +374,25 @@ func TestAnAuditMakesOneCallForProvidersAndOneForEach(t *testing.T) {
 	s.Pass(3 * update)
 	unit.Equal(t, "calls with a provider", calls(), without+1)
 }
+
+func TestAWeakeningIsToldThoughTheRunThatFoundItDiedAndItWasUndone(t *testing.T) {
+	s := hardenedScene(t, hardened)
+	s.Must(as(s, "eve").SetEndpoint(s.Ctx, publicFrom("0.0.0.0/0")))
+	s.Must(s.Clock.Sleep(s.Ctx, update))
+	// The repair stores the ledger before it writes, and the run dies before it stores its message.
+	s.Must(s.Console.Disassociate(s.Ctx, Dev, Edit))
+	s.Once("AssociateAccessPolicy", CrashBefore)
+	s.React()
+	s.Must(s.Console.SetEndpoint(s.Ctx, private))
+	s.Must(s.Clock.Sleep(s.Ctx, update))
+	s.Pass(update)
+	for _, a := range s.Alerts() {
+		for _, item := range a.Findings {
+			if item.Kind == drift.EndpointAccess && item.Severity == drift.Critical {
+				blames(t, item, "eve")
+				return
+			}
+		}
+	}
+	t.Error("on-call never heard that the endpoint was opened")
+}
