@@ -13,22 +13,43 @@ import (
 	"eksdrift/internal/model/access"
 	"eksdrift/internal/model/desired"
 	"eksdrift/internal/sim/bench"
+	"eksdrift/internal/sim/gateway"
 	watch "eksdrift/internal/watch/entries"
 )
 
 // timePlan runs the built CLI's `plan -f` on a fleet's first cluster, which must be clean.
 func timePlan(t *testing.T, f *bench.Fleet) (took time.Duration, calls int) {
 	t.Helper()
-	bin := t.TempDir()
-	developer(t, "make").run(t, "build", "BIN="+bin)
-	cli := isolated(t, filepath.Join(bin, "eksdrift"), f.Env()...)
-	cli.write(t, "desired.yaml", cli.run(t, "import", "live", "--cluster", string(f.ARN(0))))
+	cli := withDesiredState(t, f)
 	f.Delay()
 	took = median(func() (one time.Duration) {
 		calls = f.Calls("eks", func() { one = timed(func() { cli.run(t, "plan", "-f", "desired.yaml") }) })
 		return one
 	})
 	return took, calls
+}
+
+// withDesiredState returns the built CLI, in a folder whose desired.yaml declares a fleet's first cluster as it is.
+func withDesiredState(t *testing.T, f *bench.Fleet) program {
+	t.Helper()
+	bin := t.TempDir()
+	developer(t, "make").run(t, "build", "BIN="+bin)
+	cli := isolated(t, filepath.Join(bin, "eksdrift"), f.Env()...)
+	cli.write(t, "desired.yaml", cli.run(t, "import", "live", "--cluster", string(f.ARN(0))))
+	return cli
+}
+
+// throttled times `plan` under a limit on each operation, of EKS and IAM alike. Each entry takes one call of three operations.
+func (r *scorecard) throttled(t *testing.T) {
+	const entries = 200
+	limit := gateway.RateLimit{PerSecond: 10, Burst: 10}
+	f := bench.New(t, bench.Size{Clusters: 1, Entries: entries, Listening: true})
+	cli := withDesiredState(t, f)
+	f.Throttle(limit)
+	took := timed(func() { cli.run(t, "plan", "-f", "desired.yaml") })
+	over := took.Seconds() / (float64(entries-limit.Burst) / limit.PerSecond)
+	r.add(fmt.Sprintf("`plan` of %d entries at 10 calls a second for each operation", entries),
+		fmt.Sprintf("%.2f× (%.1f s)", over, took.Seconds()), "1.3× what the limit allows", over <= 1.3)
 }
 
 func (r *scorecard) plan(t *testing.T) {

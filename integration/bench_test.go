@@ -41,6 +41,7 @@ func TestTargets(t *testing.T) {
 	}
 	t.Run("restore", r.restore)
 	t.Run("plan", r.plan)
+	t.Run("throttled", r.throttled)
 	t.Run("terraform", r.terraform)
 	t.Run("events", r.sweepAndBurst)
 	t.Run("wave", r.wave)

@@ -3,8 +3,10 @@
 package integration
 
 import (
+	"fmt"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
 
@@ -118,5 +120,32 @@ func TestTerraformAdoptsWhatMigratePrintsWithoutAWrite(t *testing.T) {
 	applied := tf.run(t, "apply", "tfplan")
 	if !strings.Contains(applied, "5 imported, 0 added, 0 changed, 0 destroyed") || len(r.EKS.Writes()) != writes {
 		t.Errorf("Terraform did more than import:\n%s", applied)
+	}
+}
+
+func TestPreflightFollowsTerraformsOwnReferencesThroughModules(t *testing.T) {
+	t.Parallel()
+	r, _ := startRig(t, sandbox.Options{Scope: sandbox.NoStack})
+	tf := terraform(t, r, r.Operator)
+	check(t, os.CopyFS(tf.dir, os.DirFS("testdata/references")))
+	tf.run(t, "get")
+
+	_, report := preflight(t, r, tf, 2)
+	result := decode[view.Preflight](t, report)
+	got := result.Unchecked
+	for _, cluster := range result.Clusters {
+		for _, problem := range slices.Concat(cluster.Problems, cluster.Warnings) {
+			got = append(got, fmt.Sprintf("%s %s %s", problem.Kind, problem.Address, problem.Principal.Resource()))
+		}
+	}
+	want := []string{
+		"terraform_data.script: it makes access entries in a form that eksdrift does not read",
+		"authentication-mode aws_eks_access_entry.lab role/teams/team-a",
+		"made-by-eks aws_eks_access_entry.managed ",
+		`no-policy aws_eks_access_entry.team["b"] role/teams/team-b`,
+		"unordered aws_eks_access_policy_association.early role/teams/team-a",
+	}
+	if !slices.Equal(got, want) {
+		t.Errorf("got\n%s\nwant\n%s\nin %s", strings.Join(got, "\n"), strings.Join(want, "\n"), report)
 	}
 }

@@ -91,6 +91,12 @@ func (s *Session) Person() (string, error) {
 	return caller.ARN, err
 }
 
+// Principal returns the caller's role, without its path, or the caller's user.
+func (s *Session) Principal() (access.Principal, error) {
+	person, err := s.Person()
+	return access.CallerOf(person), err
+}
+
 // Store returns the table.
 func (s *Session) Store() (*table.Store, error) {
 	s.usesTable.Store(true)

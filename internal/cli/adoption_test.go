@@ -21,7 +21,7 @@ func TestAdoption(t *testing.T) {
 	commands["capture"] = capture
 	for name, command := range map[string]func(script, []string){
 		"operator-policy": script.operatorPolicy, "created": script.created, "quirk": script.quirk, "tfplan": script.tfplan,
-		"member": script.member,
+		"member": script.member, "tfconfig": script.tfconfig, "review-policy": script.reviewPolicy, "windows": script.windows,
 	} {
 		commands[name] = func(ts *testscript.TestScript, _ bool, args []string) {
 			command(script{t.Context(), ts, ts.Value(worldKey{}).(*world)}, args)
@@ -67,7 +67,7 @@ func (s script) tfplan(args []string) {
 	for _, arg := range args {
 		words := strings.Fields(arg)
 		actions, address := commaList(words[0]), words[1]
-		kind := regexp.MustCompile(`aws_(eks|iam)_\w+`).FindString(address)
+		kind := regexp.MustCompile(`(aws|random)_\w+`).FindString(address)
 		before, after, unknown := map[string]any{}, map[string]any{}, map[string]any{}
 		for _, setting := range slices.Concat([]string{"cluster=prod"}, words[2:]) {
 			name, value, _ := strings.Cut(setting, "=")
@@ -98,6 +98,37 @@ func (s script) tfplan(args []string) {
 	s.ts.Check(os.WriteFile(s.ts.MkAbs("plan.json"), text, 0o600))
 }
 
+// tfconfig is `tfconfig 'ADDRESS ARGUMENT=REFERENCE...'...`. It gives plan.json the configuration of a root module.
+func (s script) tfconfig(args []string) {
+	var (
+		plan      map[string]any
+		resources []map[string]any
+	)
+	s.ts.Check(json.Unmarshal([]byte(s.ts.ReadFile("plan.json")), &plan))
+	for _, arg := range args {
+		words, expressions := strings.Fields(arg), map[string]any{}
+		kind, _, _ := strings.Cut(words[0], ".")
+		resource := map[string]any{"address": words[0], "mode": "managed", "type": kind, "expressions": expressions}
+		for _, setting := range words[1:] {
+			if name, value, _ := strings.Cut(setting, "="); name == "depends_on" {
+				resource[name] = commaList(value)
+			} else {
+				expressions[name] = map[string]any{"references": commaList(value)}
+			}
+		}
+		resources = append(resources, resource)
+	}
+	plan["configuration"] = map[string]any{"root_module": map[string]any{"resources": resources}}
+	text, err := json.Marshal(plan)
+	s.ts.Check(err)
+	s.ts.Check(os.WriteFile(s.ts.MkAbs("plan.json"), text, 0o600))
+}
+
+// windows is `windows CLUSTER NAME ROLE`: a managed node group of Windows nodes.
+func (s script) windows(args []string) {
+	s.EKS.Cluster(s.clusterARN(args[0])).PutNodeGroup(ekssim.NodeGroup{Name: args[1], Role: s.principal(args[2]), AMIType: "WINDOWS_CORE_2022_x86_64"})
+}
+
 // attribute returns the provider's name and JSON for one of tfplan's settings.
 func (s script) attribute(kind, name, value string) (key string, typed any) {
 	switch name {
@@ -108,10 +139,12 @@ func (s script) attribute(kind, name, value string) (key string, typed any) {
 		return "cluster_name", value
 	case "principal":
 		return "principal_arn", s.principal(value)
-	case "node_role_arn", "pod_execution_role_arn":
+	case "node_role_arn", "pod_execution_role_arn", "role_arn":
 		return name, s.principal(value)
 	case "policy":
 		return "policy_arn", "arn:aws:eks::aws:cluster-access-policy/AmazonEKS" + value + "Policy"
+	case "namespaces":
+		return "access_scope", []map[string]any{{"type": "namespace", "namespaces": commaList(value)}}
 	case "scope":
 		return "access_scope", []map[string]string{{"type": value}}
 	case "groups":

@@ -44,13 +44,18 @@ func (s script) member(args []string) {
 }
 
 // operatorPolicy is `operator-policy`: from now on `cli` may do only what that policy allows.
-func (s script) operatorPolicy([]string) {
-	text, err := os.ReadFile("../../infra/operator-policy.json")
+func (s script) operatorPolicy([]string) { s.attach("operator-policy.json", s.Operator.ARN) }
+
+// reviewPolicy is `review-policy ROLE`. It holds that role to the policy for pull requests.
+func (s script) reviewPolicy(args []string) { s.attach("review-policy.json", s.principal(args[0])) }
+
+func (s script) attach(file, principal string) {
+	text, err := os.ReadFile("../../infra/" + file)
 	s.ts.Check(err)
 	values := map[string]string{"ACCOUNT": s.Account, "REGION": s.Region, "STACK": sandbox.StackName, "TABLE": s.Table}
 	policy, err := iamcheck.Parse([]byte(os.Expand(string(text), func(name string) string { return values[name] })))
 	s.ts.Check(err)
-	s.Policies.Attach(s.Operator.ARN, policy)
+	s.Policies.Attach(principal, policy)
 }
 
 // trails is `trails [-multi] [-org] [-selectors FILE] ARN...`. It replaces all trails.

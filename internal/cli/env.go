@@ -24,6 +24,8 @@ type Env struct {
 	Clock          clock.Clock
 	// AWS, if set, stands in for the standard credential chain.
 	AWS *aws.Config
+	// Exit, if set, ends the process. It is called if a command outlasts an interrupt.
+	Exit func(code int)
 	// Version is what the build was stamped with, if anything.
 	Version string
 }
@@ -35,7 +37,7 @@ type Terminals struct{ Stdin, Stdout, Stderr bool }
 func Main(version string) int {
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
 	defer stop()
-	// The first interrupt lets a command wind down; a second one ends the process.
+	// A second interrupt ends the process, whatever it is doing.
 	context.AfterFunc(ctx, stop)
 
 	isTerminal := func(f *os.File) bool { return term.IsTerminal(int(f.Fd())) }
@@ -47,6 +49,7 @@ func Main(version string) int {
 		Terminal: Terminals{Stdin: isTerminal(os.Stdin), Stdout: isTerminal(os.Stdout), Stderr: isTerminal(os.Stderr)},
 		Getenv:   os.Getenv,
 		Clock:    clock.System{},
+		Exit:     os.Exit,
 		Version:  version,
 	})
 }

@@ -31,7 +31,7 @@ access and the entry that would give it some. This only reads, and needs no tabl
 if there is one, revocations are taken from it.
 
 IDENTITY is a PRINCIPAL, a Kubernetes username, the "forbidden" error that quotes one, or me.
-The request in such an error is judged too.
+The request in such an error is judged too. An error of IAM's is told from one of Kubernetes.
 
 --all shows what a PRINCIPAL has on every cluster that the table knows, and what was not read.
 It reads entries now, and takes aws-auth and RBAC from the table unless --kubernetes is given.
@@ -77,6 +77,10 @@ func (in *invocation) explain(ctx context.Context, identity string, name cluster
 		return err
 	}
 	cluster, err := session.LiveCluster(ctx, string(name))
+	if subject.Denial != nil {
+		// The answer needs no cluster, whose read may be the very call that IAM denies.
+		return in.printExplanation(subject.Denial.Explain(cluster))
+	}
 	if err != nil {
 		return err
 	}
@@ -103,7 +107,10 @@ func (in *invocation) explain(ctx context.Context, identity string, name cluster
 		}
 	}
 	candidates, facts.Live.Identities = directory.Resolve(ctx, candidates)
-	result := facts.Explain(subject, candidates)
+	return in.printExplanation(facts.Explain(subject, candidates))
+}
+
+func (in *invocation) printExplanation(result explain.Explanation) error {
 	switch err := in.printResult(result, func(p view.Printer) { p.Explanation(result) }); {
 	case err != nil:
 		return err
@@ -152,6 +159,6 @@ func (in *invocation) readSubject(
 }
 
 func readPrincipals(ctx context.Context, fleet *app.Fleet, cluster access.ClusterARN, principals ...access.Principal) (drift.Live, error) {
-	target := entries.Target{Principals: slices.Clone(principals), AnySpelling: true, Everything: true}
+	target := entries.Target{Principals: slices.Clone(principals), AnySpelling: true, Predecessors: true, Everything: true}
 	return fleet.Reader(cluster).Part(ctx, plan.Input{}, target, plan.KindReads{})
 }

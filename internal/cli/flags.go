@@ -31,11 +31,12 @@ func (f *globalFlags) register(root *cobra.Command) {
 		"read-role", "role to read other accounts with (default: the stack's)")
 	flags.Var(&textFlag[members.RoleName]{&f.WriteRole, "NAME", members.ParseRoleName},
 		"write-role", "role to write to other accounts with (default: the stack's)")
-	flags.VarP(&textFlag[outputFormat]{&f.output, "text|json", parseOutputFormat}, "output", "o", "format of the result")
+	flags.VarP(&textFlag[outputFormat]{&f.output, "text|json", parseOutputFormat}, "output", "o",
+		"format of the result; plan, preflight and push --dry-run also take markdown")
 	flags.IntVar(&f.Concurrency, "concurrency", defaultConcurrency, "most EKS reads in flight at once on a cluster")
 	// This fails only for a flag that does not exist.
 	_ = root.RegisterFlagCompletionFunc("output",
-		cobra.FixedCompletions([]string{string(textOutput), string(jsonOutput)}, cobra.ShellCompDirectiveNoFileComp))
+		cobra.FixedCompletions([]string{string(textOutput), string(jsonOutput), string(markdownOutput)}, cobra.ShellCompDirectiveNoFileComp))
 }
 
 // complete fills in what the environment gives, and checks the result.
@@ -51,13 +52,17 @@ func (f *globalFlags) complete(getenv func(string) string) error {
 type outputFormat string
 
 const (
-	textOutput outputFormat = "text"
-	jsonOutput outputFormat = "json"
+	textOutput     outputFormat = "text"
+	jsonOutput     outputFormat = "json"
+	markdownOutput outputFormat = "markdown"
 )
 
+// takesMarkdown annotates the commands that have that format.
+var takesMarkdown = map[string]string{string(markdownOutput): "yes"}
+
 func parseOutputFormat(s string) (outputFormat, error) {
-	if format := outputFormat(s); format == textOutput || format == jsonOutput {
+	if format := outputFormat(s); format == textOutput || format == jsonOutput || format == markdownOutput {
 		return format, nil
 	}
-	return "", errors.New("give text or json")
+	return "", errors.New("give text or json, or markdown where --help says so")
 }

@@ -26,7 +26,8 @@ func (in *invocation) importTerraformCommand() *cobra.Command {
 		Use:   "terraform FILE --source SOURCE",
 		Short: "Print the access entries of a Terraform state or plan as desired state",
 		Long: `Print the access entries of a Terraform or OpenTofu state or plan, as a document for each
-cluster. FILE is what "show -json" prints, or a raw state. Nothing else in it is kept or printed.
+cluster. FILE is what "show -json" prints, or a raw state, or several of those in a row. Any other
+resource that gives access is named by its address. Nothing else in it is kept or printed.
 
 A push replaces its source, so give each state a --source of its own.` + importFailsClosed,
 		Example: `  terraform show -json | eksdrift import terraform - --cluster prod --source platform | eksdrift push - --yes`,
@@ -74,6 +75,7 @@ type fileImport struct {
 	source               desired.SourceName
 	offline, skipInvalid bool
 	controlPlane         bool
+	preview              bool
 }
 
 // fileImport makes cmd import a format. Each has its own default source, so that pushing an
@@ -89,16 +91,25 @@ func (in *invocation) fileImport(cmd *cobra.Command, format importer.Format, sou
 }
 
 func (f *fileImport) run(ctx context.Context, argument string) error {
+	all, log, err := f.read(ctx, argument)
+	if err != nil {
+		return err
+	}
+	return f.print(all, log.InvalidRows())
+}
+
+// read imports a file under the source, and prints its problems.
+func (f *fileImport) read(ctx context.Context, argument string) ([]importer.Imported, *importer.Log, error) {
 	target, err := importer.ParseTarget(string(f.cluster))
 	if err != nil {
-		return fmt.Errorf("--cluster: %w", err)
+		return nil, nil, fmt.Errorf("--cluster: %w", err)
 	}
 	name, file := f.in.open(argument)
 	defer file.Close()
 
 	lookups := &importLookups{in: f.in, region: target.ARN.Region(), cluster: target.ARN}
 	job := importer.Job{Log: importer.NewLog(name), Target: target, Clusters: lookups, IAM: lookups, ControlPlane: f.controlPlane}
-	job.Log.SkipInvalid = f.skipInvalid
+	job.Log.SkipInvalid, job.Preview = f.skipInvalid, f.preview
 	if f.offline {
 		job.Clusters, job.IAM = offlineLocator{}, nil
 	}
@@ -107,9 +118,12 @@ func (f *fileImport) run(ctx context.Context, argument string) error {
 		if job.Log.InvalidRows() > 0 && !f.skipInvalid {
 			f.in.say("Nothing was imported. --skip-invalid leaves out the rows named above.")
 		}
-		return err
+		return nil, nil, err
 	}
-	return f.print(all, job.Log.InvalidRows())
+	for i := range all {
+		all[i].Source = f.source
+	}
+	return all, job.Log, nil
 }
 
 func (f *fileImport) print(all []importer.Imported, skipped int) error {
@@ -118,7 +132,6 @@ func (f *fileImport) print(all []importer.Imported, skipped int) error {
 		documents []desired.Document
 	)
 	for _, one := range all {
-		one.Source = f.source
 		documents = append(documents, one.Document)
 		if f.controlPlane {
 			comment.WriteString(providersComment(one.Document))

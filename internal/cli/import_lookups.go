@@ -66,6 +66,15 @@ func (l *importLookups) locate(ctx context.Context, name string, region access.R
 	return cluster, err
 }
 
+// Caller asks STS only if AWS has been reached already, since an import may have to do without credentials.
+func (l *importLookups) Caller() access.Principal {
+	if l.session == nil {
+		return ""
+	}
+	caller, _ := l.session.Principal() // Not knowing costs a warning its detail, and no more.
+	return caller
+}
+
 // Spelling asks only the IAM of the principal's account, since any other would say that the role does not exist.
 func (l *importLookups) Spelling(ctx context.Context, p access.Principal) (arn access.Principal, exists bool, err error) {
 	session, err := l.connect(ctx)
@@ -92,6 +101,8 @@ func (offlineLocator) Locate(_ context.Context, name string, region access.Regio
 	return "", fmt.Errorf("the file does not give the ARN of %s, and --offline cannot ask AWS; pass --cluster %s",
 		name, clusterTemplate(name, region))
 }
+
+func (offlineLocator) Caller() access.Principal { return "" }
 
 func clusterTemplate(name string, region access.Region) string {
 	return fmt.Sprintf("arn:%s:eks:%s:ACCOUNT:cluster/%s", region.Partition(), cmp.Or(region, "REGION"), name)

@@ -187,6 +187,9 @@ func (o *migrateOptions) read(
 	ctx context.Context, fleet *app.Fleet, store *table.Store, cluster access.ClusterARN,
 ) (facts migrate.Facts, err error) {
 	facts.Live, err = o.in.readEntries(ctx, fleet, cluster)
+	if leftOut := facts.Live.OwnersLeftOut(); leftOut != "" {
+		o.in.warn("%s", leftOut)
+	}
 	if err != nil {
 		return facts, err
 	}

@@ -32,6 +32,15 @@ func (in *invocation) printResult(value any, text func(view.Printer)) error {
 	return in.printText(text)
 }
 
+// printComment is printResult for a command that also takes -o markdown.
+func (in *invocation) printComment(value any, comment view.Comment, text func(view.Printer)) error {
+	if in.flags.output != markdownOutput {
+		return in.printResult(value, text)
+	}
+	_, err := io.WriteString(in.env.Stdout, comment.Markdown(in.env.Clock.Now(), text))
+	return err
+}
+
 func (in *invocation) printText(text func(view.Printer)) error {
 	var out strings.Builder
 	text(in.printer(&out, in.env.Terminal.Stdout))

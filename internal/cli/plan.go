@@ -38,7 +38,8 @@ func (in *invocation) planCommand() *cobra.Command {
   +  access to give back      -  access to take away
   ~  access to change         !  a finding that is left alone, and why
 
-With -f the files alone are the desired state, and no table or stack is needed.
+With -f the files alone are the desired state, and no table or stack is needed. To see what
+files would change among the stored sources, use "eksdrift push --dry-run".
 
 --kubernetes reads aws-auth and RBAC too, compares them with the stored reference if there is one,
 and notes everyone to whom they give powerful access. Otherwise their last stored read counts.
@@ -51,7 +52,8 @@ or none is managed, so that a check of nothing never passes.`,
 		Args: func(cmd *cobra.Command, more []string) error {
 			return withGlobbedFiles(cmd, &files, more, "-f if it is a file, or with --cluster")
 		},
-		RunE: func(cmd *cobra.Command, _ []string) error { return in.plan(cmd.Context(), name, files, readKubernetes) },
+		RunE:        func(cmd *cobra.Command, _ []string) error { return in.plan(cmd.Context(), name, files, readKubernetes) },
+		Annotations: takesMarkdown,
 	}
 	name.optional(cmd, "every managed cluster, or every one in the files")
 	cmd.Flags().StringArrayVarP(&files, "file", "f", nil, "desired-state `FILE` to use in place of what is stored; - is stdin")
@@ -69,7 +71,7 @@ func (in *invocation) plan(ctx context.Context, name clusterName, files []string
 	if err != nil {
 		return err
 	}
-	if err := in.printResult(perCluster[plan.Plan]{plans}, func(p view.Printer) { p.Plans(plans...) }); err != nil {
+	if err := in.printComment(perCluster[plan.Plan]{plans}, view.CommentOnPlans(plans), func(p view.Printer) { p.Plans(plans...) }); err != nil {
 		return err
 	}
 	for _, p := range plans {
@@ -117,7 +119,7 @@ func (in *invocation) planFiles(ctx context.Context, name clusterName, files []s
 		if err != nil {
 			return plan.Plan{}, err
 		}
-		return reconcile.Try(ctx, session.Fleet.Reader(cluster), input, anonymousPerson, in.env.Clock.Now()).Plan, nil
+		return reconcile.Try(ctx, session.Fleet.Reader(cluster), input, anonymousPerson, in.env.Clock.Now()).Plan.FromFiles(), nil
 	}), nil
 }
 

@@ -25,19 +25,23 @@ func (in *invocation) preflightCommand() *cobra.Command {
 		Short: "Predict where a Terraform plan fails or locks someone out",
 		Long: `Compare the output of "terraform show -json PLANFILE" with the live clusters, and print each
 predicted failure with its fix, such as the import block that avoids a 409. Run it with the
-credentials that will apply the plan. This only reads, and needs no table or stack.
+credentials that will apply the plan. This only reads, and needs no table or stack; if one is
+named, revocations are taken from it. The file may hold several plans, as Terragrunt prints them.
 
-Exit codes: 0 no trouble predicted, 2 trouble predicted, 1 a cluster was not read.`,
+Exit codes: 0 no trouble predicted, or only warnings; 2 trouble predicted; 1 a cluster was not read.`,
 		Example: `  terraform plan -out tfplan
   terraform show -json tfplan | eksdrift preflight -`,
 		Args: oneArgument("give one PLAN.json, or - for stdin"),
-		RunE: func(cmd *cobra.Command, args []string) error { return in.preflight(cmd.Context(), args[0], name) },
+		RunE: func(cmd *cobra.Command, args []string) error {
+			return in.preflight(cmd.Context(), args[0], name, in.flags.Table != "" || cmd.Flag("stack").Changed)
+		},
+		Annotations: takesMarkdown,
 	}
 	name.optional(cmd, "every cluster in the plan")
 	return cmd
 }
 
-func (in *invocation) preflight(ctx context.Context, argument string, name clusterName) error {
+func (in *invocation) preflight(ctx context.Context, argument string, name clusterName, hasTable bool) error {
 	target, err := importer.ParseTarget(string(name))
 	if err != nil {
 		return err
@@ -46,30 +50,27 @@ func (in *invocation) preflight(ctx context.Context, argument string, name clust
 	if err != nil {
 		return err
 	}
-	all, unchecked := preflight.Split(plan)
+	all, rest := preflight.Split(plan)
 	parts := access.Filter(all, func(part preflight.Part) bool { return target.Admits(part.Name, part.Region) })
 	if name != "" && len(parts) == 0 {
 		return fmt.Errorf("the plan has nothing that is known to be on cluster %s; check the name, or leave --cluster out", name)
 	}
-	result := view.Preflight{Clusters: []preflight.Report{}, Unchecked: orEmpty(unchecked)}
+	result := view.Preflight{Clusters: []preflight.Report{}, Problems: rest.Problems, Unchecked: rest.Unchecked}
 	if len(parts) > 0 {
-		result.Clusters, err = in.checkParts(ctx, parts, target)
+		result.Clusters, err = in.checkParts(ctx, parts, target, hasTable)
 		if err != nil {
 			return err
 		}
 	}
-	if err := in.printResult(result, func(p view.Printer) { p.Preflight(result) }); err != nil {
+	switch err := in.printComment(result, result.Comment(), func(p view.Printer) { p.Preflight(result) }); {
+	case err != nil:
 		return err
+	case result.State() == preflight.Unknown:
+		return errReported
+	case result.State() == preflight.Trouble:
+		return errFindings
 	}
-	for _, report := range result.Clusters {
-		if report.State == preflight.Unknown {
-			return errReported
-		}
-		if report.State == preflight.Trouble {
-			err = errFindings
-		}
-	}
-	return err
+	return nil
 }
 
 func (in *invocation) readPlan(argument string) (terraform.File, error) {
@@ -82,7 +83,9 @@ func (in *invocation) readPlan(argument string) (terraform.File, error) {
 	return plan, fmt.Errorf("%s is a state, not a plan; give the output of `terraform show -json PLANFILE`", name)
 }
 
-func (in *invocation) checkParts(ctx context.Context, parts []preflight.Part, target importer.Target) ([]preflight.Report, error) {
+func (in *invocation) checkParts(
+	ctx context.Context, parts []preflight.Part, target importer.Target, hasTable bool,
+) ([]preflight.Report, error) {
 	session, err := in.session(ctx, clusterName(target.ARN))
 	if err != nil {
 		return nil, err
@@ -93,18 +96,19 @@ func (in *invocation) checkParts(ctx context.Context, parts []preflight.Part, ta
 	if session.Fleet.AWS.Region == "" {
 		return nil, errors.New("neither the plan nor the AWS configuration names a region; pass --region")
 	}
-	person, err := session.Person()
+	caller, err := session.Principal()
 	if err != nil {
 		return nil, err
 	}
-	role, _ := access.SessionRole(person)
-	caller := cmp.Or(role, access.Principal(person))
 	var reports []preflight.Report
 	for _, part := range parts {
 		facts := preflight.Facts{Caller: caller}
 		facts.Cluster, err = in.clusterOfPart(part, target.ARN, caller.Account(), region)
 		if err != nil {
 			return nil, fmt.Errorf("find the plan's cluster %s: %w", part.Name, err)
+		}
+		if hasTable {
+			facts.Controls, facts.ControlsErr = controlsOf(ctx, session, facts.Cluster)
 		}
 		reports = append(reports, in.checkPart(ctx, session.Fleet, part, facts))
 	}
@@ -136,10 +140,10 @@ func (in *invocation) checkPart(ctx context.Context, fleet *app.Fleet, part pref
 	switch live, err := in.readEntries(ctx, fleet, facts.Cluster); {
 	case errors.Is(err, eks.ErrNotFound) && part.Creates():
 	case errors.Is(err, eks.ErrNotFound):
-		return preflight.Unread(facts.Cluster,
+		return preflight.Unread(part, facts.Cluster,
 			errors.New("the cluster does not exist and the plan does not create it; check the credentials and --region"))
 	case err != nil:
-		return preflight.Unread(facts.Cluster, err)
+		return preflight.Unread(part, facts.Cluster, err)
 	default:
 		live.Identities = fleet.Directory(facts.Cluster).Lookup(ctx, live.Admins())
 		facts.Live = live

@@ -13,6 +13,8 @@ import (
 	"eksdrift/internal/cli/view"
 	"eksdrift/internal/decide/guard"
 	"eksdrift/internal/engine/push"
+	"eksdrift/internal/model/access"
+	"eksdrift/internal/model/desired"
 )
 
 func (in *invocation) pushCommand() *cobra.Command {
@@ -23,29 +25,50 @@ func (in *invocation) pushCommand() *cobra.Command {
 
 Every file is checked and every change shown before anything is stored. A push that changes
 nothing asks nothing, and still ends the holds on the principals that it names.
-A FILE of - is stdin, which then cannot answer the question, so pass --yes.`,
+A FILE of - is stdin, which then cannot answer the question, so pass --yes.
+
+--dry-run shows the change against what is stored, and stores and asks nothing. With --source,
+its FILE is a Terraform plan or state, and what is unknown until apply is named.
+Its exit codes: 0 the push would be taken, 1 it would be refused, 2 --fail-on found something.`,
 		Example: `  eksdrift push prod.yaml
   eksdrift push clusters/*.yaml --yes --reason "release 42"
+  eksdrift push clusters/*.yaml --dry-run --fail-on powerful -o markdown
+  terraform show -json tfplan | eksdrift push - --dry-run --source platform --cluster prod
   eksdrift import live --cluster prod | eksdrift push - --yes`,
-		Args: someFiles,
+		Args:        someFiles,
+		Annotations: takesMarkdown,
 	}
 	options := in.pushFlags(cmd)
+	dry := options.dryRunFlags(cmd)
 	cmd.RunE = func(cmd *cobra.Command, files []string) error {
+		if err := dry.check(files); err != nil {
+			return usageError(cmd, err)
+		}
+		if dry.wanted {
+			return dry.run(cmd.Context(), files)
+		}
 		documents, err := in.readDesired(files)
 		if err != nil {
 			return err
 		}
-		var requests []push.Request
-		for _, cluster := range slices.Sorted(maps.Keys(documents)) {
-			requests = append(requests, push.Request{Cluster: cluster, Documents: documents[cluster]})
-		}
-		session, err := in.session(cmd.Context(), clusterName(requests[0].Cluster))
+		session, requests, err := in.requestsOf(cmd.Context(), documents)
 		if err != nil {
 			return err
 		}
 		return options.push(cmd.Context(), session, requests...)
 	}
 	return cmd
+}
+
+// requestsOf returns a request for each cluster of some documents, and a session in the region of the first.
+func (in *invocation) requestsOf(
+	ctx context.Context, documents map[access.ClusterARN][]desired.Document,
+) (session *app.Session, requests []push.Request, err error) {
+	for _, cluster := range slices.Sorted(maps.Keys(documents)) {
+		requests = append(requests, push.Request{Cluster: cluster, Documents: documents[cluster]})
+	}
+	session, err = in.session(ctx, clusterName(requests[0].Cluster))
+	return session, requests, err
 }
 
 // pushOptions holds the flags of the commands that change desired state, and has the steps that they share.
@@ -64,27 +87,42 @@ func (in *invocation) pushFlags(cmd *cobra.Command) *pushOptions {
 	return p
 }
 
-// push prepares every request, shows them all, asks once, and stores each.
-func (p *pushOptions) push(ctx context.Context, session *app.Session, requests ...push.Request) error {
+// prepare works out every request, and stores nothing.
+func (p *pushOptions) prepare(ctx context.Context, session *app.Session, requests []push.Request) (*push.Pusher, []push.Prepared, error) {
 	pusher, err := session.Pusher()
 	if err != nil {
-		return err
+		return nil, nil, err
 	}
 	author, err := session.Person()
 	if err != nil {
-		return err
+		return nil, nil, err
 	}
 	for i := range requests {
 		requests[i].Author, requests[i].Reason, requests[i].Force = author, p.reason, p.force
 	}
 	prepared, err := pusher.PrepareAll(ctx, requests)
 	if err != nil {
-		return fmt.Errorf("nothing was stored: %w", err)
+		return nil, nil, fmt.Errorf("nothing was stored: %w", err)
 	}
-	summaries, err := p.show(ctx, pusher, prepared)
+	return pusher, prepared, nil
+}
+
+// push prepares every request, shows them all, asks once, and stores each.
+func (p *pushOptions) push(ctx context.Context, session *app.Session, requests ...push.Request) error {
+	pusher, prepared, err := p.prepare(ctx, session, requests)
 	if err != nil {
 		return err
 	}
+	summaries := summarize(ctx, pusher, prepared)
+	err = p.in.printChange(func(out view.Printer) {
+		for _, summary := range summaries {
+			out.Push(summary)
+		}
+	})
+	if err != nil {
+		return err
+	}
+	p.in.warnIfStopped(prepared[0].State.Stack.Settings)
 	if slices.ContainsFunc(summaries, func(s view.Push) bool { return s.Changed }) {
 		if err := p.consent.ask("Store this?"); err != nil {
 			return err
@@ -98,7 +136,7 @@ func (p *pushOptions) push(ctx context.Context, session *app.Session, requests .
 	return errors.Join(err, p.in.printResult(perCluster[view.Push]{summaries}, func(out view.Printer) { out.Pushed(summaries) }))
 }
 
-func (p *pushOptions) show(ctx context.Context, pusher *push.Pusher, prepared []push.Prepared) ([]view.Push, error) {
+func summarize(ctx context.Context, pusher *push.Pusher, prepared []push.Prepared) []view.Push {
 	summaries := make([]view.Push, len(prepared))
 	for i, one := range prepared {
 		summaries[i] = view.OfPush(one)
@@ -107,13 +145,7 @@ func (p *pushOptions) show(ctx context.Context, pusher *push.Pusher, prepared []
 			summaries[i].Covered[j].Enforcing = enforcing(ctx, pusher, covered)
 		}
 	}
-	err := p.in.printChange(func(out view.Printer) {
-		for _, summary := range summaries {
-			out.Push(summary)
-		}
-	})
-	p.in.warnIfStopped(prepared[0].State.Stack.Settings)
-	return summaries, err
+	return summaries
 }
 
 // enforcing returns what would be removed, if this is the push that sets a cluster to enforce.

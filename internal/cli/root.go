@@ -95,8 +95,13 @@ func (in *invocation) checkFlags(cmd *cobra.Command, _ []string) error {
 	if err := cmp.Or(cmd.ValidateRequiredFlags(), cmd.ValidateFlagGroups()); err != nil {
 		return usageError(cmd, err)
 	}
+	if in.flags.output == markdownOutput && cmd.Annotations[string(markdownOutput)] == "" {
+		return usageError(cmd, errNoMarkdown)
+	}
 	return in.flags.complete(in.env.Getenv)
 }
+
+var errNoMarkdown = errors.New("only plan, preflight and push --dry-run take -o markdown; give text or json")
 
 func usageError(cmd *cobra.Command, err error) error {
 	return fmt.Errorf("%w; see `%s --help`", err, cmd.CommandPath())

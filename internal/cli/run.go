@@ -8,6 +8,8 @@ import (
 	"errors"
 	"fmt"
 	"strings"
+	"sync/atomic"
+	"time"
 
 	"eksdrift/internal/cli/view"
 	"eksdrift/internal/model/plain"
@@ -32,6 +34,8 @@ type invocation struct {
 	flags globalFlags
 	// stdin is shared so that one question does not swallow the answer to the next.
 	stdin *bufio.Reader
+	// writing is set once a command has consent to write.
+	writing atomic.Bool
 }
 
 func newInvocation(ctx context.Context, env Env) *invocation {
@@ -42,12 +46,32 @@ func newInvocation(ctx context.Context, env Env) *invocation {
 // an error or an incomplete read.
 func Run(ctx context.Context, env Env) int {
 	in := newInvocation(ctx, env)
+	if env.Exit != nil {
+		defer context.AfterFunc(ctx, in.abandon)()
+	}
 	root := in.rootCommand()
 	// Given nil, cobra would read the process's own arguments.
 	root.SetArgs(append([]string{}, env.Args...))
 	root.SetOut(env.Stdout)
 	root.SetErr(env.Stderr)
 	return in.exitCode(root.ExecuteContext(ctx))
+}
+
+// How long an interrupted command has to end by itself. One that writes needs the time to record what it did, and to give
+// back its lease.
+const (
+	windDown        = 200 * time.Millisecond
+	windDownWriting = 10 * time.Second
+)
+
+// abandon ends the process if a command has not heeded an interrupt, as a parser or a blocked open does not.
+func (in *invocation) abandon() {
+	wait := windDown
+	if in.writing.Load() {
+		wait = windDownWriting
+	}
+	_ = in.env.Clock.Sleep(context.Background(), wait) // Nothing ends that context.
+	in.env.Exit(in.exitCode(errors.New("interrupted")))
 }
 
 func (in *invocation) exitCode(err error) int {

@@ -52,22 +52,33 @@ func (f Facts) byEntry(a Answer) Answer {
 	if m, mapped := f.mapping(p); mapped && m.Admits(p) && f.Live.Cluster.AuthMode != access.AuthAPI {
 		a.Notes = append(a.Notes, fmt.Sprintf("The entry masks %s of aws-auth, whose username and groups do not apply.", m.Place.Name))
 	}
-	bare := len(entry.Policies) == 0 && len(entry.Groups) == 0 && !f.Live.Records[p].PoliciesHidden
-	switch implied := f.Live.Implied(p); {
+	var flaw access.Doubt
+	for _, doubt := range f.Live.Doubts(entry) {
+		if doubt.Meant != nil || doubt.Kind == access.NoPolicy {
+			flaw = doubt
+		} else {
+			a.Notes = append(a.Notes, doubt.Cause+".")
+		}
+	}
+	switch {
 	case f.Live.Dead(p):
 		a.Cause = Recreated
 		a.Summary = fmt.Sprintf("it was created in IAM at %s, after its entry, which still belongs to the earlier principal of that name",
 			f.Live.Identities[p].Created.UTC().Format(time.RFC3339))
 		a.Fix = f.replace(entry, entry, "If the new principal should have this access, delete the entry and create it again.")
-	case implied != nil && !entry.IsNode():
-		a.Cause = WrongType
-		a.Summary = fmt.Sprintf("%s needs an entry of type %s, and this one is %s", f.Live.Owners[p].Name, implied.Type, entry.Type)
-		a.Fix = f.replace(entry, implied, "A type cannot be changed, so delete the entry and create it again.")
-	case bare && (entry.Type == access.Standard || entry.Type == access.EC2):
+	case flaw.Kind == access.WrongType:
+		a.Cause, a.Summary = WrongType, flaw.Cause
+		a.Fix = f.replace(entry, flaw.Meant, "A type cannot be changed, so delete the entry and create it again.")
+	case flaw.Meant != nil:
+		a.Cause, a.Summary = NoPolicies, flaw.Cause
+		a.Fix = f.fix("Give the role the policy that Auto Mode nodes need.", flaw.Meant, drift.Steps(entry, flaw.Meant))
+	case flaw.Kind == access.NoPolicy:
 		a.Cause, a.Summary = NoPolicies, "its entry lets it sign in, but has no policy and no group, so requests are forbidden"
 		a.Fix = f.giveAccess(p)
 	case entry.IsNode():
 		a.Summary = "its entry admits it as a node, of type " + string(entry.Type)
+	case len(entry.Policies)+len(entry.Groups) == 0:
+		a.Summary = "its entry has a username of its own and no policy, so what it may do depends on RBAC bindings"
 	case len(entry.Policies) == 0:
 		a.Summary = "its entry has groups and no policy, so what it may do depends on RBAC bindings"
 	default:

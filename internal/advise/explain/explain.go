@@ -71,6 +71,7 @@ const (
 	NoBindings      Cause = "no-bindings"
 	Forbidden       Cause = "request-not-allowed"
 	Revoked         Cause = "revoked"
+	IAMDenied       Cause = "iam-denied"
 )
 
 // Explanation describes an identity's access to a cluster.
@@ -156,7 +157,7 @@ func (f Facts) Explain(s Subject, candidates []access.Principal) Explanation {
 
 // wholeAnswer asks whether a principal can sign in, what RBAC gives it, whether it may make the request, and whether it is revoked.
 func (f Facts) wholeAnswer(p access.Principal, s Subject) Answer {
-	a := f.answer(p)
+	a := f.withPredecessor(f.asNode(f.answer(p), s))
 	id, signsIn := f.identityOf(a)
 	if signsIn && f.RBAC != nil {
 		a = f.withBindings(a, id)
@@ -180,6 +181,9 @@ func (f Facts) unseen() []string {
 	add(effective.RBACPart, f.RBAC == nil, "RBAC bindings, which can give a username or a group more", "add --kubernetes or --rbac FILE")
 	add(effective.AWSAuthPart, f.AWSAuth == nil && mode != access.AuthAPI, "the aws-auth ConfigMap, which this cluster also uses",
 		"add --kubernetes, or give it with --aws-auth FILE")
+	if leftOut := f.Live.OwnersLeftOut(); leftOut != "" {
+		unseen = append(unseen, "what else uses the role; "+leftOut)
+	}
 	if mode == access.AuthConfigMap {
 		unseen = append(unseen, "who created the cluster: in this mode that principal is an admin without being listed")
 	}
@@ -202,6 +206,11 @@ func (f Facts) unknownUsername(username string) Answer {
 		}
 	case username == "system:anonymous":
 		return Answer{Cause: UnknownUsername, Summary: "the client sent no credentials", Fix: &Fix{Advice: useAWS}}
+	case strings.HasPrefix(username, "system:node:"):
+		return Answer{
+			Cause: UnknownUsername, Summary: "this is a node's username, and no entry or mapping that was read admits nodes under such a name",
+			Fix: &Fix{Advice: "Run `eksdrift explain` on the node's session, arn:aws:sts::ACCOUNT:assumed-role/ROLE/INSTANCE-ID, for the entry."},
+		}
 	case f.Live.Cluster.AuthMode == access.AuthConfigMap && f.AWSAuth == nil:
 		return f.notAdmitted(Answer{})
 	}

@@ -45,14 +45,10 @@ func (f Facts) wanted(p access.Principal, live *access.Entry) (want *access.Entr
 	if implied := f.Live.Implied(p); implied != nil {
 		return implied, "Give the role the entry that " + f.Live.Owners[p].Name + " needs."
 	}
-	if live.IsNode() {
-		policy := access.AutoNodePolicy.In(p.Partition())
-		return live.WithScope(policy, access.ClusterScope()), "Give the role the policy that Auto Mode nodes need."
-	}
 	if m, mapped := f.mapping(p); mapped && m.Admits(p) && len(m.Groups) > 0 {
 		declared, err := m.Declaration()
 		declared.Principal = p
-		if err == nil && len(access.Check(declared.Entry, f.Live.Cluster.ARN)) == 0 && (live == nil || !declared.IsNode()) {
+		if err == nil && len(access.CheckNew(declared.Entry, f.Live.Cluster.ARN)) == 0 && (live == nil || !declared.IsNode()) {
 			return declared.Normal(), "Give the principal the access of its aws-auth mapping."
 		}
 	}
@@ -65,6 +61,9 @@ func (f Facts) replace(live, want *access.Entry, advice string) *Fix {
 }
 
 func (f Facts) fix(advice string, want *access.Entry, steps []drift.Step) *Fix {
+	if faults := access.CheckNew(*want.Brief(), f.Live.Cluster.ARN); len(faults) > 0 {
+		return &Fix{Advice: "EKS would refuse the entry: " + faults[0].Error() + "."}
+	}
 	var declaration strings.Builder
 	_ = statefile.RenderEntries(&declaration, desired.Declaration{Entry: *want.Brief()}) // A Builder does not fail.
 	fix := &Fix{Advice: advice, Declaration: declaration.String()}

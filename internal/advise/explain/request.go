@@ -23,10 +23,14 @@ var (
 	refusedObject = regexp.MustCompile(`"([^"]+)" is forbidden: User`)
 )
 
+// unwrapped returns an error as it was before a log or a terminal escaped its quotes, and wrapped its line.
+func unwrapped(message string) string {
+	return strings.Join(strings.Fields(strings.NewReplacer(`\"`, `"`, "│", " ").Replace(message)), " ")
+}
+
 // parseRequest returns the request that an error says was refused, or nil.
 func parseRequest(message string) *access.Request {
-	// A log or a terminal may have escaped the quotes, and wrapped the line.
-	message = strings.Join(strings.Fields(strings.NewReplacer(`\"`, `"`, "│", " ").Replace(message)), " ")
+	message = unwrapped(message)
 	if m := refusedPath.FindStringSubmatch(message); m != nil {
 		return &access.Request{Verb: m[1], Path: m[2]}
 	}

@@ -16,7 +16,9 @@ type Subject struct {
 	Principal access.Principal
 	// Request is set if an error was given, and says what was refused.
 	Request *access.Request
-	quoted  bool
+	// Denial is set, and nothing else, if the error is IAM's.
+	Denial *Denial
+	quoted bool
 }
 
 // quotedUser finds the identity in an error of Kubernetes, or in just its quotes.
@@ -26,12 +28,14 @@ var quotedUser = regexp.MustCompile(`(?:^|User[\s│]+)\\?"([^"\\]+)\\?"`)
 const minMessageWords = 4
 
 // ParseSubject takes an IAM ARN, an STS session ARN, a Kubernetes username, or an error message
-// of Kubernetes that quotes one.
+// of Kubernetes or IAM that quotes one.
 func ParseSubject(text string) (Subject, error) {
 	text = strings.TrimSpace(text)
 	s := Subject{Request: parseRequest(text)}
 	if match := quotedUser.FindStringSubmatch(text); match != nil {
 		text, s.quoted = match[1], true
+	} else if denial := parseDenial(text); denial != nil {
+		return Subject{Denial: denial}, nil
 	} else if len(strings.Fields(text)) >= minMessageWords {
 		return Subject{}, errors.New("the message names no Kubernetes user; have whoever was refused run `eksdrift explain me`, " +
 			`or give their ARN; if this is a username, put it in "double quotes" inside the shell's own`)

@@ -57,7 +57,7 @@ func convert(ctx context.Context, c awsauth.Converter, mappings []awsauth.Mappin
 	if err != nil {
 		return Mapped{}, err
 	}
-	if entries := c.Log.Entries(c.Cluster, rows); len(entries) == 1 {
+	if entries := c.Log.Entries(c.Cluster, rows, nil); len(entries) == 1 {
 		mapped.Want = &entries[0].Entry
 		mapped.Mappings = access.Filter(mappings, func(m awsauth.Mapping) bool { return m.Place == rows[0].Place })
 	}

@@ -11,7 +11,7 @@ import (
 func (ch *checker) checkAssociations() {
 	for _, c := range access.Filter(ch.associations, stays) {
 		if problem, found := ch.associationProblem(c); found {
-			ch.predict(c, problem)
+			ch.report.predict(c, problem)
 		}
 	}
 }
@@ -20,14 +20,14 @@ func (ch *checker) associationProblem(c terraform.Change) (Problem, bool) {
 	v := c.After
 	switch {
 	case !writes(c):
-		lost := !ch.Live.Entry(v.Principal).Scope(v.Policy).IsZero() && ch.after[v.Principal].Scope(v.Policy).IsZero()
+		lost := !ch.Live.Entry(v.Principal).Scope(v.Policy).IsZero() && ch.after.Entry(v.Principal).Scope(v.Policy).IsZero()
 		return Problem{
 			Kind: NoPolicy,
 			Summary: fmt.Sprintf("%s is lost: the plan deletes its entry or another resource for it, and does not associate it again",
 				v.Policy.Name()),
 			Fix: "Replace this resource in the same apply (-replace, or replace_triggered_by), or remove it along with its entry.",
 		}, lost
-	case c.CreatesBeforeDestroy() && c.Before != nil && mayEqual(v.Principal, c.Before.Principal) &&
+	case c.CreatesBeforeDestroy() && c.Before != nil && mayBeSame(v.Principal, c.Before.Principal) &&
 		mayEqual(v.Policy, c.Before.Policy) && !ch.part.Creates():
 		return Problem{
 			Kind:    CreateBeforeDestroy,
@@ -41,9 +41,8 @@ func (ch *checker) associationProblem(c terraform.Change) (Problem, bool) {
 				c.Before.Policy.Name()),
 			Fix: "Fix the replacement of its entry before you apply.",
 		}, true
-	case v.Principal == "" || v.Policy == "":
-		ch.cannotCheck("%s: its principal or policy is unknown until apply", c.Address)
-		return Problem{}, false
+	case v.Policy == "":
+		return ch.againstEntry(c)
 	}
 	if other, found := duplicateOf(c, ch.associations); found && creates(c) {
 		return Problem{
@@ -70,16 +69,26 @@ func (ch *checker) entryReplacedInPlace(p access.Principal) bool {
 func (ch *checker) againstEntry(c terraform.Change) (Problem, bool) {
 	v := c.After
 	cluster := ch.part.cluster()
-	switch entry := ch.after[v.Principal]; {
-	case entry != nil && v.Knows(terraform.AccessScope):
-		return ch.refusal(access.Entry{Principal: v.Principal, Type: entry.Type, Policies: map[access.Policy]access.Scope{v.Policy: v.Scope}})
+	mayMake := func(maker terraform.Change) bool {
+		return creates(maker) && mayBeSame(maker.After.Principal, v.Principal)
+	}
+	switch entry := ch.after.Entry(v.Principal); {
+	case entry != nil && !entry.Type.TakesPolicies():
+		policies := map[access.Policy]access.Scope{v.Policy: access.ClusterScope()}
+		return refused(Invalid, access.Check(access.Entry{Type: entry.Type, Policies: policies}, ch.Cluster)[0]), true
 	case entry != nil:
-		ch.cannotCheck("%s: its scope is unknown until apply", c.Address)
-	case slices.ContainsFunc(ch.entries, func(e terraform.Change) bool { return creates(e) && e.After.Principal == "" }):
-		ch.cannotCheck("%s: its entry may be one whose principal is unknown until apply", c.Address)
+	case isStandIn(v.Principal), slices.ContainsFunc(slices.Concat(ch.entries, ch.owners), mayMake):
+		ch.report.cannotCheck("%s: whether it has an entry depends on a principal that is unknown until apply", c.Address)
+	case ch.part.MakesUnreadEntries:
+		ch.report.cannotCheck("%s: it has an entry only if a resource that is not read makes one", c.Address)
 	case ch.Live.Cluster.AuthMode == access.AuthConfigMap,
 		creates(cluster) && v.Principal.SameName(ch.Caller) && (cluster.After.CreatorAdmin == nil || *cluster.After.CreatorAdmin):
-		ch.cannotCheck("%s: it has an entry only if EKS makes one in this apply", c.Address)
+		ch.report.cannotCheck("%s: it has an entry only if EKS makes one in this apply", c.Address)
+	case v.Principal.IsServiceLinked():
+		return Problem{
+			Kind: NoEntry, Summary: "the association fails with 404 ResourceNotFoundException: AWS has not made this role's entry",
+			Fix: "First have the service make its entry, as Batch does for a compute environment.",
+		}, true
 	default:
 		return Problem{
 			Kind: NoEntry, Summary: "the association fails with 404 ResourceNotFoundException: its principal will have no entry",

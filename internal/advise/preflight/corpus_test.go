@@ -37,9 +37,9 @@ func TestPlansThatTerraformWrote(t *testing.T) {
 	}
 	cluster := applied.Resources[0].ClusterARN
 	check := func(plan terraform.File, records map[access.Principal]drift.Record) preflight.Report {
-		parts, unchecked := preflight.Split(plan)
-		if len(parts) != 1 || len(unchecked) > 0 {
-			t.Fatalf("got %d clusters and %q, want one cluster", len(parts), unchecked)
+		parts, rest := preflight.Split(plan)
+		if len(parts) != 1 || len(rest.Unchecked) > 0 {
+			t.Fatalf("got %d clusters and %q, want one cluster", len(parts), rest.Unchecked)
 		}
 		live := drift.Live{Cluster: drift.Cluster{ARN: cluster, AuthMode: access.AuthAPI}, Records: records}
 		return preflight.Check(parts[0], preflight.Facts{Cluster: cluster, Live: live})

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"fmt"
 	"slices"
-	"strings"
 
 	"eksdrift/internal/format/hcl"
 	"eksdrift/internal/format/importer/terraform"
@@ -17,40 +16,39 @@ const conflict = "the create fails with 409 ResourceInUseException: "
 func (ch *checker) checkEntries() {
 	var failing, succeeding []terraform.Change
 	for _, c := range access.Filter(ch.entries, writes) {
-		if problem, fails := ch.entryProblem(c); fails {
-			ch.predict(c, problem)
+		problem, fails := ch.entryProblem(c)
+		if fails {
+			ch.report.predict(c, problem)
+		}
+		if fails || ch.report.has(c, Invalid) {
 			failing = append(failing, c)
-		} else if creates(c) && c.After.Principal != "" {
+		} else if creates(c) {
 			succeeding = append(succeeding, c)
 		}
 	}
 	for _, c := range succeeding {
-		ch.checkBare(c, failing)
+		ch.checkHeldUp(c, failing)
 	}
 }
 
-// entryProblem returns the first reason for which writing an entry fails.
+// entryProblem returns the first reason, besides its values, for which writing an entry fails.
 func (ch *checker) entryProblem(c terraform.Change) (Problem, bool) {
 	v := c.After
 	p := v.Principal
 	switch {
-	case c.CreatesBeforeDestroy() && c.Before != nil && mayEqual(p, c.Before.Principal) && !ch.part.Creates():
+	case c.CreatesBeforeDestroy() && c.Before != nil && mayBeSame(p, c.Before.Principal) && !ch.part.Creates():
 		return ch.replacedInPlace(c), true
 	case creates(c) && ch.isCreator(c):
 		return Problem{
 			Kind: MadeByEKS, Summary: conflict + "EKS gives the cluster's creator an entry in this same apply",
 			Fix: "Set bootstrap_cluster_creator_admin_permissions = false, or leave the entry to EKS and remove this resource.",
 		}, true
-	case p == "":
-		ch.cannotCheck("%s: its principal is unknown until apply", c.Address)
-		return Problem{}, false
 	}
 	if problem, found := ch.conflictOf(c); found && creates(c) {
 		return problem, true
 	}
-	// A node's username and groups come back from EKS into the plan, and are not the user's.
-	if problem, found := ch.refusal(v.Entry()); found {
-		return problem, true
+	if ch.report.has(c, Invalid) {
+		return Problem{}, false
 	}
 	return ch.absentFromIAM(c)
 }
@@ -58,21 +56,13 @@ func (ch *checker) entryProblem(c terraform.Change) (Problem, bool) {
 func (ch *checker) absentFromIAM(c terraform.Change) (Problem, bool) {
 	identity, asked := ch.NewPrincipals[c.After.Principal]
 	if asked && identity.Presence == drift.Unverified {
-		ch.cannotCheck("%s: IAM did not confirm its principal: %s", c.Address, identity.Detail)
+		ch.report.cannotCheck("%s: IAM did not confirm its principal: %s", c.Address, identity.Detail)
 	}
 	detail := cmp.Or(identity.Detail, "IAM has no such role or user, and the plan creates none")
 	return Problem{
 		Kind: Invalid, Summary: `the create fails with "invalid principal": ` + detail,
 		Fix: "Write its ARN as IAM has it, path included, or create it first.",
 	}, identity.Presence == drift.Gone
-}
-
-func (ch *checker) refusal(entry access.Entry) (Problem, bool) {
-	faults := access.Check(entry, ch.Cluster)
-	if len(faults) == 0 {
-		return Problem{}, false
-	}
-	return Problem{Kind: Invalid, Summary: "EKS refuses it: " + faults[0].Cause, Fix: "To be accepted, " + faults[0].Fix + "."}, true
 }
 
 // isCreator reports whether an entry is for the caller, on a new cluster that makes one itself.
@@ -82,7 +72,7 @@ func (ch *checker) isCreator(c terraform.Change) bool {
 		return false
 	}
 	if cluster.After.CreatorAdmin == nil {
-		ch.cannotCheck("%s: EKS may make this entry itself; set bootstrap_cluster_creator_admin_permissions = false to be sure", c.Address)
+		ch.report.cannotCheck("%s: EKS may make this entry itself; set bootstrap_cluster_creator_admin_permissions = false to be sure", c.Address)
 		return false
 	}
 	return *cluster.After.CreatorAdmin
@@ -112,7 +102,7 @@ func (ch *checker) conflictOf(c terraform.Change) (Problem, bool) {
 	case ch.Live.Cluster.AuthMode == access.AuthConfigMap && ch.Live.Implied(p) != nil:
 		return Problem{Kind: MadeByEKS, Summary: conflict + "as the mode changes, EKS makes this entry for " + owner, Fix: leaveToEKS}, true
 	}
-	return ch.racesNodes(p)
+	return ch.racesOwner(c)
 }
 
 const leaveToEKS = "Leave the entry to EKS: remove this resource, " +
@@ -121,9 +111,9 @@ const leaveToEKS = "Leave the entry to EKS: remove this resource, " +
 // exists returns the problem of an entry that is already there, with the imports that adopt it.
 func (ch *checker) exists(c terraform.Change, live *access.Entry) Problem {
 	p := live.Principal
-	blocks := []string{hcl.Import(address(c), hcl.Resource{Cluster: ch.Cluster, Principal: p})}
+	blocks := []string{hcl.Import(address(c), hcl.Resource{Cluster: ch.Cluster, Principal: p, CloudControl: c.CloudControl})}
 	for _, a := range ch.associations {
-		if creates(a) && a.Before == nil && a.After.Principal == p && !live.Scope(a.After.Policy).IsZero() {
+		if creates(a) && !a.CloudControl && a.Before == nil && a.After.Principal == p && !live.Scope(a.After.Policy).IsZero() {
 			blocks = append(blocks, hcl.Import(address(a), hcl.Resource{Cluster: ch.Cluster, Principal: p, Policy: a.After.Policy}))
 		}
 	}
@@ -150,7 +140,7 @@ func (ch *checker) replacedInPlace(c terraform.Change) Problem {
 		Kind: CreateBeforeDestroy, Summary: conflict + "the entry is replaced create-before-destroy, and a principal has only one",
 		Fix: "Remove create_before_destroy from it and from what depends on it, or undo the change that forces the replacement.",
 	}
-	if c.After.Principal != "" {
+	if !isStandIn(c.After.Principal) {
 		return problem
 	}
 	problem.Summary = conflict + "the entry is replaced create-before-destroy because its principal is unknown until apply, " +
@@ -173,33 +163,17 @@ func (ch *checker) replacedInPlace(c terraform.Change) Problem {
 	return problem
 }
 
-// checkBare looks for a new entry that ends up giving nothing.
-func (ch *checker) checkBare(c terraform.Change, failing []terraform.Change) {
-	p, entry := c.After.Principal, ch.after[c.After.Principal]
-	planned := slices.ContainsFunc(ch.associations, func(a terraform.Change) bool { return stays(a) && mayEqual(a.After.Principal, p) })
-	sibling := slices.IndexFunc(failing, func(f terraform.Change) bool { return resourceOf(f) == resourceOf(c) })
-	switch {
-	case sibling >= 0 && len(entry.Policies) > 0:
-		// Terraform orders whole resources, so one failed instance holds up all that depend on any.
-		ch.predict(c, Problem{
+// checkHeldUp looks for a new entry whose associations wait for one that fails. Terraform orders whole resources, so
+// one failed instance holds up all that depend on any.
+func (ch *checker) checkHeldUp(c terraform.Change, failing []terraform.Change) {
+	if sibling := slices.IndexFunc(failing, c.IsSiblingOf); sibling >= 0 && !c.CloudControl && len(ch.after.Entry(c.After.Principal).Policies) > 0 {
+		ch.report.predict(c, Problem{
 			Kind: NoPolicy,
 			Summary: fmt.Sprintf("the entry is created but left without its policy, since associations wait for %s, which fails",
 				failing[sibling].Address),
 			Fix: "Fix the failing entry before you apply.",
 		})
-	case !planned && !entry.IsNode() && !hasAccess(entry) && c.After.Username == "" && len(c.After.Unknown) == 0:
-		ch.predict(c, Problem{
-			Kind: NoPolicy, Summary: "the entry has no policy and no group, so it gives no access, and it masks any aws-auth mapping",
-			Fix: "Add an aws_eks_access_policy_association, or kubernetes_groups.",
-		})
 	}
-}
-
-// resourceOf returns the address of a change without its instance key.
-func resourceOf(c terraform.Change) string {
-	module, name, _ := strings.Cut(c.Address, string(c.Kind)+".")
-	name, _, _ = strings.Cut(name, "[")
-	return module + name
 }
 
 func sameObject(a, b *terraform.Values) bool {
@@ -209,7 +183,8 @@ func sameObject(a, b *terraform.Values) bool {
 // duplicateOf finds another resource for the object that c creates. Of two new resources, only the second is reported.
 func duplicateOf(c terraform.Change, all []terraform.Change) (terraform.Change, bool) {
 	at := slices.IndexFunc(all, func(other terraform.Change) bool {
-		return other.Address != c.Address && stays(other) && sameObject(other.After, c.After) && (!creates(other) || other.Address < c.Address)
+		return stays(other) && sameObject(other.After, c.After) && !other.Is(c) &&
+			(!creates(other) || cmp.Or(cmp.Compare(other.Unit, c.Unit), cmp.Compare(other.Address, c.Address)) < 0)
 	})
 	return all[max(at, 0)], at >= 0
 }
@@ -217,14 +192,17 @@ func duplicateOf(c terraform.Change, all []terraform.Change) (terraform.Change, 
 // predecessor finds another resource that destroys the object that c creates.
 func predecessor(c terraform.Change, all []terraform.Change) (terraform.Change, bool) {
 	at := slices.IndexFunc(all, func(other terraform.Change) bool {
-		return other.Address != c.Address && deletes(other) && sameObject(other.Before, c.After)
+		return !other.Is(c) && deletes(other) && sameObject(other.Before, c.After)
 	})
 	return all[max(at, 0)], at >= 0
 }
 
 func renamed(old, c terraform.Change, effect string) Problem {
-	return Problem{
-		Kind: Renamed, Summary: fmt.Sprintf("%s destroys the same object in no fixed order: %s", old.Address, effect),
-		Fix: "Tell Terraform that the resource has only moved.", Terraform: hcl.Moved(address(old), address(c)),
+	problem := Problem{Kind: Renamed, Summary: fmt.Sprintf("%s destroys the same object in no fixed order: %s", old.Address, effect)}
+	if old.Unit != c.Unit || old.CloudControl != c.CloudControl {
+		problem.Fix = "Take the old resource out of its state with a `removed` block, and import the object here."
+		return problem
 	}
+	problem.Fix, problem.Terraform = "Tell Terraform that the resource has only moved.", hcl.Moved(address(old), address(c))
+	return problem
 }

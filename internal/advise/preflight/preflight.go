@@ -3,72 +3,15 @@
 package preflight
 
 import (
-	"fmt"
+	"maps"
 	"slices"
 
 	"eksdrift/internal/format/importer/terraform"
 	"eksdrift/internal/model/access"
+	"eksdrift/internal/model/control"
 	"eksdrift/internal/model/drift"
 	"eksdrift/internal/model/plain"
 )
-
-// Kind is a kind of trouble.
-type Kind string
-
-// The kinds.
-const (
-	EntryExists         Kind = "entry-exists"
-	MadeByEKS           Kind = "made-by-eks"
-	Duplicate           Kind = "duplicate"
-	Renamed             Kind = "renamed"
-	CreateBeforeDestroy Kind = "create-before-destroy"
-	NoEntry             Kind = "no-entry"
-	NoPolicy            Kind = "no-policy"
-	Invalid             Kind = "invalid"
-	NodeAccess          Kind = "node-access"
-	LastAdmin           Kind = "last-admin"
-	OwnAccess           Kind = "own-access"
-	AuthMode            Kind = "authentication-mode"
-	ClusterExists       Kind = "cluster-exists"
-	ClusterReplaced     Kind = "cluster-replaced"
-)
-
-// Problem is one prediction, and how to avoid it.
-type Problem struct {
-	Kind      Kind             `json:"kind"`
-	Address   string           `json:"address,omitempty"`
-	Principal access.Principal `json:"principal,omitempty"`
-	Summary   string           `json:"summary"`
-	Fix       string           `json:"fix"`
-	// Terraform holds blocks for the root module.
-	Terraform string `json:"terraform,omitempty"`
-}
-
-// State sums a report up.
-type State string
-
-// The states.
-const (
-	Clear   State = "clear"
-	Trouble State = "trouble"
-	Unknown State = "unknown"
-)
-
-// Report is what is predicted for one cluster.
-type Report struct {
-	Cluster access.ClusterARN `json:"cluster"`
-	State   State             `json:"state"`
-	// Error says why the state is unknown.
-	Error    string    `json:"error,omitempty"`
-	Problems []Problem `json:"problems"`
-	// Unchecked names what is unknown until apply.
-	Unchecked []string `json:"unjudged"`
-}
-
-// Unread returns the report on a cluster that could not be read.
-func Unread(cluster access.ClusterARN, err error) Report {
-	return Report{Cluster: cluster, State: Unknown, Error: err.Error(), Problems: []Problem{}, Unchecked: []string{}}
-}
 
 // Facts are what a plan is compared with.
 type Facts struct {
@@ -79,81 +22,90 @@ type Facts struct {
 	NewPrincipals map[access.Principal]drift.Identity
 	// Caller is taken to be who will apply the plan. A role may lack its path.
 	Caller access.Principal
+	// Controls are the orders in force, if a table was named. ControlsErr says why that table was not read.
+	Controls    control.Controls
+	ControlsErr error
 }
 
 // checker is one pass over a part of a plan.
 type checker struct {
 	Facts
-	part   Part
 	report Report
-	// entries and associations are the changes of each kind.
-	entries, associations []terraform.Change
+	part   Part
+	// entries, associations and owners are the changes of each kind, with their principals identified.
+	entries, associations, owners []terraform.Change
 	// mode is the authentication mode after the apply, if that is known.
 	mode access.AuthMode
-	// after holds the entries that the apply is meant to leave.
-	after map[access.Principal]*access.Entry
+	// after holds the entries and owners that the apply is meant to leave.
+	after drift.Live
 }
 
 // Check predicts what applying a part of a plan does.
 func Check(part Part, facts Facts) Report {
+	part.Changes = identified(part.Changes, facts.Cluster)
 	ch := &checker{
-		Facts: facts, part: part, entries: part.changesOf(terraform.EntryKind), associations: part.changesOf(terraform.AssociationKind),
-		report: Report{Cluster: facts.Cluster, State: Clear, Problems: []Problem{}, Unchecked: append([]string{}, part.Assumed...)},
+		Facts: facts, report: newReport(facts.Cluster, part.Changes), part: part,
+		entries: part.changesOf(terraform.EntryKind), associations: part.changesOf(terraform.AssociationKind),
+		owners: identified(part.Owners, facts.Cluster),
 	}
+	ch.report.Unchecked = append(ch.report.Unchecked, part.Assumed...)
+	ch.checkRevocations()
 	if ch.checkCluster() {
 		ch.computeAfter()
 		ch.checkEntries()
 		ch.checkAssociations()
 		ch.checkNodes()
+		ch.checkDoubts()
+		ch.checkOrder()
 		ch.checkLockout()
-	}
-	if len(ch.report.Problems) > 0 {
-		ch.report.State = Trouble
 	}
 	return ch.report
 }
 
-// predict notes a problem with a change.
-func (ch *checker) predict(c terraform.Change, p Problem) {
-	p.Address = c.Address
-	for _, v := range []*terraform.Values{c.After, c.Before} {
-		if v != nil && p.Principal == "" {
-			p.Principal = v.Principal
-		}
-	}
-	ch.report.Problems = append(ch.report.Problems, p)
-}
-
-func (ch *checker) cannotCheck(format string, args ...any) {
-	ch.report.Unchecked = append(ch.report.Unchecked, fmt.Sprintf(format, args...))
-}
-
-// computeAfter works out the entries that the apply leaves if every call succeeds.
+// computeAfter works out what the apply leaves if every call succeeds.
 func (ch *checker) computeAfter() {
-	ch.after = map[access.Principal]*access.Entry{}
+	entries, owners := map[access.Principal]*access.Entry{}, map[access.Principal]drift.Owner{}
+	maps.Copy(owners, ch.Live.Owners)
 	for _, p := range ch.Live.Principals() {
-		ch.after[p] = ch.Live.Entry(p)
+		entries[p] = ch.Live.Entry(p)
 	}
 	for _, c := range slices.Concat(ch.associations, ch.entries) {
 		if v := c.Before; deletes(c) && c.Kind == terraform.EntryKind {
-			delete(ch.after, v.Principal)
+			delete(entries, v.Principal)
 		} else if deletes(c) {
-			ch.after[v.Principal] = ch.after[v.Principal].WithScope(v.Policy, access.Scope{})
+			entries[v.Principal] = entries[v.Principal].WithScope(v.Policy, access.Scope{})
 		}
 	}
-	for _, c := range ch.entries {
-		if v := c.After; writes(c) && v.Principal != "" {
-			entry := &access.Entry{Principal: v.Principal, Type: v.Type, Username: v.Username, Groups: v.Groups}
-			if kept := ch.after[v.Principal]; kept != nil {
-				entry.Policies = kept.Policies
-			}
-			ch.after[v.Principal] = entry.Normal()
+	for _, c := range access.Filter(ch.owners, deletes) {
+		if ch.removesNodes(c.Before.Principal) {
+			delete(owners, c.Before.Principal)
+		}
+	}
+	for _, c := range access.Filter(ch.entries, writes) {
+		v := c.After
+		entry := &access.Entry{Principal: v.Principal, Type: v.Type, Username: v.Username, Groups: v.Groups}
+		if kept := entries[v.Principal]; kept != nil {
+			entry.Policies = kept.Policies
+		}
+		entries[v.Principal] = entry.Normal()
+	}
+	for _, c := range access.Filter(ch.owners, creates) {
+		p, needed := c.After.Principal, c.After.Type
+		if known, has := owners[p]; !has || !known.NodeType.Admits(needed) {
+			owners[p] = drift.Owner{Name: c.Address, NodeType: needed}
+		}
+		if entries[p] == nil {
+			entries[p] = access.NodeEntry(p, needed).Normal()
 		}
 	}
 	for _, c := range ch.associations {
 		if v := c.After; writes(c) && v.Policy != "" {
-			ch.after[v.Principal] = ch.after[v.Principal].WithScope(v.Policy, v.Scope)
+			entries[v.Principal] = entries[v.Principal].WithScope(v.Policy, v.Scope)
 		}
+	}
+	ch.after = drift.Live{Records: map[access.Principal]drift.Record{}, Ownership: drift.Ownership{Owners: owners}}
+	for p, entry := range entries {
+		ch.after.Records[p] = drift.Record{Entry: entry, PoliciesHidden: ch.Live.Records[p].PoliciesHidden}
 	}
 }
 

@@ -18,8 +18,10 @@ type Part struct {
 	// Candidates are the clusters of this name in the prior state, for when ARN is empty.
 	Candidates []access.ClusterARN
 	Changes    []terraform.Change
-	// Nodes are the changes to node groups and Fargate profiles that may be on this cluster.
-	Nodes []terraform.Change
+	// Owners are the changes to node groups, Fargate profiles and capabilities that may be on this cluster.
+	Owners []terraform.Change
+	// MakesUnreadEntries is set if a resource that is not read may make entries in this apply.
+	MakesUnreadEntries bool
 	// Named are the roles and users that the plan writes to IAM.
 	Named []terraform.IAMName
 	// Moves is set if the plan replaces the cluster with one of another name or region.
@@ -58,10 +60,14 @@ func (p Part) cluster() terraform.Change {
 	return terraform.Change{}
 }
 
-// Split sorts a plan's changes by cluster, and names what belongs to none that is known.
-func Split(plan terraform.File) (parts []Part, unchecked []string) {
+// Split sorts a plan's changes by cluster. The report is on what belongs to no cluster that is known.
+func Split(plan terraform.File) (parts []Part, rest Report) {
+	rest = newReport("", nil)
 	if plan.Partial {
-		unchecked = append(unchecked, "the plan is partial, and so is what is said of it")
+		rest.cannotCheck("the plan is partial, and so is what is said of it")
+	}
+	for _, unread := range access.Filter(plan.Unread, func(u terraform.Unread) bool { return u.Changes }) {
+		rest.cannotCheck("%s: it %s", unread.Address, unread.Door)
 	}
 	var created []*terraform.Values
 	for _, c := range plan.Changes {
@@ -73,7 +79,8 @@ func Split(plan terraform.File) (parts []Part, unchecked []string) {
 		for _, c := range splitMove(change) {
 			v, assumed := clusterOf(c, created)
 			if v == nil {
-				unchecked = append(unchecked, c.Address+": its cluster is unknown until apply")
+				rest.cannotCheck("%s: its cluster is unknown until apply", c.Address)
+				rest.checkValues([]terraform.Change{c})
 				continue
 			}
 			at := slices.IndexFunc(parts, func(p Part) bool { return p.holds(v) })
@@ -92,15 +99,18 @@ func Split(plan terraform.File) (parts []Part, unchecked []string) {
 		parts[i].addContext(plan)
 	}
 	slices.SortStableFunc(parts, func(a, b Part) int { return cmp.Compare(a.Name, b.Name) })
-	return parts, unchecked
+	return parts, rest
 }
 
-// addContext adds the plan's IAM names, node changes and known cluster ARNs to the part.
+// addContext adds the plan's IAM names, owners and known cluster ARNs to the part.
 func (p *Part) addContext(plan terraform.File) {
 	p.Named = plan.Named
-	for _, c := range plan.Nodes {
+	p.MakesUnreadEntries = slices.ContainsFunc(plan.Unread, func(u terraform.Unread) bool {
+		return u.Door == terraform.MakesEntries && u.Changes && !u.Deleted
+	})
+	for _, c := range plan.OwnerChanges {
 		if v := cmp.Or(c.After, c.Before); v != nil && mayEqual(v.Cluster, p.Name) && mayEqual(v.Region, p.Region) {
-			p.Nodes = append(p.Nodes, c)
+			p.Owners = append(p.Owners, c)
 		}
 	}
 	for _, r := range plan.Resources {

@@ -1,6 +1,7 @@
 package view
 
 import (
+	"cmp"
 	"strings"
 
 	"eksdrift/internal/advise/explain"
@@ -8,9 +9,11 @@ import (
 
 // Explanation writes why an identity can or cannot use a cluster.
 func (p Printer) Explanation(e explain.Explanation) {
-	p.heading(e.Cluster)
-	p.Line(Plain, "  authentication mode: %s", e.AuthMode)
-	p.Line(Plain, "  identity: %s", e.Identity)
+	if e.AuthMode != "" {
+		p.heading(e.Cluster)
+		p.Line(Plain, "  authentication mode: %s", e.AuthMode)
+	}
+	p.Line(Plain, "  identity: %s", cmp.Or(e.Identity, "not named"))
 	if len(e.Answers) > 1 {
 		p.Line(Plain, "  %d principals can have this username.", len(e.Answers))
 	}

@@ -3,6 +3,7 @@ package view
 import (
 	"cmp"
 	"fmt"
+	"maps"
 	"slices"
 	"strings"
 
@@ -13,32 +14,46 @@ import (
 	"eksdrift/internal/model/drift"
 )
 
-// foldAbove is how many principals may each have their own principal-unverified note.
+// foldAbove is how many principals may each have their own note of one kind.
 const foldAbove = 3
 
 // Plans writes each cluster's plan, and a summary of them all.
 func (p Printer) Plans(plans ...plan.Plan) {
-	var findings []guard.Verdict
 	for _, one := range plans {
 		p.plan(one)
 		p.Gap()
-		findings = append(findings, one.Findings...)
 	}
 	if len(plans) > 1 {
 		p.Line(Bold, "%s.", message.Coverage(plans))
 	}
-	switch {
-	case len(findings) > 0:
-		n := map[marker]int{}
-		for _, v := range findings {
+	if colour, total := totalOf(plans); total != "" {
+		p.Line(colour, "%s", total)
+	}
+}
+
+// totalOf sums up the findings of some plans. It is empty if there are none, and only some clusters were checked.
+func totalOf(plans []plan.Plan) (Colour, string) {
+	n := map[marker]int{}
+	for _, one := range plans {
+		for _, v := range one.Findings {
 			n[markerOf(v)]++
 		}
-		p.Line(Bold, "Plan: %d to add, %d to change, %d to remove, %d left alone.", n[added], n[changed], n[removed], n[flagged])
-	case !slices.ContainsFunc(plans, func(one plan.Plan) bool { return one.State != plan.Clean }):
-		p.Line(Green, "No drift. Access matches the desired state.")
-	case len(plans) == 1:
-		p.Line(Bold, "The cluster was not checked.")
 	}
+	switch {
+	case len(n) > 0:
+		return Bold, fmt.Sprintf("Plan: %d to add, %d to change, %d to remove, %d left alone.", n[added], n[changed], n[removed], n[flagged])
+	case !slices.ContainsFunc(plans, func(one plan.Plan) bool { return one.State != plan.Clean }):
+		return Green, "No drift. Access matches the desired state."
+	case len(plans) == 1:
+		return Bold, "The cluster was not checked."
+	}
+	return Plain, ""
+}
+
+// CommentOnPlans returns what a comment on a pull request begins with.
+func CommentOnPlans(plans []plan.Plan) Comment {
+	_, total := totalOf(plans)
+	return Comment{Title: "eksdrift plan", Verdict: strings.TrimSpace(message.Coverage(plans) + ". " + total)}
 }
 
 func (p Printer) plan(one plan.Plan) {
@@ -130,22 +145,23 @@ func (p Printer) notes(notes []drift.Note) {
 	if len(notes) > 0 {
 		p.Gap()
 	}
-	var unverified []drift.Note
+	folded := map[drift.NoteKind]string{
+		drift.PrincipalUnverified: "principals could not be verified in IAM", drift.EntryInDoubt: "entries will not work as meant",
+	}
 	for _, note := range notes {
-		if note.Kind == drift.PrincipalUnverified {
-			unverified = append(unverified, note)
-		} else {
+		if folded[note.Kind] == "" {
 			p.note(note)
 		}
 	}
-	if len(unverified) > foldAbove {
-		first := unverified[0]
-		text := fmt.Sprintf("%d principals could not be verified in IAM, and -o json lists them; the first is %s: %s",
-			len(unverified), first.Principal, first.Message)
-		unverified = []drift.Note{{Kind: first.Kind, Message: text}}
-	}
-	for _, note := range unverified {
-		p.note(note)
+	for _, kind := range slices.Sorted(maps.Keys(folded)) {
+		alike := access.Filter(notes, func(n drift.Note) bool { return n.Kind == kind })
+		if len(alike) > foldAbove {
+			text := fmt.Sprintf("%d %s, and -o json lists them; the first is %s: %s", len(alike), folded[kind], alike[0].Principal, alike[0].Message)
+			alike = []drift.Note{{Kind: kind, Message: text}}
+		}
+		for _, note := range alike {
+			p.note(note)
+		}
 	}
 }
 

@@ -43,6 +43,8 @@ type Printer struct {
 	Colours Colours
 	// Now is what ages are measured from.
 	Now time.Time
+	// signsFirst puts a difference's sign at the start of its line, where a diff's highlighting looks for it.
+	signsFirst bool
 }
 
 // Line writes one line, with control characters escaped.
@@ -75,6 +77,10 @@ var (
 )
 
 func (p Printer) marked(indent int, m marker, format string, args ...any) {
+	if p.signsFirst {
+		p.Line(m.colour, "%s%*s %s", m.sign, indent, "", fmt.Sprintf(format, args...))
+		return
+	}
 	p.Line(m.colour, "%*s%s %s", indent, "", m.sign, fmt.Sprintf(format, args...))
 }
 

@@ -1,7 +1,6 @@
 package plan
 
 import (
-	"cmp"
 	"strings"
 	"time"
 
@@ -29,8 +28,7 @@ func (in Input) IsRoutinePush(caller string, change desired.Change) bool {
 
 // trustsCaller is Trusts for the ARN that STS gives, which lacks a role's path.
 func (in Input) trustsCaller(caller string) bool {
-	role, _ := access.SessionRole(caller)
-	p := cmp.Or(role, access.Principal(caller))
+	p := access.CallerOf(caller)
 	for _, writer := range in.Desired.Settings.TrustedWriters {
 		if p.SameName(access.Principal(writer)) && !strings.Contains(string(writer), "*") {
 			p = access.Principal(writer)

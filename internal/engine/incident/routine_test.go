@@ -16,6 +16,7 @@ import (
 
 func TestAnApplyThatChangesNoAccessTellsNoPerson(t *testing.T) {
 	const pipeline, person = "arn:aws:sts::111122223333:assumed-role/terraform/run-1", "arn:aws:sts::111122223333:assumed-role/stranger/eve"
+	const repaired = "info repaired missing-association web-dev"
 	all := []string{"info pause", "info push", "info resume"}
 	for name, c := range map[string]struct {
 		caller   string
@@ -26,7 +27,7 @@ func TestAnApplyThatChangesNoAccessTellsNoPerson(t *testing.T) {
 	}{
 		"a trusted writer":                 {caller: pipeline, pause: time.Hour, declares: Holding(Platform, Admin)},
 		"anyone else":                      {caller: person, pause: time.Hour, declares: Holding(Platform, Admin), want: all},
-		"a change of access is told":       {caller: pipeline, pause: time.Hour, declares: Holding(Dev, View), want: []string{"info push"}},
+		"a change of access is told":       {caller: pipeline, pause: time.Hour, declares: Holding(Dev, View), want: []string{"info push", repaired}},
 		"so is a long pause, with its end": {caller: pipeline, pause: 3 * time.Hour, declares: Holding(Platform, Admin), want: []string{all[0], all[2]}},
 		"so is the end of another's pause": {
 			caller: pipeline, pause: time.Hour, declares: Holding(Platform, Admin), everyone: true, want: []string{all[0], all[2]},

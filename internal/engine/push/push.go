@@ -262,11 +262,7 @@ func (p Prepared) record(now time.Time) journal.Record {
 
 // severity raises the announcement of a push that gives powerful access, or changes what is watched.
 func (p Prepared) severity() drift.Severity {
-	empowers := slices.ContainsFunc(p.Entries, func(c desired.EntryChange) bool {
-		return slices.ContainsFunc(c.After.PolicyList(), func(policy access.Policy) bool {
-			return policy.Powerful(c.After.Scope(policy).Without(c.Before.Scope(policy)))
-		})
-	})
+	empowers := slices.ContainsFunc(p.Entries, func(c desired.EntryChange) bool { return len(c.NewlyPowerful()) > 0 })
 	if empowers || !p.Next.Managed() || len(p.Settings()) > 0 {
 		return drift.Warning
 	}

@@ -4,8 +4,11 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
+	"strings"
 
 	"eksdrift/internal/decide/guard"
+	"eksdrift/internal/decide/plan"
 	"eksdrift/internal/model/access"
 	"eksdrift/internal/model/desired"
 )
@@ -33,6 +36,22 @@ func (p *Pusher) PrepareAll(ctx context.Context, requests []Request) ([]Prepared
 	}
 	shareLimit(all, p.Clock.Now())
 	return all, checkGaps(all)
+}
+
+// Risks returns the risks of prepared pushes. What a baseline brings to each cluster that it covers is named once.
+func Risks(all []Prepared) (risks []plan.Risk) {
+	for _, prepared := range all {
+		own := plan.RisksOf(prepared.Change, prepared.State.Doors)
+		risks = append(risks, own...)
+		for _, covered := range prepared.Covered {
+			risks = append(risks, access.Filter(plan.RisksOf(covered.Change, covered.State.Doors), func(r plan.Risk) bool {
+				return !slices.ContainsFunc(own, func(named plan.Risk) bool {
+					return named.Principal.CanMean(r.Principal) && strings.ReplaceAll(named.Summary, string(access.AnyAccount), string(r.Cluster.Account())) == r.Summary
+				})
+			})...)
+		}
+	}
+	return risks
 }
 
 func baselinesFirst(requests []Request) []Request {

@@ -26,6 +26,8 @@ type Resource struct {
 	Cluster   access.ClusterARN
 	Principal access.Principal
 	Policy    access.Policy
+	// CloudControl is set on an entry of the provider awscc, which has other ids.
+	CloudControl bool
 }
 
 func (r Resource) kind() string {
@@ -68,6 +70,9 @@ func (r Resource) Address() string { return r.kind() + "." + r.label() }
 
 // ImportID returns the id by which the provider finds the resource.
 func (r Resource) ImportID() string {
+	if r.CloudControl {
+		return fmt.Sprintf("%s|%s", r.Principal, r.Cluster.Name())
+	}
 	if r.Policy == "" {
 		return fmt.Sprintf("%s:%s", r.Cluster.Name(), r.Principal)
 	}

@@ -51,7 +51,7 @@ func TestPublicEksctlFiles(t *testing.T) {
 				"user/myUser: username myUser")},
 		"an empty list": {file: "auto-mode-empty-list.yaml", want: list("us-east-1/eks-auto-mode"), says: list("creator")},
 		"a fragment is no empty config": {file: "workshop-append-fragment.yaml", cluster: prod, skip: true,
-			says: list("not a whole ClusterConfig", "RESOURCE_CODEBUILD_ROLE_ARN")},
+			says: list("leaves a cluster with no entry", "RESOURCE_CODEBUILD_ROLE_ARN")},
 		"a template": {file: "karpenter-fargate.yaml",
 			says: list(":5: metadata.name", ":6: metadata.region", ":28: .*placeholder")},
 		"a template has nothing to spare": {file: "karpenter-fargate.yaml", cluster: prod, skip: true, says: list("no entry")},

@@ -26,6 +26,8 @@ func (account) Locate(_ context.Context, name string, region access.Region) (acc
 	return access.NewClusterARN("111122223333", cmp.Or(region, "eu-west-1"), name)
 }
 
+func (account) Caller() access.Principal { return role + "operator" }
+
 func (a account) Spelling(_ context.Context, p access.Principal) (access.Principal, bool, error) {
 	for _, known := range a {
 		if known.SameName(p) {

@@ -20,6 +20,8 @@ type IAM interface {
 type Locator interface {
 	// Locate takes an empty region if the file gives none.
 	Locate(ctx context.Context, name string, region access.Region) (access.ClusterARN, error)
+	// Caller returns whose credentials have been used so far, or "" if none have.
+	Caller() access.Principal
 }
 
 // Target is the cluster that the user asked for: an ARN, a name, or nothing.
@@ -52,6 +54,8 @@ type Job struct {
 	IAM IAM
 	// ControlPlane asks for that section too.
 	ControlPlane bool
+	// Preview asks for the best that a plan tells, which is to be shown and never stored. The log's Pending has the rest.
+	Preview bool
 }
 
 // Imported is what a file declares for one cluster.

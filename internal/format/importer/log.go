@@ -22,8 +22,18 @@ type Log struct {
 	textfile.Report
 	// SkipInvalid turns a row's errors into warnings which say that it was left out.
 	SkipInvalid bool
+	Pending     []Pending
 
 	invalid map[Place]bool
+}
+
+// Pending is a row of a preview that has values which only apply will tell.
+type Pending struct {
+	Name    string `json:"address"`
+	Unknown string `json:"unknown"`
+	// Gives is set if the preview may lack what the row gives. Powerful is set if that may be powerful access.
+	Gives    string `json:"gives,omitempty"`
+	Powerful bool   `json:"powerful,omitempty"`
 }
 
 // NewLog returns the log of a file, in which a broken row is an error.

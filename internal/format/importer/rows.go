@@ -3,8 +3,10 @@ package importer
 import (
 	"cmp"
 	"fmt"
+	"maps"
 	"slices"
 
+	"eksdrift/internal/format/textfile"
 	"eksdrift/internal/model/access"
 	"eksdrift/internal/model/desired"
 )
@@ -13,11 +15,23 @@ import (
 type Row struct {
 	Place Place
 	desired.Declaration
+	// Associates is set if the item only adds policies to an entry, and does not create that.
+	Associates bool
+}
+
+// Nodes holds the machines that a file gives each role.
+type Nodes map[access.Principal]access.Nodes
+
+// Add notes more machines. Those that ask most of the entry count.
+func (n Nodes) Add(role access.Principal, nodes access.Nodes) {
+	if !n[role].Type.Admits(nodes.Type) {
+		n[role] = nodes
+	}
 }
 
 // Entries checks rows against EKS's rules, unites those of one principal, and returns the result
 // sorted by principal. It passes the checks of a desired-state file.
-func (l *Log) Entries(cluster access.ClusterARN, rows []Row) []desired.Declaration {
+func (l *Log) Entries(cluster access.ClusterARN, rows []Row, nodes Nodes) []desired.Declaration {
 	byName := map[access.Principal]Row{}
 	for _, row := range rows {
 		if !l.Check(cluster, row) {
@@ -32,7 +46,7 @@ func (l *Log) Entries(cluster access.ClusterARN, rows []Row) []desired.Declarati
 				continue
 			}
 			l.noteDifferentScopes(first, row)
-			row = Row{Place: first.Place, Declaration: united}
+			row = Row{Place: first.Place, Declaration: united, Associates: first.Associates && row.Associates}
 		}
 		byName[name] = row
 	}
@@ -41,10 +55,10 @@ func (l *Log) Entries(cluster access.ClusterARN, rows []Row) []desired.Declarati
 			"remove some")
 	}
 	var entries []desired.Declaration
-	for _, row := range byName {
+	for _, row := range slices.SortedFunc(maps.Values(byName), func(a, b Row) int { return cmp.Compare(a.Principal, b.Principal) }) {
+		l.noteDoubts(row, nodes[row.Principal])
 		entries = append(entries, desired.Declaration{Entry: *row.Brief()})
 	}
-	slices.SortFunc(entries, func(a, b desired.Declaration) int { return cmp.Compare(a.Principal, b.Principal) })
 	return entries
 }
 
@@ -58,17 +72,49 @@ func (l *Log) noteDifferentScopes(first, second Row) {
 	}
 }
 
+func (l *Log) noteDoubts(row Row, nodes access.Nodes) {
+	for _, doubt := range access.Doubts(&row.Entry, nodes) {
+		// The entry of a row that only associates is another source's, and so is its type.
+		if !row.Associates || doubt.Kind == access.UnknownPolicy {
+			l.Note(row.Place, doubt.Cause, doubt.Fix)
+		}
+	}
+}
+
 // Check reports whether EKS would take a row on a cluster, and notes why not.
 func (l *Log) Check(cluster access.ClusterARN, row Row) bool {
-	faults := access.Check(row.Entry, cluster)
+	check := access.CheckNew
+	if row.Associates {
+		check = access.Check
+	}
+	faults := check(row.Entry, cluster)
 	for _, fault := range faults {
 		l.Invalid(row.Place, fault)
 	}
-	for _, policy := range row.PolicyList() {
-		if policy.Audience() == access.ForUnknown {
-			l.Note(row.Place, fmt.Sprintf("%s is not an access policy that eksdrift knows", policy.Name()),
-				"check it against `aws eks list-access-policies`")
+	return len(faults) == 0
+}
+
+// CheckConfig warns of a cluster's access configuration that EKS would refuse, or that does not go with its entries.
+func (l *Log) CheckConfig(at Place, config access.Config, entries []desired.Declaration) {
+	if refusal := config.Check(); refusal != nil {
+		l.Note(at, refusal.Cause, refusal.Fix)
+	}
+	if refusal := config.CheckEntries(); refusal != nil && len(entries) > 0 {
+		l.Note(at, refusal.Cause, refusal.Fix)
+	}
+	if config.LocksOut() && !slices.ContainsFunc(entries, func(d desired.Declaration) bool { return d.IsClusterAdmin() }) {
+		l.Note(at, "neither the cluster's creator nor any entry here gets cluster admin, so nobody can get into the new cluster",
+			fmt.Sprintf("give a principal %s at cluster scope", access.ClusterAdminPolicy))
+	}
+}
+
+// NameManifests names the Kubernetes objects in a file that a controller makes access from.
+func (l *Log) NameManifests(documents []*textfile.Node) {
+	for _, doc := range documents {
+		kind, name := doc.Get("kind"), cmp.Or(doc.Get("metadata").Get("name"), &textfile.Node{})
+		if kind != nil && slices.Contains([]string{"AccessEntry", "AccessPolicyAssociation", "IAMIdentityMapping"}, kind.Text) {
+			l.Invalid(Place{Line: doc.Line, Name: kind.Text + " " + name.Text},
+				access.Invalid(textfile.UseImportLive, "it gives access in a form that eksdrift does not read"))
 		}
 	}
-	return len(faults) == 0
 }

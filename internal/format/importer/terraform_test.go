@@ -6,6 +6,7 @@ import (
 	"testing"
 
 	"eksdrift/internal/format/importer/terraform"
+	"eksdrift/internal/format/textfile"
 )
 
 func rawState(resources ...string) string {
@@ -78,8 +79,11 @@ func TestTerraformState(t *testing.T) {
 			says: list(":2: the file does not begin with a JSON object.*wrapper")},
 		"the output of show without -json": {file: "# aws_vpc.hunter2:\n",
 			says: list(":1: the file does not begin with a JSON object.*show -json")},
-		"two states":             {file: one + one, says: list("more follows")},
-		"nesting past the limit": {file: `{"a": ` + strings.Repeat("[", 100), says: list("limit of 100 levels")},
+		"two states are joined": {file: one + "\n" + rawState(rawAssociation("", "web", "View")),
+			want: list("eu-west-1/prod", "role/web: AmazonEKSViewPolicy (cluster)")},
+		"a second state that is cut short": {file: one + one[:40], says: list("ends in the middle")},
+		"a wrapper's last words":           {file: one + "\nDone.", says: list("more follows")},
+		"nesting past the limit":           {file: `{"a": ` + strings.Repeat("[", 100), says: list("limit of 100 levels")},
 		"brackets in text are no nest": {file: `{"a": "\"` + strings.Repeat("[", 200) + `", ` + one[1:],
 			want: list("eu-west-1/prod", "role/web: entry without policies")},
 	})
@@ -114,5 +118,49 @@ func TestTerraformPlan(t *testing.T) {
 		"a skipped entry takes its policies too": {file: plan(computed, prior), skip: true, want: list("eu-west-1/prod", kept),
 			says: list("association.web: its entry")},
 		"a failed plan is refused": {file: plan("", `"errored": true, `), says: list("planning failed")},
+	})
+}
+
+func TestTerraformResourcesBesidesThoseOfTheProviderAWS(t *testing.T) {
+	resource := func(kind, attributes string) string {
+		return fmt.Sprintf(`{"mode": "managed", "type": %q, "name": "a", "instances": [{"attributes": {"secret": "hunter2", %s}}]}`, kind, attributes)
+	}
+	const view = `"policy_arn": "arn:aws:eks::aws:cluster-access-policy/AmazonEKSViewPolicy"`
+	entry := rawEntry("", "eu-west-1", "web") + "," + rawAssociation("", "web", "Edit")
+	const web = "role/web: AmazonEKSEditPolicy (cluster)"
+	imported, authMap := list("eu-west-1/prod", web), resource("kubernetes_config_map_v1_data", `"metadata": [{"name": "aws-auth"}]`)
+	stack := resource("aws_cloudformation_stack", `"template_body": "Resources:\n  A:\n    Type: AWS::EKS::AccessEntry"`)
+	windows := resource("aws_eks_node_group", `"cluster_name": "prod", "ami_type": "WINDOWS_CORE_2022_x86_64", "node_role_arn": "`+role+`n"`)
+	check(t, terraform.Import, map[string]scenario{
+		"an entry of awscc, with its policies": {
+			file: rawState(entry, resource("awscc_eks_access_entry", `"cluster_name": "prod", "principal_arn": "`+role+`ops", "username": "ops",
+				"access_policies": [{`+view+`, "access_scope": {"type": "namespace", "namespaces": ["a"]}}]`)),
+			want: list("eu-west-1/prod", "role/ops: username ops; AmazonEKSViewPolicy (namespaces a)", web),
+		},
+		"aws-auth alone":   {file: rawState(authMap), says: list("gives access through aws-auth.*import aws-auth")},
+		"aws-auth besides": {file: rawState(entry, authMap), want: imported, says: list(`_data.a: .*aws-auth ConfigMap`)},
+		"a binding": {
+			file: rawState(entry, resource("kubernetes_cluster_role_binding_v1", `"id": "x"`)), want: imported, says: list("binding_v1.a: .*binds"),
+		},
+		"a provider": {
+			file: rawState(entry, resource("aws_eks_identity_provider_config", `"cluster_name": "prod"`)), want: imported, says: list("--control-plane"),
+		},
+		"entries in a stack fail the import": {file: rawState(entry, stack), says: list("aws_cloudformation_stack.a: it makes access entries")},
+		"unless they are skipped":            {file: rawState(entry, stack), skip: true, want: imported, says: list("skipped aws_cloudformation")},
+		"a manifest of ACK": {
+			file: rawState(entry, resource("kubectl_manifest", `"yaml_body": "kind: AccessEntry\n"`)), says: list("kubectl_manifest.a: it makes"),
+		},
+		"a service-linked role's policy": {
+			file: rawState(rawAssociation("", "aws-service-role/batch.amazonaws.com/AWSServiceRoleForBatch", "View")),
+			want: list("eu-west-1/prod", "role/aws-service-role/batch.amazonaws.com/AWSServiceRoleForBatch: AmazonEKSViewPolicy (cluster)"),
+		},
+		"a type that does not fit its nodes": {
+			file: rawState(windows, resource("aws_eks_access_entry", `"cluster_name": "prod", "type": "EC2_LINUX", "principal_arn": "`+role+`n"`)),
+			want: list("eu-west-1/prod", "role/n: type EC2_LINUX"), says: list("aws_eks_node_group.a needs an entry of type EC2_WINDOWS"),
+		},
+		"too many values": {
+			file: rawState(resource("aws_eks_access_entry", `"kubernetes_groups": [`+strings.Repeat(`"",`, textfile.MaxValues)+`""]`)),
+			says: list("more values than the limit of 2,000,000"),
+		},
 	})
 }

@@ -40,7 +40,7 @@ var formats = []struct {
 	{"a manifest of AWS Controllers for Kubernetes (ACK)", `apiVersion\W+\w+\.services\.k8s\.aws/`, UseImportLive},
 	{"a Crossplane manifest", `apiVersion\W+[\w.]+\.(upbound|crossplane)\.io/`, UseImportLive},
 	{"a Cluster API manifest", `apiVersion\W+[\w.]*cluster\.x-k8s\.io/`, UseImportLive},
-	{Eksctl, `\bprincipalARN\W*:|\biamIdentityMappings\W*:`, "convert it with `eksdrift import eksctl`"},
+	{Eksctl, `(?s)\baccessEntries\b.*\bprincipalARN\b|\biamIdentityMappings\b`, "convert it with `eksdrift import eksctl`"},
 	{AWSAuth, `\bkind\W+ConfigMap\b|\bmap(Roles|Users)\W*:`, "convert it with `eksdrift import aws-auth`"},
 	{
 		"output of the AWS CLI",

@@ -82,7 +82,12 @@ func doubtPurpose(e *Entry, nodes Nodes) (_ Doubt, found bool) {
 	case nodes.Type != "" && !e.Type.Admits(nodes.Type):
 		return wrongType(nodes.Type, "%s needs an entry of type %s, and this one is %s", nodes.Name, nodes.Type, e.Type), true
 	case holdsAuto && e.Type == Standard:
-		return wrongType(EC2, "%s needs an entry of type %s, since no node joins on one of type %s", AutoNodePolicy, EC2, e.Type), true
+		doubt := wrongType(EC2, "%s needs an entry of type %s, since no node joins on one of type %s", AutoNodePolicy, EC2, e.Type)
+		if !p.IsRole() || len(e.Groups) > 0 || slices.ContainsFunc(e.PolicyList(), Policy.IsAdmin) {
+			// A person has ticked every policy in the console, and gets in by the others.
+			doubt.Fix, doubt.Meant = "remove the policy, or give the nodes a role of their own", nil
+		}
+		return doubt, true
 	case e.Type == EC2 && !e.Scope(autoPolicy).Cluster:
 		cause := Invalid(fmt.Sprintf("give it %s on the whole cluster, or the type %s if the nodes are not Auto Mode's", AutoNodePolicy, EC2Linux),
 			"no node joins on an entry of type %s that lacks %s", EC2, AutoNodePolicy)

@@ -1,6 +1,7 @@
 package access
 
 import (
+	"cmp"
 	"fmt"
 	"regexp"
 	"strings"
@@ -60,6 +61,12 @@ func SessionRole(arn string) (Principal, bool) {
 	}
 	name, _, _ := strings.Cut(rest, "/")
 	return Principal(fmt.Sprintf("arn:%s:iam::%s:role/%s", field(arn, fieldPartition), field(arn, fieldAccount), name)), true
+}
+
+// CallerOf returns the principal behind an ARN that STS gives.
+func CallerOf(arn string) Principal {
+	role, _ := SessionRole(arn)
+	return cmp.Or(role, Principal(arn))
 }
 
 // Partition returns the principal's partition.

@@ -95,6 +95,13 @@ func (p Principal) PermissionSet() (PermissionSet, bool) {
 	return PermissionSet(match[1]), true
 }
 
+// Succeeds reports whether the principal and another are different roles of one permission set in one account, of which
+// IAM has only one at a time. It goes by their names, since aws-auth and sessions lack the path.
+func (p Principal) Succeeds(other Principal) bool {
+	own := ssoRoleForm.FindStringSubmatch(p.Name())
+	return own != nil && p.Account() == other.Account() && !p.SameName(other) && Name{Text: own[1]}.IsSetOf(other)
+}
+
 // IsUnresolved reports whether the principal only stands for a permission set's role.
 func (p Principal) IsUnresolved() bool { return strings.HasSuffix(string(p), "*") }
 

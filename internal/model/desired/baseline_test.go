@@ -15,8 +15,8 @@ settings:
   trustedWriters: ["arn:aws:iam::{account}:role/terraform"]
 entries:
   - ssoPermissionSet: On_Call
-    groups: [oncall]
     breakGlass: true
+    groups: [oncall]
   - principal: "arn:aws:iam::{account}:role/node"
     type: EC2_LINUX
 `

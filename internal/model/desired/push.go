@@ -40,6 +40,13 @@ type EntryChange struct {
 	After     *access.Entry    `json:"after"`
 }
 
+// NewlyPowerful returns the policies that give the principal powerful access which it was not declared to have.
+func (c EntryChange) NewlyPowerful() []access.Policy {
+	return access.Filter(c.After.PolicyList(), func(policy access.Policy) bool {
+		return policy.Powerful(c.After.Scope(policy).Without(c.Before.Scope(policy)))
+	})
+}
+
 // IsEmpty reports whether the push only repeats what is stored.
 func (c Change) IsEmpty() bool {
 	return len(c.Revised) == 0 && len(c.Forgotten) == 0 && len(c.Settings()) == 0

@@ -149,3 +149,14 @@ func (f *Fleet) Delay() {
 		return nil
 	})
 }
+
+// Throttle is Delay under a rate limit, which counts in real time too.
+func (f *Fleet) Throttle(limit gateway.RateLimit) {
+	admit := limit.Hook()
+	f.Gateway.SetHook(func(c *gateway.Call, serve func() error) error {
+		defer time.Sleep(Latency)
+		arrived := *c
+		arrived.Time = time.Now()
+		return admit(&arrived, serve)
+	})
+}

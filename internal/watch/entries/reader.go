@@ -117,6 +117,8 @@ type Target struct {
 	AllAdmins bool
 	// AnySpelling adds the entries that have those IAM names with another path or case.
 	AnySpelling bool
+	// Predecessors adds to those the entries of the same permission sets' earlier roles.
+	Predecessors bool
 	// Everything that the guards could need is read, whatever the entries turn out to hold.
 	Everything bool
 }
@@ -139,7 +141,11 @@ func (r Reader) Part(ctx context.Context, in plan.Input, cluster drift.Cluster, 
 		if err != nil {
 			return drift.Live{}, err
 		}
-		listed = access.Filter(listed, func(p access.Principal) bool { return slices.ContainsFunc(target.Principals, p.SameName) })
+		listed = access.Filter(listed, func(p access.Principal) bool {
+			return slices.ContainsFunc(target.Principals, func(asked access.Principal) bool {
+				return asked.SameName(p) || (target.Predecessors && asked.Succeeds(p))
+			})
+		})
 		target.Principals = access.Set(slices.Concat(target.Principals, listed))
 	}
 	partial := r.Refresh(ctx, in, &live, target)

@@ -26,7 +26,7 @@ func Import(ctx context.Context, job importer.Job, file io.Reader) ([]importer.I
 	if err != nil {
 		return nil, err
 	}
-	return []importer.Imported{{Document: desired.Document{Cluster: cluster, Entries: job.Log.Entries(cluster, rows)}}}, nil
+	return []importer.Imported{{Document: desired.Document{Cluster: cluster, Entries: job.Log.Entries(cluster, rows, nil)}}}, nil
 }
 
 // Converter turns mappings into rows for one cluster.

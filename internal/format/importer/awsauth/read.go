@@ -44,7 +44,10 @@ const howToSave = "save it with `kubectl -n kube-system get configmap aws-auth -
 // Read reads the ConfigMap as kubectl prints it, in YAML or JSON, alone or among other objects.
 // Problems go to log, and a row that has one is left out of the result.
 func Read(log *importer.Log, file io.Reader) ConfigMap {
-	root := find(log, log.Read(file, importer.MaxFileSize))
+	defer log.NameFormat(textfile.AWSAuth)
+	documents := log.Read(file, importer.MaxFileSize)
+	log.NameManifests(documents)
+	root := find(log, documents)
 	if root == nil {
 		return ConfigMap{}
 	}

@@ -26,7 +26,7 @@ type config struct {
 	root     *node
 	name     string
 	region   access.Region
-	authMode access.AuthMode
+	access   access.Config
 	plane    access.ControlPlane
 	entries  []importer.Row
 	mappings awsauth.ConfigMap
@@ -51,7 +51,7 @@ func (c *config) read(log *importer.Log) {
 		"authenticationMode", creatorKey, entriesKey)
 	if n := settings.Get("authenticationMode"); !n.IsNull() {
 		mode, err := access.ParseAuthMode(n.Text)
-		c.authMode = mode
+		c.access.Mode = mode
 		if err != nil {
 			reason := access.AsInvalid(err)
 			log.Warn(n.Line, reason.Cause, reason.Fix)
@@ -63,7 +63,9 @@ func (c *config) read(log *importer.Log) {
 		c.mappings.Accounts = append(c.mappings.Accounts, one.Accounts...)
 	}
 	c.mappings.Check(log)
-	c.warnOfUnlisted(log, settings)
+	c.access.CreatorAdmin = new(!isOff(settings.Get(creatorKey)))
+	auto := get(get(c.root, "autoModeConfig"), "enabled")
+	c.access.AutoMode = !auto.IsNull() && !isOff(auto)
 }
 
 // refuseMisplacedKeys finds access that is misspelt or misplaced, and so would be left out unseen. The
@@ -116,16 +118,4 @@ func readMapping(r *textfile.Report, item *node, at importer.Place) (one awsauth
 			"check that the service makes its own before you leave aws-auth")
 	}
 	return one
-}
-
-// warnOfUnlisted warns of the entries that eksctl makes without the file listing them. Those of
-// managed node groups, Fargate and Auto Mode need no declaration.
-func (c *config) warnOfUnlisted(log *importer.Log, settings *node) {
-	const fix = "`eksdrift import live` shows what to declare"
-	if groups := get(c.root, "nodeGroups"); groups != nil && len(groups.Items) > 0 {
-		log.Warn(c.root.LineOf("nodeGroups"), "the role of each self-managed node group gets an entry that the file does not list", fix)
-	}
-	if creator := settings.Get(creatorKey); creator.IsNull() || !strings.EqualFold(creator.Text, "false") {
-		log.Warn(c.root.LineOf(accessConfigKey), "the cluster's creator gets an admin entry that the file does not list", fix)
-	}
 }

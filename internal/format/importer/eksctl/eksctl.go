@@ -11,13 +11,16 @@ import (
 
 	"eksdrift/internal/format/importer"
 	"eksdrift/internal/format/importer/awsauth"
+	"eksdrift/internal/format/textfile"
 	"eksdrift/internal/model/access"
 	"eksdrift/internal/model/desired"
 )
 
 // Import returns what a file's ClusterConfigs declare for each cluster that the job asks for.
 func Import(ctx context.Context, job importer.Job, file io.Reader) ([]importer.Imported, error) {
-	configs := choose(job, job.Log.Read(file, importer.MaxFileSize))
+	documents := job.Log.Read(file, importer.MaxFileSize)
+	job.Log.NameManifests(documents)
+	configs := choose(job, documents)
 	for _, c := range configs {
 		c.read(job.Log)
 		if job.ControlPlane {
@@ -26,6 +29,7 @@ func Import(ctx context.Context, job importer.Job, file io.Reader) ([]importer.I
 	}
 	// The file's faults are reported before anything is asked of AWS.
 	if job.Log.Errors() > 0 {
+		job.Log.NameFormat(textfile.Eksctl)
 		return nil, nil
 	}
 	var all []importer.Imported
@@ -44,9 +48,10 @@ func Import(ctx context.Context, job importer.Job, file io.Reader) ([]importer.I
 		if err != nil {
 			return nil, err
 		}
-		entries := job.Log.Entries(cluster, slices.Concat(c.entries, withoutMasked(job.Log, mapped, c.entries)))
+		entries := job.Log.Entries(cluster, slices.Concat(c.entries, withoutMasked(job.Log, mapped, c.entries)), c.nodes())
+		c.warnOfSetup(job, entries)
 		doc := desired.Document{Cluster: cluster, ControlPlane: c.plane, Entries: entries}
-		all = append(all, importer.Imported{Document: doc, AuthMode: c.authMode})
+		all = append(all, importer.Imported{Document: doc, AuthMode: c.access.Mode})
 	}
 	if job.Target.Name != "" && len(all) > 1 && job.Log.Errors() == 0 {
 		return nil, fmt.Errorf("the file has %d clusters named %s; give --cluster the ARN of one", len(all), job.Target.Name)
@@ -79,9 +84,12 @@ func choose(job importer.Job, documents []*node) []*config {
 	)
 	for _, doc := range documents {
 		switch kind := get(doc, "kind"); {
+		case kind.IsNull() && isFragment(doc) && job.Target.Name != "" && len(documents) == 1:
+			job.Log.Warn(doc.Line, "this is a part of a ClusterConfig, and is taken to have all of its access", "check that nothing is left out")
+			chosen = append(chosen, identify(job, asConfig(doc)))
 		case kind.IsNull():
 			job.Log.Error(doc.Line, "this is not a whole ClusterConfig: it has no `kind`",
-				"give the file that eksctl takes, with `kind: ClusterConfig`, `metadata`, and `accessEntries` under `accessConfig`")
+				"give the file that eksctl takes, or give its `accessConfig` alone and name the cluster with --cluster")
 			// The fragment's entries are checked too, or their faults would show only on a second run.
 			importer.Rows(job.Log, get(cmp.Or(get(doc, accessConfigKey), doc), entriesKey), entriesKey, readEntry)
 		case strings.EqualFold(kind.Text, "ClusterConfig"):
@@ -103,6 +111,21 @@ func choose(job importer.Job, documents []*node) []*config {
 		job.Log.Error(0, "the file holds no ClusterConfig", "give the file that `eksctl create cluster -f` takes")
 	}
 	return chosen
+}
+
+// isFragment reports whether a document without a kind is the part about access that someone has cut out. A whole file that is
+// cut short has its apiVersion.
+func isFragment(doc *node) bool {
+	list := cmp.Or(get(get(doc, accessConfigKey), entriesKey), get(doc, entriesKey), get(doc, mappingsKey), &node{})
+	return get(doc, "apiVersion") == nil && get(doc, "metadata") == nil && len(list.Items) > 0
+}
+
+// asConfig returns a fragment with its keys where a ClusterConfig has them.
+func asConfig(fragment *node) *node {
+	if get(fragment, entriesKey) == nil || get(fragment, accessConfigKey) != nil {
+		return fragment
+	}
+	return &node{Kind: textfile.Mapping, Line: fragment.Line, Fields: []textfile.Field{{Key: accessConfigKey, Line: fragment.Line, Value: fragment}}}
 }
 
 // identify reads which cluster a config is for. The target stands in for what a template leaves open.

@@ -90,7 +90,7 @@ func (cr *clusterResolver) candidates(r Resource) []access.ClusterARN {
 	for _, entry := range cr.entries[r.key()] {
 		if r.Kind == AssociationKind && at.fits(entry.ClusterARN) {
 			withEntry = append(withEntry, entry.ClusterARN)
-			if moduleOf(entry) == moduleOf(r) {
+			if moduleOf(entry.Address) == moduleOf(r.Address) {
 				inModule = append(inModule, entry.ClusterARN)
 			}
 		}
@@ -101,11 +101,6 @@ func (cr *clusterResolver) candidates(r Resource) []access.ClusterARN {
 		}
 	}
 	return access.Filter(cr.known, at.fits)
-}
-
-func moduleOf(r Resource) string {
-	module, _, _ := strings.Cut(r.Address, string(r.Kind)+".")
-	return module
 }
 
 // locate asks once for each cluster that no resource has the ARN of.
@@ -152,6 +147,10 @@ func (cr *clusterResolver) complete(ctx context.Context, rows map[access.Cluster
 		cluster, err := cr.emptyTarget(ctx)
 		rows[cluster] = nil
 		return err
+	case len(rows) == 0 && len(cr.Log.Pending) > 0:
+		cr.Log.Error(0, "only apply will tell which cluster the plan's entries are on", "name it with --cluster")
+	case len(rows) == 0 && slices.ContainsFunc(cr.file.Unread, func(u Unread) bool { return u.Door == WritesAuth }):
+		cr.Log.Error(0, "the file gives access through aws-auth, and has no access entry or policy association", importAWSAuth)
 	case len(rows) == 0:
 		cr.Log.Error(0, "the file has no access entry or policy association", "pass --cluster to declare that this source has none there")
 	case cr.Target.Name == "":
@@ -197,12 +196,23 @@ func ambiguous(name string, clusters []access.ClusterARN) error {
 	return fmt.Errorf("the file has %d clusters named %s; give --cluster one of their ARNs: %s", len(clusters), name, access.Join(clusters))
 }
 
-func (cr *clusterResolver) authMode(cluster access.ClusterARN) access.AuthMode {
+// resourceOf returns the resource of a cluster, which is zero if the file has none.
+func (cr *clusterResolver) resourceOf(cluster access.ClusterARN) Resource {
 	for _, r := range cr.file.Resources {
 		if r.Kind == ClusterKind && r.mayBeOn(cluster) {
-			mode, _ := access.ParseAuthMode(string(r.AuthMode)) // One that is not known is not mentioned.
-			return mode
+			return r
 		}
 	}
-	return ""
+	return Resource{}
+}
+
+// nodesOf returns the machines that the file gives each role on a cluster.
+func (cr *clusterResolver) nodesOf(cluster access.ClusterARN) importer.Nodes {
+	nodes := importer.Nodes{}
+	for _, r := range cr.file.Owners {
+		if r.Type != "" && r.mayBeOn(cluster) {
+			nodes.Add(r.Principal, access.Nodes{Name: r.Address, Type: r.Type})
+		}
+	}
+	return nodes
 }

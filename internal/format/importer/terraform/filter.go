@@ -2,35 +2,66 @@ package terraform
 
 import (
 	"bytes"
+	"cmp"
 	"errors"
 	"slices"
+	"strings"
 
 	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
+
+	"eksdrift/internal/format/textfile"
 )
 
 const dataMode = "data"
 
-// header is what every form of a resource begins with.
+// header is what is read of every resource, in whichever form the file has it.
 type header struct {
 	Mode string `json:"mode"`
-	Kind Kind   `json:"type"`
+	Type string `json:"type"`
+	// A raw state has Module and Name in place of Address.
+	Address string `json:"address"`
+	Module  string `json:"module"`
+	Name    string `json:"name"`
+	Change  struct {
+		Actions []Action `json:"actions"`
+	} `json:"change"`
 }
 
-// wanted reports whether the resource is kept. A mode that is not known is an error only on the
-// kinds that are kept, where it could hide an entry.
-func (h header) wanted(also []Kind) (bool, error) {
-	ours := slices.Contains([]Kind{EntryKind, AssociationKind, ClusterKind, ProviderKind}, h.Kind) || slices.Contains(also, h.Kind)
-	if h.Kind == "" || (ours && h.Mode != "managed" && h.Mode != dataMode) {
-		return false, errHeader
+func (h header) address() string {
+	return cmp.Or(h.Address, strings.TrimPrefix(h.Module+"."+h.Type+"."+h.Name, "."))
+}
+
+func (h header) changes() bool { return len(h.Change.Actions) > 0 && h.Change.Actions[0] != NoOp }
+
+// check refuses a mode that is not known only on the kinds that are read, where it could hide an entry.
+func (h header) check() error {
+	if h.Type == "" || (kindOf(h.Type) != "" && h.Mode != "managed" && h.Mode != dataMode) {
+		return errHeader
 	}
-	return ours && (h.Mode != dataMode || h.Kind == ClusterKind), nil
+	return nil
 }
 
-// resourceList is the wanted items of a list of resources.
+// A selection says which resources of a list are kept.
+type selection func(header) bool
+
+func inState(h header) bool {
+	kind := kindOf(h.Type)
+	return kind == ClusterKind || (kind != "" && !kind.isIAM() && h.Mode != dataMode)
+}
+
+func inChanges(h header) bool { return kindOf(h.Type) != "" && h.Mode != dataMode }
+
+// inConfiguration keeps all, since a reference can lead through any resource.
+func inConfiguration(header) bool { return true }
+
+// resourceList is what is kept of a list of resources.
 type resourceList[T any] struct {
-	items []located[T]
-	// total counts the unwanted too.
+	items  []located[T]
+	unread []Unread
+	// pending holds the address of each instance that a plan changes or has yet to read, whatever its type.
+	pending []string
+	// total counts all.
 	total int
 	// listed is false if the list was absent or null.
 	listed bool
@@ -39,13 +70,15 @@ type resourceList[T any] struct {
 // located is a resource, with what all its forms have in common.
 type located[T any] struct {
 	header
+	kind  Kind
 	line  int
 	value T
 }
 
 var (
-	errHeader = errors.New("no type, or no known mode")
-	errShape  = errors.New("not a list of resources")
+	errHeader  = errors.New("no type, or no known mode")
+	errShape   = errors.New("not a list of resources")
+	errCrowded = errors.New("too many values")
 )
 
 // badValueError is a value in a resource that Terraform would not write. A resource is read whole
@@ -67,9 +100,15 @@ func badValue(err error, text jsontext.Value, line int) badValueError {
 	return badValueError{line, err}
 }
 
+// sieve is what the lists of one file share.
+type sieve struct {
+	*lineCounter
+	// values counts those of the resources that are kept.
+	values int
+}
+
 // filterResources reads a list of resources, and drops each unwanted one before it reads the next.
-// The kinds in also are kept besides those that declare access.
-func filterResources[T any](m *lineCounter, also ...Kind) *json.Unmarshalers {
+func filterResources[T any](s *sieve, wanted selection) *json.Unmarshalers {
 	return json.UnmarshalFromFunc(func(in *jsontext.Decoder, list *resourceList[T]) error {
 		switch open, err := in.ReadToken(); {
 		case err != nil, open.Kind() == 'n':
@@ -78,7 +117,7 @@ func filterResources[T any](m *lineCounter, also ...Kind) *json.Unmarshalers {
 			return errShape
 		}
 		for list.listed = true; in.PeekKind() != ']'; list.total++ {
-			if err := list.read(in, m, also); err != nil {
+			if err := list.read(in, s, wanted); err != nil {
 				return err
 			}
 		}
@@ -87,28 +126,46 @@ func filterResources[T any](m *lineCounter, also ...Kind) *json.Unmarshalers {
 	})
 }
 
-func (list *resourceList[T]) read(in *jsontext.Decoder, m *lineCounter, also []Kind) error {
+func (list *resourceList[T]) read(in *jsontext.Decoder, s *sieve, wanted selection) error {
 	text, err := in.ReadValue()
 	if err != nil {
 		return err
 	}
-	var (
-		h      header
-		wanted bool
-	)
+	line := func() int { return s.lineBefore(text, in.UnreadBuffer()) }
+	var h header
 	if err = json.Unmarshal(text, &h); err == nil {
-		wanted, err = h.wanted(also)
-	}
-	if err == nil && !wanted {
-		return nil
-	}
-	item := located[T]{header: h, line: m.lineBefore(text, in.UnreadBuffer())}
-	if err == nil {
-		err = json.Unmarshal(text, &item.value)
+		err = h.check()
 	}
 	if err != nil {
+		return badValue(err, text, line())
+	}
+	kind := kindOf(h.Type)
+	if h.changes() && !slices.Equal(h.Change.Actions, []Action{Delete}) {
+		list.pending = append(list.pending, h.Address)
+	}
+	if kind == "" && h.Mode != dataMode {
+		list.noteDoor(h, doorOf(h.Type, text), line)
+	}
+	if !wanted(h) {
+		return nil
+	}
+	s.values += textfile.CountValues(text)
+	if s.values > textfile.MaxValues {
+		return errCrowded
+	}
+	item := located[T]{header: h, kind: kind, line: line()}
+	if err := json.Unmarshal(text, &item.value); err != nil {
 		return badValue(err, text, item.line)
 	}
 	list.items = append(list.items, item)
 	return nil
+}
+
+func (list *resourceList[T]) noteDoor(h header, door Door, line func() int) {
+	if door != "" {
+		list.unread = append(list.unread, Unread{
+			Address: withoutKeys(h.address()), Line: line(), Door: door, Changes: h.changes(),
+			Deleted: slices.Equal(h.Change.Actions, []Action{Delete}),
+		})
+	}
 }

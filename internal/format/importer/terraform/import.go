@@ -1,7 +1,6 @@
 package terraform
 
 import (
-	"cmp"
 	"context"
 	"fmt"
 	"io"
@@ -20,6 +19,7 @@ func Import(ctx context.Context, job importer.Job, r io.Reader) ([]importer.Impo
 		return nil, nil
 	}
 	warnIfIncomplete(job.Log, file)
+	nameUnread(job, file)
 	clusters := newClusterResolver(job, file)
 	rows, err := rowsByCluster(ctx, job.Log, clusters)
 	if err != nil {
@@ -30,11 +30,19 @@ func Import(ctx context.Context, job importer.Job, r io.Reader) ([]importer.Impo
 	}
 	var all []importer.Imported
 	for _, cluster := range slices.Sorted(maps.Keys(rows)) {
-		doc := desired.Document{Cluster: cluster, Origin: desired.FromTerraform, Entries: job.Log.Entries(cluster, rows[cluster])}
+		doc := desired.Document{Cluster: cluster, Origin: desired.FromTerraform}
+		doc.Entries = job.Log.Entries(cluster, rows[cluster], clusters.nodesOf(cluster))
 		if job.ControlPlane && cluster != "" {
 			doc.ControlPlane = clusters.controlPlane(cluster)
 		}
-		all = append(all, importer.Imported{Document: doc, AuthMode: clusters.authMode(cluster)})
+		own := clusters.resourceOf(cluster)
+		config := own.Config()
+		if !own.Configured {
+			config.CreatorAdmin = nil // It matters only to a cluster that is yet to be created.
+		}
+		job.Log.CheckConfig(own.place(), config, doc.Entries)
+		mode, _ := access.ParseAuthMode(string(own.AuthMode)) // One that is not known is not mentioned.
+		all = append(all, importer.Imported{Document: doc, AuthMode: mode})
 	}
 	return all, nil
 }
@@ -43,19 +51,34 @@ func rowsByCluster(ctx context.Context, log *importer.Log, clusters *clusterReso
 	rows := map[access.ClusterARN][]importer.Row{}
 	skipped := map[entryKey]string{}
 	for _, r := range clusters.targeted() {
-		row, fault := r.row()
-		if entry, ok := skipped[r.key()]; ok && fault == nil && r.Kind == AssociationKind {
+		if clusters.Preview && len(r.Unknown) > 0 {
+			known, cluster, err := clusters.preview(ctx, r)
+			if _, listed := rows[cluster]; !listed && cluster != "" {
+				rows[cluster] = nil
+			}
+			if err != nil {
+				return nil, err
+			} else if known == nil {
+				continue
+			}
+			r = *known
+		}
+		row, faults := r.row()
+		if entry, ok := skipped[r.key()]; ok && faults == nil && r.Kind == AssociationKind {
 			// Alone, the policy would declare the entry with defaults that it does not have.
-			fault = access.Invalid("correct that first", "its entry, %s, was skipped", entry)
+			faults = append(faults, access.Invalid("correct that first", "its entry, %s, was skipped", entry))
 		}
 		before := log.InvalidRows()
-		if fault != nil {
+		for _, fault := range faults {
 			log.Invalid(r.place(), fault)
-		} else if cluster, err := clusters.clusterOf(ctx, r); err != nil {
-			return nil, err
-		} else if cluster != "" && log.Check(cluster, row) {
-			r.warnOfReplacement(log)
-			rows[cluster] = append(rows[cluster], row)
+		}
+		if faults == nil {
+			if cluster, err := clusters.clusterOf(ctx, r); err != nil {
+				return nil, err
+			} else if cluster != "" && log.Check(cluster, row) {
+				r.warnOfReplacement(log)
+				rows[cluster] = append(rows[cluster], row)
+			}
 		}
 		if log.SkipInvalid && log.InvalidRows() > before && r.Kind == EntryKind {
 			skipped[r.key()] = r.Address
@@ -73,6 +96,31 @@ func warnIfIncomplete(log *importer.Log, file File) {
 	}
 }
 
+const importAWSAuth = "run `kubectl -n kube-system get configmap aws-auth -o yaml | eksdrift import aws-auth - --cluster CLUSTER`"
+
+// nameUnread names each resource that gives access and is not imported. Only entries make that an error, since `enforce`
+// would delete those.
+func nameUnread(job importer.Job, file File) {
+	if !job.ControlPlane {
+		for _, r := range file.Providers {
+			job.Log.Note(r.place(), "left out, though it "+string(TrustsIssuer), "add --control-plane to declare that")
+		}
+	}
+	for _, u := range access.Filter(file.Unread, func(u Unread) bool { return !u.Deleted }) {
+		at, cause := importer.Place{Line: u.Line, Name: u.Address}, "left out, though it "+string(u.Door)
+		switch u.Door {
+		case MakesEntries:
+			job.Log.Invalid(at, access.Invalid("declare those in another source, as `eksdrift import live` prints them", "it %s", u.Door))
+		case WritesAuth:
+			job.Log.Note(at, cause, "to convert its mappings, "+importAWSAuth)
+		case BindsRoles:
+			job.Log.Note(at, cause, "`eksdrift scan` and `who-can` cover RBAC")
+		case TrustsIssuer:
+			job.Log.Note(at, cause, "`eksdrift import live --control-plane` prints the providers")
+		}
+	}
+}
+
 // entryKey is what ties an association to its entry.
 type entryKey struct {
 	cluster   string
@@ -83,27 +131,19 @@ func (r Resource) key() entryKey { return entryKey{r.Cluster, r.Principal} }
 
 func (r Resource) place() importer.Place { return importer.Place{Line: r.Line, Name: r.Address} }
 
-// row returns what an entry or an association declares.
-func (r Resource) row() (importer.Row, error) {
+// row returns what an entry or an association declares, or why it cannot be imported on any cluster.
+func (r Resource) row() (importer.Row, []*access.InvalidError) {
+	faults := r.Check(r.Kind, "")
 	if len(r.Unknown) > 0 {
-		return importer.Row{}, access.Invalid("import the state after apply, or write the value as a literal",
-			"only apply will tell its %s", access.Join(r.Unknown))
+		faults = append(faults, access.Invalid(afterApply+"; `eksdrift push --dry-run --source SOURCE` takes the plan as it is",
+			"only apply will tell its %s", access.Join(r.Unknown)))
+	} else if r.Cluster == "" {
+		faults = append(faults, access.Invalid(howToSave, "it has no %s", ClusterName))
 	}
-	if r.Cluster == "" {
-		return importer.Row{}, access.Invalid(howToSave, "it has no %s", ClusterName)
+	if r.Kind == AssociationKind {
+		r.Policy = r.Policy.Name().In(r.Principal.Partition())
 	}
-	_, err := access.ParsePrincipal(string(r.Principal))
-	switch {
-	case err != nil:
-	case r.Kind == AssociationKind:
-		r.Policy, err = access.ParsePolicy(string(r.Policy), r.Principal.Partition())
-	default:
-		_, err = access.ParseEntryType(string(cmp.Or(r.Type, access.Standard)))
-	}
-	if err != nil {
-		return importer.Row{}, err
-	}
-	return importer.Row{Place: r.place(), Declaration: desired.Declaration{Entry: r.Entry()}}, nil
+	return importer.Row{Place: r.place(), Declaration: desired.Declaration{Entry: r.Entry()}, Associates: r.Kind == AssociationKind}, faults
 }
 
 // warnOfReplacement warns of a resource that a later apply will replace.

@@ -12,38 +12,21 @@ import (
 	"eksdrift/internal/model/access"
 )
 
-// Kind is a type of resource.
-type Kind string
-
-// The kinds that declare access.
-const (
-	EntryKind       Kind = "aws_eks_access_entry"
-	AssociationKind Kind = "aws_eks_access_policy_association"
-	ClusterKind     Kind = "aws_eks_cluster"
-	ProviderKind    Kind = "aws_eks_identity_provider_config"
-)
-
-// The kinds of which a plan's changes are kept too, since they bear on entries.
-const (
-	NodeGroupKind Kind = "aws_eks_node_group"
-	FargateKind   Kind = "aws_eks_fargate_profile"
-	roleKind      Kind = "aws_iam_role"
-	userKind      Kind = "aws_iam_user"
-)
-
-// File is what a state or a plan says about access to clusters.
+// File is what a state or a plan says about access to clusters. Several in one file, as Terragrunt prints them, are joined.
 type File struct {
-	// Plan is false for a state.
+	// Plan is false if the file holds a state.
 	Plan bool
 	// Resources are a state's current objects, or those there will be once a plan is applied,
 	// untargeted ones included. Data sources and deposed objects are left out.
 	Resources []Resource
-	// Providers are the OIDC providers, chosen as Resources are. They are in neither Resources nor Changes.
-	Providers []Resource
 	// Changes are a plan's, no-ops included, in the file's order.
 	Changes []Change
-	// Nodes are a plan's changes to node groups and Fargate profiles, whose Principal is their role.
-	Nodes []Change
+	// Providers are the OIDC providers, and Owners the resources for whose roles EKS makes entries. Both are chosen as
+	// Resources are, and are in neither Resources nor Changes.
+	Providers, Owners []Resource
+	OwnerChanges      []Change
+	// Unread are the other resources that give access.
+	Unread []Unread
 	// Named are the IAM roles and users that a plan creates or updates.
 	Named []IAMName
 	// Consulted are the clusters that data sources have read.
@@ -52,19 +35,6 @@ type File struct {
 	Partial bool
 	// Blank is set on a state that has no resource of any type.
 	Blank bool
-}
-
-// IAMName is a role or user as a plan names it.
-type IAMName struct {
-	Role bool
-	// Path and Name are empty if they are unknown until apply.
-	Path, Name string
-}
-
-// Is reports whether a principal is known to have that name, and may have that path.
-func (n IAMName) Is(p access.Principal) bool {
-	_, rest, _ := strings.Cut(p.Resource(), "/")
-	return n.Role == p.IsRole() && n.Name == p.Name() && (n.Path == "" || n.Path+n.Name == "/"+rest)
 }
 
 // ConsultedAs returns those of Consulted that a cluster's name can mean, in a region if that is
@@ -87,97 +57,10 @@ type Resource struct {
 	// Tainted objects exist, and the next apply replaces them.
 	Tainted bool
 	Values
+	// Before is what a plan changes, if the object exists.
+	Before *Values
 
 	data bool
-}
-
-// Attribute is the provider's name for one of the Values.
-type Attribute string
-
-// The attributes that can be unknown until apply.
-const (
-	ClusterName  Attribute = "cluster_name"
-	PrincipalARN Attribute = "principal_arn"
-	EntryType    Attribute = "type"
-	UserName     Attribute = "user_name"
-	Groups       Attribute = "kubernetes_groups"
-	PolicyARN    Attribute = "policy_arn"
-	AccessScope  Attribute = "access_scope"
-	AuthMode     Attribute = "authentication_mode"
-)
-
-// The attributes of the control plane that can be unknown until apply.
-const (
-	PublicAccess       Attribute = "endpoint_public_access"
-	PrivateAccess      Attribute = "endpoint_private_access"
-	PublicBlocks       Attribute = "public_access_cidrs"
-	LogTypes           Attribute = "enabled_cluster_log_types"
-	DeletionProtection Attribute = "deletion_protection"
-	ProviderName       Attribute = "identity_provider_config_name"
-	IssuerURL          Attribute = "issuer_url"
-	ClientID           Attribute = "client_id"
-)
-
-// planeBlocks holds the attributes of the control plane that are inside a block.
-var planeBlocks = map[string][]Attribute{
-	"vpc_config": {PublicAccess, PrivateAccess, PublicBlocks},
-	"oidc":       {ProviderName, IssuerURL, ClientID},
-}
-
-// Plane is what a cluster or an OIDC provider says of the control plane, unchecked.
-type Plane struct {
-	Public, Private, DeletionProtection *bool
-	Blocks, Logs                        []string
-	Provider                            access.Provider
-	// Unknown lists what only apply will tell.
-	Unknown []Attribute
-}
-
-// Values are a resource's attributes as the file has them, unchecked. Those that its kind lacks,
-// or that are unknown, are zero.
-type Values struct {
-	// Cluster is cluster_name, or a cluster's own name.
-	Cluster string
-	// ClusterARN comes from an entry's or a cluster's ARN, so it is empty before their creation
-	// and on associations.
-	ClusterARN access.ClusterARN
-	// Region is empty if the file does not tell.
-	Region access.Region
-
-	// Principal is set on entries and associations.
-	Principal access.Principal
-
-	// Type, Username and Groups are an entry's, with whatever EKS filled in.
-	Type     access.EntryType
-	Username string
-	Groups   []string
-
-	// Policy and Scope are an association's. A scope that EKS would refuse is zero.
-	Policy access.Policy
-	Scope  access.Scope
-
-	// AuthMode and CreatorAdmin are a cluster's access_config. The latter is
-	// bootstrap_cluster_creator_admin_permissions, and nil if that is not set.
-	AuthMode     access.AuthMode
-	CreatorAdmin *bool
-
-	Plane Plane
-
-	// Unknown lists what only apply will tell. A username or groups that the configuration leaves
-	// unset, and those of a node type, are not listed: they are EKS's defaults.
-	Unknown []Attribute
-}
-
-// Knows reports whether an attribute is known before apply.
-func (v Values) Knows(a Attribute) bool { return !slices.Contains(v.Unknown, a) }
-
-// Entry returns what an entry or an association declares, without EKS's defaults.
-func (v Values) Entry() access.Entry {
-	entry := access.Entry{Principal: v.Principal, Type: v.Type, Username: v.Username, Groups: v.Groups}
-	if v.Policy != "" {
-		entry.Policies = map[access.Policy]access.Scope{v.Policy: v.Scope}
-	}
-	return *entry.Brief()
 }
 
 // Action is a step that a plan takes on a resource.
@@ -200,6 +83,10 @@ type Change struct {
 	PreviousAddress string
 	Line            int
 	Kind            Kind
+	// Unit numbers the plan that has the change, from 1, if the file has several.
+	Unit int
+	// CloudControl is set on a resource of the provider awscc. An association is then a part of its entry.
+	CloudControl bool
 	// Deposed is set if the change is to an object that an earlier replacement left behind.
 	Deposed bool
 	// Actions are in the order taken: create then delete is create_before_destroy.
@@ -212,10 +99,49 @@ type Change struct {
 	Reason string
 	// Before is nil on a create, and After on a delete.
 	Before, After *Values
+	// Waits is nil if the plan lacks the resource's configuration.
+	Waits *Waits
 }
 
 // Does reports whether an action is among the change's.
 func (c Change) Does(a Action) bool { return slices.Contains(c.Actions, a) }
+
+// Is reports whether both changes are to one instance.
+func (c Change) Is(other Change) bool { return c.Address == other.Address && c.Unit == other.Unit }
+
+// IsSiblingOf reports whether both changes are to instances of one resource.
+func (c Change) IsSiblingOf(other Change) bool {
+	resource, _ := splitKey(c.Address)
+	others, _ := splitKey(other.Address)
+	return resource == others && c.Unit == other.Unit
+}
+
+// Order says whether one change comes after another.
+type Order int
+
+// The orders. Between two plans, or without their configuration, the order is Untold.
+const (
+	Untold Order = iota
+	Ordered
+	Unordered
+	// Hidden is for a change that may wait for the other through a local value.
+	Hidden
+)
+
+// WaitsFor says whether Terraform finishes another change before it begins this one.
+func (c Change) WaitsFor(other Change) Order {
+	switch {
+	case c.Is(other):
+		return Ordered
+	case c.Waits == nil || c.Unit != other.Unit:
+		return Untold
+	case c.Waits.For[withoutKeys(other.Address)]:
+		return Ordered
+	case c.Waits.More:
+		return Hidden
+	}
+	return Unordered
+}
 
 // CreatesBeforeDestroy reports whether the change makes the replacement while the old object exists.
 func (c Change) CreatesBeforeDestroy() bool { return slices.Equal(c.Actions, []Action{Create, Delete}) }

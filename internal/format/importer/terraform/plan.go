@@ -2,22 +2,19 @@ package terraform
 
 import (
 	"cmp"
-	"regexp"
 	"slices"
+	"strings"
 
-	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
 
 	"eksdrift/internal/model/access"
 )
 
 type resourceChange struct {
-	Address         string `json:"address"`
 	PreviousAddress string `json:"previous_address"`
 	Deposed         string `json:"deposed"`
 	Reason          string `json:"action_reason"`
 	Change          struct {
-		Actions   []Action    `json:"actions"`
 		Before    *attributes `json:"before"`
 		After     *attributes `json:"after"`
 		Unknown   unknowns    `json:"after_unknown"`
@@ -27,18 +24,18 @@ type resourceChange struct {
 	} `json:"change"`
 }
 
-// unknowns holds the attributes of which after_unknown marks any part.
-type unknowns map[Attribute]bool
+// unknowns holds the paths that after_unknown marks, without the positions in lists.
+type unknowns []string
 
 func (u *unknowns) UnmarshalJSONFrom(in *jsontext.Decoder) error {
-	*u = unknowns{}
 	for depth := in.StackDepth(); ; {
 		token, err := in.ReadToken()
 		if err != nil {
 			return err
 		}
 		if token.Kind() == 't' {
-			u.mark(slices.Collect(in.StackPointer().Tokens())[depth:])
+			names := access.Filter(slices.Collect(in.StackPointer().Tokens())[depth:], func(s string) bool { return strings.Trim(s, "0123456789") != "" })
+			*u = append(*u, strings.Join(names, "."))
 		}
 		if in.StackDepth() == depth {
 			return nil
@@ -46,91 +43,98 @@ func (u *unknowns) UnmarshalJSONFrom(in *jsontext.Decoder) error {
 	}
 }
 
-func (u unknowns) mark(path []string) {
-	switch {
-	case len(path) == 0:
-	case path[0] == "name":
-		u[ClusterName] = true
-	case path[0] == "access_config":
-		u[AuthMode] = u[AuthMode] || len(path) < 3 || path[2] == string(AuthMode)
-	case planeBlocks[path[0]] != nil:
-		for _, a := range planeBlocks[path[0]] {
-			u[a] = u[a] || len(path) < 3 || path[2] == string(a)
+// find returns the first of some paths of which any part is unknown.
+func (u unknowns) find(paths ...string) (path string, found bool) {
+	for _, path := range paths {
+		if slices.ContainsFunc(u, func(unknown string) bool { return overlap(unknown, path) }) {
+			return path, true
 		}
-	default:
-		u[Attribute(path[0])] = true
 	}
+	return "", false
+}
+
+// planReader turns the changes of one plan into a File.
+type planReader struct {
+	*document
+	unknownValues
+	// named and clusters hold the IAM names and the clusters' names, by address.
+	named    map[string]IAMName
+	clusters map[string]string
+	waits    map[string]*Waits
 }
 
 func (d *document) plan() File {
-	file := File{Plan: true, Partial: d.Complete != nil && !*d.Complete}
-	configured := map[string]configResource{}
-	d.Configuration.Root.collect("", configured)
-	changed := map[string]bool{}
+	file := File{Plan: true, Partial: d.Complete != nil && !*d.Complete, Unread: d.unreadInPlan()}
+	r := planReader{d, newUnknownValues(d), map[string]IAMName{}, map[string]string{}, map[string]*Waits{}}
 	for _, item := range d.Changes.items {
-		// A data source is among the changes if it is not read until apply.
-		if item.Mode == dataMode {
-			continue
+		switch after := item.value.Change.After; {
+		case after == nil:
+		case item.kind == ClusterKind:
+			r.clusters[item.Address] = after.Name
+		case item.kind.isIAM() && item.changes():
+			name := IAMName{Role: item.kind == roleKind, Path: after.Path, Name: cmp.Or(after.Name, after.RoleName, after.UserName)}
+			r.named[item.Address], file.Named = name, append(file.Named, name)
 		}
-		if item.Kind == roleKind || item.Kind == userKind {
-			if c := item.value.Change; c.After != nil && !slices.Contains(c.Actions, NoOp) {
-				file.Named = append(file.Named, IAMName{Role: item.Kind == roleKind, Path: c.After.Path, Name: c.After.Name})
+	}
+	changed := map[string]bool{}
+	for _, item := range access.Filter(d.Changes.items, func(item located[resourceChange]) bool { return !item.kind.isIAM() }) {
+		change := r.change(item)
+		for _, c := range slices.Concat([]Change{change}, r.inlineChanges(item, change), r.autoMode(item, change)) {
+			file.Changes = append(file.Changes, c)
+			if !c.Deposed && c.After != nil && !slices.Equal(c.Actions, []Action{Forget}) {
+				file.Resources = append(file.Resources, Resource{Address: c.Address, Line: c.Line, Kind: c.Kind, Values: *c.After, Before: c.Before})
 			}
-			continue
 		}
-		config, ok := configured[instanceKey.ReplaceAllString(item.value.Address, "")]
-		change := item.value.typed(item.Kind, item.line, func(a Attribute) bool { return ok && !config.sets(a) })
-		if change.After != nil && change.After.Region == "" && !item.value.Change.Unknown["region"] {
-			change.After.Region = d.Configuration.region(config.Provider)
-		}
-		if change.Kind == NodeGroupKind || change.Kind == FargateKind {
-			file.Nodes = append(file.Nodes, change)
-			continue
-		}
-		file.Changes = append(file.Changes, change)
-		if change.Deposed {
-			continue
-		}
-		changed[change.Address], changed[change.PreviousAddress] = true, true
-		if change.After != nil && !slices.Equal(change.Actions, []Action{Forget}) {
-			file.Resources = append(file.Resources, Resource{Address: change.Address, Line: change.Line, Kind: change.Kind, Values: *change.After})
+		if !change.Deposed {
+			changed[change.Address], changed[change.PreviousAddress] = true, true
 		}
 	}
 	// A targeted or refresh-only plan has no change for what it leaves alone.
-	prior, _ := d.PriorState.Values.Root.resources()
+	prior := d.PriorState.Values.Root.file().Resources
 	file.Resources = append(file.Resources, slices.DeleteFunc(prior, func(r Resource) bool { return changed[r.Address] })...)
 	return file
 }
 
-func (r resourceChange) typed(kind Kind, line int, unset func(Attribute) bool) Change {
-	c := Change{
-		Address: r.Address, PreviousAddress: r.PreviousAddress, Line: line, Kind: kind,
-		Deposed: r.Deposed != "", Actions: r.Change.Actions, Reason: r.Reason,
-	}
-	if importing := r.Change.Importing; importing != nil {
-		c.Importing, c.ImportID = true, importing.ID
-	}
-	if r.Change.Before != nil {
-		c.Before = new(r.Change.Before.values())
-	}
-	if r.Change.After == nil {
-		return c
-	}
-	c.After = new(r.Change.After.values())
-	for _, a := range []Attribute{ClusterName, PrincipalARN, EntryType, UserName, Groups, PolicyARN, AccessScope, AuthMode} {
-		isDefault := (a == UserName || a == Groups) && (unset(a) || c.After.Type.IsNode())
-		if r.Change.Unknown[a] && !isDefault {
-			c.After.Unknown = append(c.After.Unknown, a)
+// unreadInPlan adds to the unread resources those whose command only the configuration shows.
+func (d *document) unreadInPlan() []Unread {
+	unread := d.Changes.unread
+	for _, command := range d.Configuration.Root.commands("") {
+		if slices.ContainsFunc(d.Changes.pending, func(address string) bool { return withoutKeys(address) == command.Address }) {
+			command.Changes = true
+			unread = append(unread, command)
 		}
 	}
-	ofPlane := slices.Concat(planeBlocks["vpc_config"], planeBlocks["oidc"], []Attribute{LogTypes, DeletionProtection})
-	c.After.Plane.Unknown = access.Filter(ofPlane, func(a Attribute) bool { return r.Change.Unknown[a] })
-	// A list with an unknown item is unknown whole.
-	if !c.After.Knows(Groups) {
-		c.After.Groups = nil
+	return unread
+}
+
+func (r planReader) change(item located[resourceChange]) Change {
+	planned := item.value.Change
+	c := Change{
+		Address: item.Address, PreviousAddress: item.value.PreviousAddress, Line: item.line, Kind: item.kind,
+		CloudControl: strings.HasPrefix(item.Type, "awscc_"), Deposed: item.value.Deposed != "", Actions: item.Change.Actions,
+		Reason: item.value.Reason,
 	}
-	if !c.After.Knows(AccessScope) {
-		c.After.Scope = access.Scope{}
+	if planned.Importing != nil {
+		c.Importing, c.ImportID = true, planned.Importing.ID
+	}
+	if planned.Before != nil {
+		c.Before = new(planned.Before.values(c.Kind))
+	}
+	if planned.After == nil {
+		return c
+	}
+	c.After = new(planned.After.values(c.Kind))
+	c.After.Configured = c.Does(Create)
+	r.explainUnknowns(item, c.After)
+	if at, found := r.root.site(c.Address); found {
+		if _, unknown := planned.Unknown.find("region"); !unknown {
+			c.After.Region = cmp.Or(c.After.Region, r.Configuration.region(at.block.Provider))
+		}
+		block := withoutKeys(c.Address)
+		if r.waits[block] == nil {
+			r.waits[block] = r.root.waitsOf(block)
+		}
+		c.Waits = r.waits[block]
 	}
 	// A replacement loses its ARN, but not its cluster.
 	if b, a := c.Before, c.After; b != nil && a.Cluster == b.Cluster && cmp.Or(a.Region, b.Region) == b.Region {
@@ -139,66 +143,84 @@ func (r resourceChange) typed(kind Kind, line int, unset func(Attribute) bool) C
 	return c
 }
 
-// instanceKey matches what count and for_each add to an address.
-var instanceKey = regexp.MustCompile(`\[(\d+|"([^"\\]|\\.)*")\]`)
-
-type configuration struct {
-	Providers map[string]struct {
-		Expressions struct {
-			// Region is raw because other providers give it other shapes.
-			Region jsontext.Value `json:"region"`
-		} `json:"expressions"`
-	} `json:"provider_config"`
-	Root configModule `json:"root_module"`
-}
-
-// region returns a provider's region if that is a literal. Before version 6 of the AWS provider,
-// a planned resource has no region of its own.
-func (c configuration) region(provider string) access.Region {
-	var literal struct {
-		Region access.Region `json:"constant_value"`
+// explainUnknowns lists what only apply will tell, after it has filled in what the configuration tells.
+func (r planReader) explainUnknowns(item located[resourceChange], v *Values) {
+	marked := item.value.Change.Unknown
+	for _, a := range []Attribute{ClusterName, PrincipalARN, EntryType, UserName, Groups, PolicyARN, AccessScope, AuthMode} {
+		if path, unknown := marked.find(a.paths(item.kind)...); unknown && !r.settle(item, v, a, path) {
+			v.Unknown = append(v.Unknown, a)
+		}
 	}
-	if json.Unmarshal(c.Providers[provider].Expressions.Region, &literal) != nil {
-		return ""
+	v.Plane.Unknown = access.Filter(planeAttributes, func(a Attribute) bool {
+		_, unknown := marked.find(a.paths(item.kind)...)
+		return unknown
+	})
+	// An unknown item of a list is null.
+	isKnown := func(item string) bool { return item != "" }
+	if !v.Knows(Groups) {
+		v.Groups = access.Filter(v.Groups, isKnown)
 	}
-	return literal.Region
-}
-
-type configModule struct {
-	Resources resourceList[configResource] `json:"resources"`
-	Calls     map[string]struct {
-		Module configModule `json:"module"`
-	} `json:"module_calls"`
-}
-
-type configResource struct {
-	Address     string `json:"address"`
-	Provider    string `json:"provider_config_key"`
-	Expressions struct {
-		Username *expression `json:"user_name"`
-		Groups   *expression `json:"kubernetes_groups"`
-	} `json:"expressions"`
-}
-
-type expression struct {
-	Constant jsontext.Value `json:"constant_value"`
-}
-
-// collect indexes resources by their addresses without instance keys.
-func (m configModule) collect(prefix string, into map[string]configResource) {
-	for _, item := range m.Resources.items {
-		into[prefix+item.value.Address] = item.value
-	}
-	for name, call := range m.Calls {
-		call.Module.collect(prefix+"module."+name+".", into)
+	if !v.Knows(AccessScope) {
+		v.Scope.Namespaces = access.Filter(v.Scope.Namespaces, isKnown)
 	}
 }
 
-// sets reports whether the configuration may give the username, or the groups, a value.
-func (r configResource) sets(a Attribute) bool {
-	e := r.Expressions.Username
-	if a == Groups {
-		e = r.Expressions.Groups
+// settle reports whether an attribute that the plan marks as unknown is known after all, and sets it if so.
+func (r planReader) settle(item located[resourceChange], v *Values, a Attribute, path string) bool {
+	switch a {
+	case ClusterName:
+		v.Cluster = r.clusters[r.origin(item.Address, path, func(k Kind) bool { return k == ClusterKind }).Address]
+		return v.Cluster != ""
+	case PrincipalARN:
+		v.Origin = r.principalsOrigin(item.Address, path)
+		return false
+	case UserName, Groups:
+		return (v.Type.IsNode() && len(v.Groups) == 0) || r.isDefault(item.Address, path)
+	case EntryType:
+		return r.isDefault(item.Address, path)
+	case AuthMode:
+		// A block that the values have and the configuration lacks is a dynamic one.
+		at, _ := r.root.site(item.Address)
+		written, dynamic := at.block.Arguments.sets("access_config"), len(item.value.Change.After.AccessConfig) > 0
+		if !v.Configured || !r.isDefault(item.Address, path) || (dynamic && !written) {
+			return false
+		}
+		v.AuthMode, v.DefaultMode = access.AuthConfigMap, true
+		if !written {
+			v.CreatorAdmin = new(true)
+		}
+		return true
+	default:
+		return false
 	}
-	return e != nil && e.Constant.Kind() != 'n'
+}
+
+func (r planReader) principalsOrigin(address, path string) Origin {
+	origin := r.origin(address, path, Kind.isIAM)
+	from, _ := r.root.site(address)
+	to, _ := r.root.site(origin.Address)
+	if name, isIAM := r.named[origin.Address]; isIAM && from.block.Provider == to.block.Provider {
+		origin.IAM = &name
+	}
+	return origin
+}
+
+// autoMode returns the change to a cluster's Auto Mode nodes, for whose role EKS makes an entry.
+func (r planReader) autoMode(item located[resourceChange], cluster Change) []Change {
+	const path = "compute_config.node_role_arn"
+	planned := item.value.Change
+	if cluster.Kind != ClusterKind || cluster.After == nil || !cluster.After.AutoMode {
+		return nil
+	}
+	v := Values{Cluster: cluster.After.Cluster, Region: cluster.After.Region, Type: access.EC2, Principal: planned.After.Compute[0].NodeRole}
+	if _, unknown := planned.Unknown.find(path); unknown {
+		v.Unknown, v.Origin = []Attribute{PrincipalARN}, r.principalsOrigin(item.Address, path)
+	} else if v.Principal == "" {
+		return nil
+	}
+	nodes := Change{Address: cluster.Address, Line: cluster.Line, Kind: NodeGroupKind, Actions: []Action{NoOp}, After: &v, Waits: cluster.Waits}
+	if cluster.Does(Create) || cluster.Before == nil || !cluster.Before.AutoMode || planned.Before.Compute[0].NodeRole != v.Principal {
+		nodes.Actions = []Action{Create}
+	}
+	return []Change{nodes}
 }

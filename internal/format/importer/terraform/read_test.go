@@ -12,6 +12,7 @@ import (
 	"testing"
 
 	"github.com/google/go-cmp/cmp"
+	"github.com/google/go-cmp/cmp/cmpopts"
 
 	"eksdrift/internal/format/importer"
 	"eksdrift/internal/format/importer/terraform"
@@ -38,16 +39,17 @@ func TestPlanExposesItsChanges(t *testing.T) {
 		Actions: []terraform.Action{terraform.Create, terraform.Delete}, Reason: "replace_because_cannot_update",
 		Before: &terraform.Values{Cluster: "prod", ClusterARN: prod, Region: "eu-west-1", Principal: "arn:aws:iam::111122223333:role/admin"},
 		After: &terraform.Values{Cluster: "prod", ClusterARN: prod, Region: "eu-west-1",
+			Origin: terraform.Origin{Address: "aws_eks_access_entry.admin", Attribute: "principal_arn"}, Groups: []string{"ops"}, Configured: true,
 			Unknown: []terraform.Attribute{terraform.PrincipalARN, terraform.Groups}},
 	}, {
 		Address: "aws_eks_access_policy_association.web", Line: 9, Kind: terraform.AssociationKind,
 		Actions: []terraform.Action{terraform.Update}, Importing: true, ImportID: "prod#web#view",
-		After: &terraform.Values{Cluster: "prod", Unknown: []terraform.Attribute{terraform.AccessScope}},
+		After: &terraform.Values{Cluster: "prod", Scope: access.Namespaces("web"), Unknown: []terraform.Attribute{terraform.AccessScope}},
 	}, {
 		Address: "aws_eks_cluster.this", Line: 13, Kind: terraform.ClusterKind, Actions: []terraform.Action{terraform.Create},
-		After: &terraform.Values{Cluster: "test", Region: "us-east-1", AuthMode: access.AuthAPI, CreatorAdmin: new(false)},
+		After: &terraform.Values{Cluster: "test", Region: "us-east-1", AuthMode: access.AuthAPI, CreatorAdmin: new(false), Configured: true},
 	}}
-	if diff := cmp.Diff(want, file.Changes); diff != "" || len(problems) > 0 {
+	if diff := cmp.Diff(want, file.Changes, cmpopts.IgnoreFields(terraform.Change{}, "Waits")); diff != "" || len(problems) > 0 {
 		t.Errorf("problems %v, changes (-want +got):\n%s", problems, diff)
 	}
 }

@@ -2,15 +2,15 @@ package terraform
 
 import (
 	"cmp"
-	"fmt"
 	"strings"
 
+	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
 
 	"eksdrift/internal/model/access"
 )
 
-// attributes are those of all the kinds, as the AWS provider names them.
+// attributes are those of all the kinds, as the providers aws and awscc name them.
 type attributes struct {
 	ClusterName string           `json:"cluster_name"`
 	Region      access.Region    `json:"region"`
@@ -18,25 +18,32 @@ type attributes struct {
 
 	EntryARN string           `json:"access_entry_arn"`
 	Type     access.EntryType `json:"type"`
-	Username string           `json:"user_name"`
+	UserName string           `json:"user_name"`
+	Username string           `json:"username"`
 	Groups   []string         `json:"kubernetes_groups"`
+	Policies []inlinePolicy   `json:"access_policies"`
 
 	Policy access.Policy `json:"policy_arn"`
-	Scope  []struct {
-		Type       string   `json:"type"`
-		Namespaces []string `json:"namespaces"`
-	} `json:"access_scope"`
+	Scope  blocks[scope] `json:"access_scope"`
 
-	NodeRole access.Principal `json:"node_role_arn"`
-	PodRole  access.Principal `json:"pod_execution_role_arn"`
+	NodeRoleARN access.Principal `json:"node_role_arn"`
+	NodeRole    access.Principal `json:"node_role"`
+	PodRole     access.Principal `json:"pod_execution_role_arn"`
+	Role        access.Principal `json:"role_arn"`
+	Image       string           `json:"ami_type"`
 
 	Path         string `json:"path"`
+	RoleName     string `json:"role_name"`
 	Name         string `json:"name"`
 	ARN          string `json:"arn"`
-	AccessConfig []struct {
+	AccessConfig blocks[struct {
 		Mode         access.AuthMode `json:"authentication_mode"`
 		CreatorAdmin *bool           `json:"bootstrap_cluster_creator_admin_permissions"`
-	} `json:"access_config"`
+	}] `json:"access_config"`
+	Compute blocks[struct {
+		Enabled  bool             `json:"enabled"`
+		NodeRole access.Principal `json:"node_role_arn"`
+	}] `json:"compute_config"`
 
 	Logs               []string `json:"enabled_cluster_log_types"`
 	DeletionProtection *bool    `json:"deletion_protection"`
@@ -63,24 +70,60 @@ func (a attributes) plane() Plane {
 	return plane
 }
 
-func (a attributes) values() Values {
+// blocks is a nested block, which the provider aws writes as a list and awscc as an object.
+type blocks[T any] []T
+
+func (b *blocks[T]) UnmarshalJSONFrom(in *jsontext.Decoder) error {
+	if in.PeekKind() != '{' {
+		return json.UnmarshalDecode(in, (*[]T)(b))
+	}
+	*b = make(blocks[T], 1)
+	return json.UnmarshalDecode(in, &(*b)[0])
+}
+
+type scope struct {
+	Type       string   `json:"type"`
+	Namespaces []string `json:"namespaces"`
+}
+
+// scopeOf returns the scope of a block, or zero if EKS would refuse the block.
+func scopeOf(written blocks[scope]) access.Scope {
+	for _, s := range written {
+		switch {
+		case s.Type == "cluster" && len(s.Namespaces) == 0:
+			return access.ClusterScope()
+		case s.Type == "namespace":
+			return access.Namespaces(s.Namespaces...)
+		}
+	}
+	return access.Scope{}
+}
+
+func (a attributes) values(kind Kind) Values {
 	v := Values{
-		Cluster: cmp.Or(a.ClusterName, a.Name), ClusterARN: clusterOf(cmp.Or(a.EntryARN, a.ARN)),
-		Principal: cmp.Or(a.Principal, a.NodeRole, a.PodRole), Type: a.Type, Username: a.Username, Groups: access.Set(a.Groups), Policy: a.Policy,
+		Cluster: cmp.Or(a.ClusterName, a.Name), ClusterARN: clusterOf(cmp.Or(a.EntryARN, a.ARN)), Principal: a.Principal,
+		Type: a.Type, Username: cmp.Or(a.UserName, a.Username), Groups: access.Set(a.Groups), Policy: a.Policy, Scope: scopeOf(a.Scope),
+		AutoMode: len(a.Compute) > 0 && a.Compute[0].Enabled,
 	}
 	v.Region, v.Plane = cmp.Or(v.ClusterARN.Region(), a.Region), a.plane()
-	for _, scope := range a.Scope {
-		switch {
-		case scope.Type == "cluster" && len(scope.Namespaces) == 0:
-			v.Scope = access.ClusterScope()
-		case scope.Type == "namespace":
-			v.Scope = access.Namespaces(scope.Namespaces...)
-		}
+	if kind.isOwner() {
+		v.Principal = cmp.Or(a.NodeRoleARN, a.NodeRole, a.PodRole, a.Role)
+		v.Type = map[Kind]access.EntryType{NodeGroupKind: access.NodeTypeFor(a.Image), FargateKind: access.FargateLinux}[kind]
 	}
 	for _, config := range a.AccessConfig {
 		v.AuthMode, v.CreatorAdmin = config.Mode, config.CreatorAdmin
 	}
 	return v
+}
+
+// resourcesOf returns an object of a state, and after an entry its inline policies.
+func resourcesOf[T any](item located[T], address string, tainted bool, a *attributes) []Resource {
+	object := Resource{Address: address, Line: item.line, Kind: item.kind, Tainted: tainted, Values: a.values(item.kind), data: item.Mode == dataMode}
+	all := []Resource{object}
+	for _, v := range a.associations(&object.Values) {
+		all = append(all, Resource{Address: address, Line: item.line, Kind: AssociationKind, Values: *v})
+	}
+	return all
 }
 
 // clusterOf returns the cluster that its own ARN, or that of one of its entries or providers, names.
@@ -106,37 +149,30 @@ type shownModule struct {
 }
 
 type shownResource struct {
-	Address string     `json:"address"`
 	Tainted bool       `json:"tainted"`
 	Deposed string     `json:"deposed_key"`
 	Values  attributes `json:"values"`
 }
 
-// resources returns the current objects of a module and of those below it, and counts the
-// resources of all types.
-func (m *shownModule) resources() (found []Resource, total int) {
+// file returns the current objects of a module and of those below it.
+func (m *shownModule) file() File {
 	if m == nil {
-		return nil, 0
+		return File{Blank: true}
 	}
+	file := File{Blank: m.Resources.total == 0, Unread: m.Resources.unread}
 	for _, item := range m.Resources.items {
 		if r := item.value; r.Deposed == "" {
-			found = append(found, Resource{
-				Address: r.Address, Line: item.line, Kind: item.Kind, Tainted: r.Tainted, Values: r.Values.values(), data: item.Mode == dataMode,
-			})
+			file.Resources = append(file.Resources, resourcesOf(item, item.Address, r.Tainted, &r.Values)...)
 		}
 	}
-	total = m.Resources.total
 	for _, child := range m.Children {
-		below, count := child.resources()
-		found, total = append(found, below...), total+count
+		file.join(child.file())
 	}
-	return found, total
+	return file
 }
 
 // rawResource is a resource as a state file stores it.
 type rawResource struct {
-	Module    string `json:"module"`
-	Name      string `json:"name"`
 	Instances []struct {
 		// Key is a number or a string, which JSON and addresses spell alike.
 		Key        jsontext.Value `json:"index_key"`
@@ -147,21 +183,18 @@ type rawResource struct {
 }
 
 func rawState(list resourceList[rawResource]) File {
-	file := File{Blank: list.total == 0}
+	file := File{Blank: list.total == 0, Unread: list.unread}
 	for _, item := range list.items {
 		r := item.value
 		for _, instance := range r.Instances {
 			if instance.Deposed != "" {
 				continue
 			}
-			address := strings.TrimPrefix(fmt.Sprintf("%s.%s.%s", r.Module, item.Kind, r.Name), ".")
+			address := item.address()
 			if key := instance.Key; key.Canonicalize() == nil && key.Kind() != 'n' {
 				address += "[" + string(key) + "]"
 			}
-			file.Resources = append(file.Resources, Resource{
-				Address: address, Line: item.line, Kind: item.Kind, Tainted: instance.Status == "tainted", Values: instance.Attributes.values(),
-				data: item.Mode == dataMode,
-			})
+			file.Resources = append(file.Resources, resourcesOf(item, address, instance.Status == "tainted", &instance.Attributes)...)
 		}
 	}
 	return file

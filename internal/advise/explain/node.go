@@ -1,0 +1,77 @@
+package explain
+
+import (
+	"fmt"
+	"regexp"
+	"slices"
+	"strings"
+
+	"eksdrift/internal/model/access"
+	"eksdrift/internal/model/drift"
+)
+
+var (
+	// machineSession matches the session of an EC2 instance, or of a machine that Systems Manager has registered.
+	machineSession = regexp.MustCompile(`:assumed-role/[^/]+/(m?i)-[0-9a-f]{8,17}$`)
+	nodeRoleName   = regexp.MustCompile(`Node([^a-zJ]|s|group|$)|(?i:(^|[-_.])(nodes?|node-?group|noderole|workers?)($|[-_.0-9]))`)
+)
+
+// machine is what a question shows of whether it is about a node whose role EKS does not know. A bastion has a machine's
+// session too, and a role can have any name, so it takes two signs to call an entry wrong.
+type machine struct {
+	// nodeType is the type that such a node would need. It is empty if there is no sign of one.
+	nodeType access.EntryType
+	session  bool
+	likely   bool
+}
+
+func (f Facts) machineOf(p access.Principal, s Subject) machine {
+	session, named := machineSession.FindStringSubmatch(s.Text), p.IsRole() && nodeRoleName.MatchString(p.Name())
+	kubelet := s.Request != nil && s.Request.Verb != "list" && slices.Contains([]string{"nodes", "csinodes", "leases"}, s.Request.Resource)
+	m := machine{nodeType: access.EC2Linux, session: session != nil, likely: session != nil && (named || kubelet)}
+	_, isPersons := p.PermissionSet()
+	switch {
+	case (session == nil && !named) || isPersons || p.Account() != f.Live.Cluster.ARN.Account() || f.Live.OwnedByAWS(p):
+		return machine{}
+	case session != nil && session[1] == "mi":
+		m.nodeType = access.HybridLinux
+	case f.Live.Cluster.AutoModeRole != "" && !strings.Contains(strings.ToLower(p.Name()), "karpenter"):
+		m.nodeType = access.EC2
+	}
+	return m
+}
+
+// otherwise names the types that other nodes need.
+func (m machine) otherwise() string {
+	others := map[access.EntryType]string{
+		access.EC2Linux:    "Windows nodes need EC2_WINDOWS, and Auto Mode's need EC2",
+		access.EC2:         "that is for Auto Mode's nodes; others need EC2_LINUX or EC2_WINDOWS",
+		access.HybridLinux: "that is for hybrid nodes",
+	}
+	return fmt.Sprintf("an entry of type %s; %s", m.nodeType, others[m.nodeType])
+}
+
+// asNode returns an answer as it is for a node, if the question seems to be about one.
+func (f Facts) asNode(a Answer, s Subject) Answer {
+	m, p := f.machineOf(a.Principal, s), a.Principal
+	if m.nodeType == "" || f.Live.Implied(p) != nil || a.Entry.IsNode() {
+		return a
+	}
+	const notNode = "If the role is not a node's, as a bastion's or a runner's is not, it needs an entry of type STANDARD with a policy."
+	node := access.NodeEntry(p, m.nodeType)
+	switch {
+	case a.Cause == NoEntry:
+		a.Notes, a.Fix = append(a.Notes, notNode), f.fix("If the role is a node's, give it "+m.otherwise()+".", node, drift.Steps(nil, node))
+	case a.Cause == ConfigMapMode:
+		a.Fix = &Fix{Advice: "If the role is a node's, map it in aws-auth to the username system:node:{{EC2PrivateDNSName}} and the groups " +
+			"system:bootstrappers and system:nodes."}
+	case a.Entry == nil || !slices.Contains([]Cause{"", NoPolicies}, a.Cause):
+	case m.likely || a.Cause == NoPolicies:
+		a.Cause, a.Summary = WrongType, "this looks like a node, and no node joins on an entry of type STANDARD, whatever its policies"
+		a.Notes, a.Fix = append(a.Notes, notNode), f.replace(a.Entry, node, "Delete the entry, and create "+m.otherwise()+".")
+	case m.session:
+		a.Summary += ", as a user; no node joins on an entry of type STANDARD"
+		a.Notes = append(a.Notes, "If the machine is a node, its role needs "+m.otherwise()+".")
+	}
+	return a
+}

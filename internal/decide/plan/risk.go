@@ -1,0 +1,39 @@
+package plan
+
+import (
+	"fmt"
+
+	"eksdrift/internal/decide/doors"
+	"eksdrift/internal/model/access"
+	"eksdrift/internal/model/desired"
+)
+
+// Risk is a part of a push that gives powerful access, or lets more of that pass.
+type Risk struct {
+	Cluster   access.ClusterARN `json:"cluster"`
+	Principal access.Principal  `json:"principal,omitempty"`
+	Summary   string            `json:"summary"`
+}
+
+// RisksOf returns the risks of a change of desired state. Groups and usernames are judged by what is stored of RBAC.
+func RisksOf(change desired.Change, rbac doors.State) (risks []Risk) {
+	add := func(p access.Principal, format string, args ...any) {
+		risks = append(risks, Risk{Cluster: change.Next.Cluster, Principal: p, Summary: fmt.Sprintf(format, args...)})
+	}
+	before, after := change.Before.Settings, change.After.Settings
+	for _, pattern := range after.TrustedWriters.Beyond(before.TrustedWriters) {
+		add("", "trustedWriters gains %s", pattern)
+	}
+	for _, pattern := range after.Ignore.Beyond(before.Ignore) {
+		add("", "ignore gains %s", pattern)
+	}
+	for _, c := range change.Entries {
+		for _, policy := range c.NewlyPowerful() {
+			add(c.Principal, "gains %s (%s)", policy.Name(), c.After.Scope(policy))
+		}
+		for _, subject := range rbac.Empowering(c.After, c.Before) {
+			add(c.Principal, "gains %s, to which RBAC gives powerful access", subject.Words())
+		}
+	}
+	return risks
+}
