@@ -158,6 +158,10 @@ func TestTerraformResourcesBesidesThoseOfTheProviderAWS(t *testing.T) {
 			file: rawState(windows, resource("aws_eks_access_entry", `"cluster_name": "prod", "type": "EC2_LINUX", "principal_arn": "`+role+`n"`)),
 			want: list("eu-west-1/prod", "role/n: type EC2_LINUX"), says: list("aws_eks_node_group.a needs an entry of type EC2_WINDOWS"),
 		},
+		"too many instances": {
+			file: strings.Replace(rawState(entry), `"instances": [`, `"instances": [`+strings.Repeat("{},", terraform.MaxObjects), 1),
+			says: list("than the limit of 200,000"),
+		},
 		"too many values": {
 			file: rawState(resource("aws_eks_access_entry", `"kubernetes_groups": [`+strings.Repeat(`"",`, textfile.MaxValues)+`""]`)),
 			says: list("more values than the limit of 2,000,000"),

@@ -21,32 +21,32 @@ func parseYAML(s source, report *Report) []*Node {
 	if bytes.Contains(s.text, []byte("%YAML")) { // The regexp alone is slow on a large file.
 		s.text = yaml12.ReplaceAllLiteral(s.text, []byte("%YAML 1.1"))
 	}
-	documents, err := decodeYAML(s.text)
+	r := resolver{
+		source: s, report: report, anchors: map[*yaml.Node]resolved{}, budget: s.limit - Size(len(s.text)), values: CountValues(s.text),
+	}
+	var roots []*Node
+	err := decodeYAML(s.text, func(document *yaml.Node) {
+		if root := r.resolve(document.Content[0], 1); !root.IsNull() {
+			roots = append(roots, root.Node)
+		}
+	})
 	if err != nil {
 		refuseYAML(s, err, report)
 		return nil
 	}
-	r := resolver{source: s, report: report, anchors: map[*yaml.Node]resolved{}, budget: s.limit - Size(len(s.text))}
-	r.values = CountValues(s.text)
-	var roots []*Node
-	for _, document := range documents {
-		if root := r.resolve(document.Content[0], 1); !root.IsNull() {
-			roots = append(roots, root.Node)
-		}
-	}
 	return roots
 }
 
-func decodeYAML(text []byte) ([]*yaml.Node, error) {
-	var documents []*yaml.Node
+// decodeYAML hands over one document at a time, since the library's nodes are several times the size of ours.
+func decodeYAML(text []byte, take func(*yaml.Node)) error {
 	for decoder := yaml.NewDecoder(bytes.NewReader(text)); ; {
 		var document yaml.Node
 		if err := decoder.Decode(&document); errors.Is(err, io.EOF) {
-			return documents, nil
+			return nil
 		} else if err != nil {
-			return nil, err
+			return err
 		}
-		documents = append(documents, &document)
+		take(&document)
 	}
 }
 

@@ -7,6 +7,8 @@ import (
 	"sort"
 	"strconv"
 	"strings"
+
+	"go.yaml.in/yaml/v3"
 )
 
 var yamlError = regexp.MustCompile(`(?s)^(?:yaml: )?(?:line (\d+): )?(.*)$`)
@@ -39,7 +41,7 @@ func refuseYAML(s source, err error, report *Report) {
 // names the line where the enclosing list began, which can be far from the mistake.
 func firstFailingLine(lines [][]byte, failure error) int {
 	return 1 + sort.Search(len(lines)-1, func(i int) bool {
-		_, err := decodeYAML(bytes.Join(lines[:i+1], nil))
+		err := decodeYAML(bytes.Join(lines[:i+1], nil), func(*yaml.Node) {})
 		return err != nil && err.Error() == failure.Error()
 	})
 }

@@ -23,7 +23,9 @@ type header struct {
 	Address string `json:"address"`
 	Module  string `json:"module"`
 	Name    string `json:"name"`
-	Change  struct {
+	// Instances are only counted here.
+	Instances []struct{} `json:"instances"`
+	Change    struct {
 		Actions []Action `json:"actions"`
 	} `json:"change"`
 }
@@ -78,7 +80,8 @@ type located[T any] struct {
 var (
 	errHeader  = errors.New("no type, or no known mode")
 	errShape   = errors.New("not a list of resources")
-	errCrowded = errors.New("too many values")
+	errValues  = errors.New("too many values")
+	errObjects = errors.New("too many objects")
 )
 
 // badValueError is a value in a resource that Terraform would not write. A resource is read whole
@@ -103,8 +106,20 @@ func badValue(err error, text jsontext.Value, line int) badValueError {
 // sieve is what the lists of one file share.
 type sieve struct {
 	*lineCounter
-	// values counts those of the resources that are kept.
-	values int
+	// values and objects count what is kept.
+	values, objects int
+}
+
+// admit counts what is about to be kept against the limits.
+func (s *sieve) admit(objects int, text []byte) error {
+	s.objects, s.values = s.objects+objects, s.values+textfile.CountValues(text)
+	switch {
+	case s.values > textfile.MaxValues:
+		return errValues
+	case s.objects > MaxObjects:
+		return errObjects
+	}
+	return nil
 }
 
 // filterResources reads a list of resources, and drops each unwanted one before it reads the next.
@@ -149,9 +164,8 @@ func (list *resourceList[T]) read(in *jsontext.Decoder, s *sieve, wanted selecti
 	if !wanted(h) {
 		return nil
 	}
-	s.values += textfile.CountValues(text)
-	if s.values > textfile.MaxValues {
-		return errCrowded
+	if err := s.admit(max(1, len(h.Instances)), text); err != nil {
+		return err
 	}
 	item := located[T]{header: h, kind: kind, line: line()}
 	if err := json.Unmarshal(text, &item.value); err != nil {

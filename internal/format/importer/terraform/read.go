@@ -10,10 +10,14 @@ import (
 	"github.com/go-json-experiment/json/jsontext"
 
 	"eksdrift/internal/format/textfile"
+	"eksdrift/internal/model/plain"
 )
 
 // MaxFileSize is the limit on a state or a plan.
 const MaxFileSize = 256 * textfile.MiB
+
+// MaxObjects is the limit on a file's states, plans and resources that are read, with each instance counted.
+const MaxObjects = 200_000
 
 const howToSave = "give the output of `terraform show -json`, `terraform show -json PLANFILE` or `terraform state pull`"
 
@@ -61,6 +65,9 @@ func decode(in *jsontext.Decoder, s *sieve) (*document, error) {
 	if in.PeekKind() != '{' {
 		return nil, errNoObject
 	}
+	if err := s.admit(1, nil); err != nil {
+		return nil, err
+	}
 	var doc document
 	return &doc, json.UnmarshalDecode(in, &doc, json.WithUnmarshalers(json.JoinUnmarshalers(
 		filterResources[shownResource](s, inState), filterResources[rawResource](s, inState),
@@ -86,8 +93,10 @@ func refuse(err error, m *lineCounter, in *jsontext.Decoder, report *textfile.Re
 	case errors.Is(m.err, textfile.ErrTooDeep):
 		report.Error(m.lineBefore(), fmt.Sprintf("values are nested deeper than the limit of %d levels", textfile.MaxDepth),
 			"remove other resources from a copy, with jq")
-	case errors.Is(err, errCrowded):
+	case errors.Is(err, errValues):
 		report.TooManyValues()
+	case errors.Is(err, errObjects):
+		report.Error(0, "the file has more resources about clusters than the limit of "+plain.Number(MaxObjects), "give fewer states at a time")
 	case m.err != nil:
 		report.Error(0, "the file cannot be read: "+m.err.Error(), "name a readable file")
 	case in.InputOffset() == 0 && len(bytes.TrimSpace(in.UnreadBuffer())) == 0:
