@@ -52,7 +52,7 @@ lint: ## Build, vet and lint the source and the tests
 	$(GO) vet -tags integration ./...
 	$(LINT) run ./...
 
-integration: ## Test against moto, the Lambda emulator, the AWS CLI, Terraform, Kubernetes and Chromium (needs micromamba)
+integration: ## Test against moto, the Lambda emulator, the AWS CLI, Terraform, Kubernetes, actionlint and Chromium (needs micromamba)
 	GO='$(GO)' tools/install
 	$(GO) test -tags integration -count=1 -timeout 20m $(TESTFLAGS) ./integration
 

@@ -6,6 +6,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"path/filepath"
+	"strings"
 	"syscall"
 	"testing"
 	"time"
@@ -46,7 +47,11 @@ func (r *scorecard) throttled(t *testing.T) {
 	f := bench.New(t, bench.Size{Clusters: 1, Entries: entries, Listening: true})
 	cli := withDesiredState(t, f)
 	f.Throttle(limit)
-	took := timed(func() { cli.run(t, "plan", "-f", "desired.yaml") })
+	var printed string
+	took := timed(func() { printed = cli.run(t, "plan", "-f", "desired.yaml") })
+	if strings.Contains(printed, "unverified") || strings.Contains(printed, "not-checked") {
+		t.Errorf("the plan left something out:\n%s", printed)
+	}
 	over := took.Seconds() / (float64(entries-limit.Burst) / limit.PerSecond)
 	r.add(fmt.Sprintf("`plan` of %d entries at 10 calls a second for each operation", entries),
 		fmt.Sprintf("%.2f× (%.1f s)", over, took.Seconds()), "1.3× what the limit allows", over <= 1.3)

@@ -2,6 +2,7 @@ package app
 
 import (
 	"context"
+	"slices"
 	"sync"
 
 	"eksdrift/internal/aws/eks"
@@ -52,6 +53,7 @@ func (f *Fleet) kubernetes(client *eks.Client) watch.KubernetesReader {
 			// If EKS does not say, a node role's mapping counts as lost even when its nodes were retired.
 			if found, err := client.Owners(ctx, cluster); err == nil {
 				content.AWSAuth.NodeRoles = drift.NodeRoles(found.Owners)
+				content.AWSAuth.FargateUnknown = slices.Contains(found.OwnersDenied, drift.FargateProfiles)
 			}
 		}
 		return s

@@ -126,7 +126,8 @@ func (s script) tfconfig(args []string) {
 
 // windows is `windows CLUSTER NAME ROLE`: a managed node group of Windows nodes.
 func (s script) windows(args []string) {
-	s.EKS.Cluster(s.clusterARN(args[0])).PutNodeGroup(ekssim.NodeGroup{Name: args[1], Role: s.principal(args[2]), AMIType: "WINDOWS_CORE_2022_x86_64"})
+	group := ekssim.NodeGroup{Name: args[1], Role: s.principal(args[2]), AMIType: "WINDOWS_CORE_2022_x86_64"}
+	s.EKS.Cluster(s.clusterARN(args[0])).PutNodeGroup(group)
 }
 
 // attribute returns the provider's name and JSON for one of tfplan's settings.

@@ -73,7 +73,8 @@ func (w written) scope() object {
 
 // onlyAssociates reports whether a tool would be told to add a policy to an entry of AWS's, and not to create that entry.
 func (w written) onlyAssociates() bool {
-	return access.Principal(w.principal).IsServiceLinked() && w.policy != "" && w.username+w.group == "" && cmp.Or(w.entryType, "STANDARD") == "STANDARD"
+	return access.Principal(w.principal).IsServiceLinked() && w.policy != "" && w.username+w.group == "" &&
+		cmp.Or(w.entryType, "STANDARD") == "STANDARD"
 }
 
 func (w written) document(cluster string) string {
@@ -84,7 +85,8 @@ func (w written) document(cluster string) string {
 		}
 	}
 	if w.policy != "" {
-		entry["policies"] = []object{{"name": w.policy, "namespaces": listOf(w.namespace), "scope": map[bool]any{true: "cluster"}[w.namespace == ""]}}
+		scope := map[bool]any{true: "cluster"}[w.namespace == ""]
+		entry["policies"] = []object{{"name": w.policy, "namespaces": listOf(w.namespace), "scope": scope}}
 	}
 	return encode(object{"apiVersion": "eksdrift/v1", "cluster": cluster, "entries": []object{entry}})
 }
@@ -193,7 +195,8 @@ func (w written) create(t *testing.T, r *rig.Rig, cluster string) error {
 	client, name := eks.NewFromConfig(r.Config(r.Operator)), access.ClusterARN(cluster).Name()
 	if !w.onlyAssociates() {
 		_, err := client.CreateAccessEntry(t.Context(), &eks.CreateAccessEntryInput{
-			ClusterName: &name, PrincipalArn: &w.principal, Type: optional(w.entryType), Username: optional(w.username), KubernetesGroups: listOf(w.group),
+			ClusterName: &name, PrincipalArn: &w.principal, Type: optional(w.entryType), Username: optional(w.username),
+			KubernetesGroups: listOf(w.group),
 		})
 		if err != nil || w.policy == "" {
 			return err

@@ -71,7 +71,8 @@ func (in *invocation) plan(ctx context.Context, name clusterName, files []string
 	if err != nil {
 		return err
 	}
-	if err := in.printComment(perCluster[plan.Plan]{plans}, view.CommentOnPlans(plans), func(p view.Printer) { p.Plans(plans...) }); err != nil {
+	err = in.printComment(perCluster[plan.Plan]{plans}, view.CommentOnPlans(plans), func(p view.Printer) { p.Plans(plans...) })
+	if err != nil {
 		return err
 	}
 	for _, p := range plans {

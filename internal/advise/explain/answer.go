@@ -78,7 +78,8 @@ func (f Facts) byEntry(a Answer) Answer {
 	case entry.IsNode():
 		a.Summary = "its entry admits it as a node, of type " + string(entry.Type)
 	case len(entry.Policies)+len(entry.Groups) == 0:
-		a.Summary = "its entry has a username of its own and no policy, so what it may do depends on RBAC bindings"
+		a.Cause, a.Summary = NoPolicies, "its entry has no policy and no group, so requests are forbidden unless RBAC binds its username"
+		a.Unsure, a.Fix = f.RBAC == nil, f.giveAccess(p)
 	case len(entry.Policies) == 0:
 		a.Summary = "its entry has groups and no policy, so what it may do depends on RBAC bindings"
 	default:

@@ -58,11 +58,7 @@ func (f Facts) withBindings(a Answer, id effective.Identity) Answer {
 		a.Cause, a.Summary, a.Fix = "", admitted+" admits it, and RBAC gives it access", nil
 	case a.Cause == "":
 		a.Cause, a.Summary = NoBindings, admitted+" lets it sign in, but no binding names its groups or its username, so requests are forbidden"
-		subject := "its username"
-		if len(id.Groups) > 0 {
-			subject = "one of its groups (" + access.Join(id.Groups) + ")"
-		}
-		a.Fix = &Fix{Advice: "Bind a role to " + subject + ", or give the principal an entry with a policy."}
+		a.Fix = &Fix{Advice: "Bind a role to one of its groups (" + access.Join(id.Groups) + "), or give the principal an entry with a policy."}
 	}
 	return a
 }

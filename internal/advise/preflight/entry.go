@@ -166,7 +166,8 @@ func (ch *checker) replacedInPlace(c terraform.Change) Problem {
 // checkHeldUp looks for a new entry whose associations wait for one that fails. Terraform orders whole resources, so
 // one failed instance holds up all that depend on any.
 func (ch *checker) checkHeldUp(c terraform.Change, failing []terraform.Change) {
-	if sibling := slices.IndexFunc(failing, c.IsSiblingOf); sibling >= 0 && !c.CloudControl && len(ch.after.Entry(c.After.Principal).Policies) > 0 {
+	sibling := slices.IndexFunc(failing, c.IsSiblingOf)
+	if sibling >= 0 && !c.CloudControl && len(ch.after.Entry(c.After.Principal).Policies) > 0 {
 		ch.report.predict(c, Problem{
 			Kind: NoPolicy,
 			Summary: fmt.Sprintf("the entry is created but left without its policy, since associations wait for %s, which fails",

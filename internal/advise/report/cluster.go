@@ -100,9 +100,9 @@ func OfReading(r Reading, now time.Time) Cluster {
 	for _, note := range r.Plan.Notes {
 		switch note.Kind {
 		case drift.AWSAuthUnchecked, drift.PowerfulDoor: // The page has a section for these.
-		case drift.PrincipalUnverified:
+		case drift.PrincipalUnverified, drift.EntryInDoubt:
 			c.Notes = append(c.Notes, Text(string(note.Principal)+" "+note.Message))
-		case drift.SingleAdmin, drift.BaselineOnly, drift.NotChecked, drift.Scanned:
+		case drift.SingleAdmin, drift.BaselineOnly, drift.NotChecked, drift.Scanned, drift.OwnersUnknown, drift.FilesOnly:
 			c.Notes = append(c.Notes, Text(note.Message))
 		}
 	}

@@ -54,7 +54,11 @@ func (c *Client) Owners(ctx context.Context, cluster drift.Cluster) (drift.Owner
 		dispensable drift.OwnerKind
 		found       owners
 		err         error
-	}{{read: c.nodeGroups}, {read: c.fargateProfiles, dispensable: drift.FargateProfiles}, {read: c.capabilities, dispensable: drift.Capabilities}}
+	}{
+		{read: c.nodeGroups},
+		{read: c.fargateProfiles, dispensable: drift.FargateProfiles},
+		{read: c.capabilities, dispensable: drift.Capabilities},
+	}
 	var group sync.WaitGroup
 	for i := range reads {
 		kind := &reads[i]

@@ -41,7 +41,8 @@ func judgeAWSAuth(s State, now effective.Snapshot, rules Rules) (next map[access
 		if !c.Had.Cover(has[key].powers) && (existed || !s.newlyNamed(after)) {
 			c.Powers, c.Via = has[key].powers, has[key].via
 		}
-		retired := before.Managed && nodeRoles != nil && !inService[key]
+		nodeType, _ := access.NodeTypeOf(before.Username, before.Groups)
+		retired := before.Managed && nodeRoles != nil && !inService[key] && (nodeType != access.FargateLinux || !now.AWSAuth.FargateUnknown)
 		c.LostNodes = before.IsNode() && !nodes[key] && !retired && !rules.Revoked(p)
 		if exists {
 			c.Mapping = &after

@@ -2,6 +2,7 @@ package plan
 
 import (
 	"fmt"
+	"strings"
 
 	"eksdrift/internal/decide/doors"
 	"eksdrift/internal/model/access"
@@ -13,6 +14,12 @@ type Risk struct {
 	Cluster   access.ClusterARN `json:"cluster"`
 	Principal access.Principal  `json:"principal,omitempty"`
 	Summary   string            `json:"summary"`
+}
+
+// FollowsFrom reports whether the risk is what a baseline's risk comes to on one cluster.
+func (r Risk) FollowsFrom(baseline Risk) bool {
+	return baseline.Principal.CanMean(r.Principal) &&
+		strings.ReplaceAll(baseline.Summary, string(access.AnyAccount), string(r.Cluster.Account())) == r.Summary
 }
 
 // RisksOf returns the risks of a change of desired state. Groups and usernames are judged by what is stored of RBAC.

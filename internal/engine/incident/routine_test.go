@@ -25,10 +25,14 @@ func TestAnApplyThatChangesNoAccessTellsNoPerson(t *testing.T) {
 		everyone bool
 		want     []string
 	}{
-		"a trusted writer":                 {caller: pipeline, pause: time.Hour, declares: Holding(Platform, Admin)},
-		"anyone else":                      {caller: person, pause: time.Hour, declares: Holding(Platform, Admin), want: all},
-		"a change of access is told":       {caller: pipeline, pause: time.Hour, declares: Holding(Dev, View), want: []string{"info push", repaired}},
-		"so is a long pause, with its end": {caller: pipeline, pause: 3 * time.Hour, declares: Holding(Platform, Admin), want: []string{all[0], all[2]}},
+		"a trusted writer": {caller: pipeline, pause: time.Hour, declares: Holding(Platform, Admin)},
+		"anyone else":      {caller: person, pause: time.Hour, declares: Holding(Platform, Admin), want: all},
+		"a change of access is told": {
+			caller: pipeline, pause: time.Hour, declares: Holding(Dev, View), want: []string{"info push", repaired},
+		},
+		"so is a long pause, with its end": {
+			caller: pipeline, pause: 3 * time.Hour, declares: Holding(Platform, Admin), want: []string{all[0], all[2]},
+		},
 		"so is the end of another's pause": {
 			caller: pipeline, pause: time.Hour, declares: Holding(Platform, Admin), everyone: true, want: []string{all[0], all[2]},
 		},
@@ -63,6 +67,6 @@ func TestAnApplyThatChangesNoAccessTellsNoPerson(t *testing.T) {
 
 func ordersOnTheBus(s *Scene) int {
 	return len(access.Filter(s.Bus.Events("eksdrift"), func(e eventsim.Event) bool {
-		return e.DetailType == "eksdrift Order" && bytes.Contains(e.Detail, []byte(":assumed-role/")) && !bytes.Contains(e.Detail, []byte("/operator/"))
+		return e.DetailType == "eksdrift Order" && !bytes.Contains(e.Detail, []byte("/operator/"))
 	}))
 }

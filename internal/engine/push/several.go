@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"slices"
-	"strings"
 
 	"eksdrift/internal/decide/guard"
 	"eksdrift/internal/decide/plan"
@@ -45,9 +44,7 @@ func Risks(all []Prepared) (risks []plan.Risk) {
 		risks = append(risks, own...)
 		for _, covered := range prepared.Covered {
 			risks = append(risks, access.Filter(plan.RisksOf(covered.Change, covered.State.Doors), func(r plan.Risk) bool {
-				return !slices.ContainsFunc(own, func(named plan.Risk) bool {
-					return named.Principal.CanMean(r.Principal) && strings.ReplaceAll(named.Summary, string(access.AnyAccount), string(r.Cluster.Account())) == r.Summary
-				})
+				return !slices.ContainsFunc(own, r.FollowsFrom)
 			})...)
 		}
 	}

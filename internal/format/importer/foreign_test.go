@@ -14,7 +14,7 @@ import (
 
 func TestEveryReaderNamesAFormatThatIsNotRead(t *testing.T) {
 	for name, c := range map[string]struct{ file, format string }{
-		"CloudFormation in YAML": {"Resources:\n  A:\n    Type: AWS::EKS::AccessEntry\n    Properties: {PrincipalArn: !Ref Role}", "CloudFormation"},
+		"CloudFormation in YAML": {"Resources:\n  A:\n    Type: AWS::EKS::AccessEntry\n    Properties: !Ref Role", "CloudFormation"},
 		"CloudFormation in JSON": {`{"Resources": {"A": {"Type": "AWS::EKS::AccessEntry"}}}`, "CloudFormation"},
 		"the CDK":                {`{"Resources": {"A": {"Type": "AWS::EKS::AccessEntry", "Metadata": {"aws:cdk:path": "S/A"}}}}`, "CDK"},
 		"a Pulumi export":        {`{"version": 3, "deployment": {"resources": [{"urn": "urn:pulumi:a::b::c::d"}]}}`, "Pulumi"},
@@ -30,7 +30,8 @@ func TestEveryReaderNamesAFormatThatIsNotRead(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			_, problems := statefile.Parse("in", strings.NewReader(c.file))
 			said := map[string]string{"validate": fmt.Sprint(problems)}
-			for reader, format := range map[string]importer.Format{"terraform": terraform.Import, "eksctl": eksctl.Import, "aws-auth": awsauth.Import} {
+			formats := map[string]importer.Format{"terraform": terraform.Import, "eksctl": eksctl.Import, "aws-auth": awsauth.Import}
+			for reader, format := range formats {
 				_, said[reader] = scenario{file: c.file, cluster: prod}.run(t, format)
 			}
 			for reader, text := range said {
@@ -53,7 +54,9 @@ func TestEksctlPartsAndSetups(t *testing.T) {
 		"a part, with its cluster named": {file: "accessConfig:\n  " + entries, cluster: prod, want: a, says: list("a part of a ClusterConfig")},
 		"the entries alone":              {file: entries, cluster: prod, want: a},
 		"a part, of no cluster":          {file: entries, says: list("name the cluster with --cluster")},
-		"a file that is cut short":       {file: "accessConfig:\n  " + entries + "\napiVersion: eksctl.io/v1alpha5", cluster: prod, says: list("no `kind`")},
+		"a file that is cut short": {
+			file: "accessConfig:\n  " + entries + "\napiVersion: eksctl.io/v1alpha5", cluster: prod, says: list("no `kind`"),
+		},
 		"a placeholder that breaks the YAML": {
 			file: head + "vpc:\n  subnets: {a: { id: ${SUBNET} }}", says: list(`:4: the placeholder "\$\{SUBNET\}".*envsubst`),
 		},
@@ -76,7 +79,8 @@ func TestEksctlPartsAndSetups(t *testing.T) {
 			want: list("eu-west-1/prod", "role/n: type EC2_LINUX"), says: list("node group w needs an entry of type EC2_WINDOWS"),
 		},
 		"an entry of ACK in the same file": {
-			file: head + "accessConfig:\n  " + entries + "\n---\nkind: AccessEntry\nmetadata: {name: ops}", says: list("AccessEntry ops: .*import live"),
+			file: head + "accessConfig:\n  " + entries + "\n---\nkind: AccessEntry\nmetadata: {name: ops}",
+			says: list("AccessEntry ops: .*import live"),
 		},
 	})
 }

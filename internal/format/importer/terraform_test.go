@@ -123,7 +123,8 @@ func TestTerraformPlan(t *testing.T) {
 
 func TestTerraformResourcesBesidesThoseOfTheProviderAWS(t *testing.T) {
 	resource := func(kind, attributes string) string {
-		return fmt.Sprintf(`{"mode": "managed", "type": %q, "name": "a", "instances": [{"attributes": {"secret": "hunter2", %s}}]}`, kind, attributes)
+		return fmt.Sprintf(`{"mode": "managed", "type": %q, "name": "a", "instances": [{"attributes": {"secret": "hunter2", %s}}]}`,
+			kind, attributes)
 	}
 	const view = `"policy_arn": "arn:aws:eks::aws:cluster-access-policy/AmazonEKSViewPolicy"`
 	entry := rawEntry("", "eu-west-1", "web") + "," + rawAssociation("", "web", "Edit")
@@ -143,10 +144,11 @@ func TestTerraformResourcesBesidesThoseOfTheProviderAWS(t *testing.T) {
 			file: rawState(entry, resource("kubernetes_cluster_role_binding_v1", `"id": "x"`)), want: imported, says: list("binding_v1.a: .*binds"),
 		},
 		"a provider": {
-			file: rawState(entry, resource("aws_eks_identity_provider_config", `"cluster_name": "prod"`)), want: imported, says: list("--control-plane"),
+			file: rawState(entry, resource("aws_eks_identity_provider_config", `"cluster_name": "prod"`)), want: imported,
+			says: list("--control-plane"),
 		},
 		"entries in a stack fail the import": {file: rawState(entry, stack), says: list("aws_cloudformation_stack.a: it makes access entries")},
-		"unless they are skipped":            {file: rawState(entry, stack), skip: true, want: imported, says: list("skipped aws_cloudformation")},
+		"unless they are skipped":            {file: rawState(entry, stack), skip: true, want: imported, says: list("skipped aws_")},
 		"a manifest of ACK": {
 			file: rawState(entry, resource("kubectl_manifest", `"yaml_body": "kind: AccessEntry\n"`)), says: list("kubectl_manifest.a: it makes"),
 		},

@@ -32,7 +32,8 @@ func TestTheFirstProblemsAreListedAndTheRestCounted(t *testing.T) {
 	// The second and third file also declare the first one's source again.
 	wantErrors := 2 * (many + 1)
 	if len(problems) != textfile.MaxProblems+2 || problems.Count(textfile.Error) != wantErrors || problems.Count(textfile.Warning) != many {
-		t.Fatalf("got %d problems, for %d errors and %d warnings", len(problems), problems.Count(textfile.Error), problems.Count(textfile.Warning))
+		t.Fatalf("got %d problems, for %d errors and %d warnings",
+			len(problems), problems.Count(textfile.Error), problems.Count(textfile.Warning))
 	}
 	wantProblems(t, problems[textfile.MaxProblems-1:], "first:104: an item of `groups` is empty",
 		fmt.Sprintf("first: %d more errors are not shown", wantErrors-textfile.MaxProblems), "warnings: warning: 1500 more warnings")
@@ -43,7 +44,8 @@ func BenchmarkSources(b *testing.B) {
 	for _, sources := range []int{1000, 10000} {
 		var file strings.Builder
 		for i := range sources {
-			fmt.Fprintf(&file, "---\n%s  groups: [g%d]\n  policies: [{name: AmazonEKSViewPolicy, namespaces: [n%[2]d]}]\nsource: s%[2]d\n", entryHead, i)
+			fmt.Fprintf(&file, "---\n%s  groups: [g%d]\n  policies: [{name: AmazonEKSViewPolicy, namespaces: [n%[2]d]}]\nsource: s%[2]d\n",
+				entryHead, i)
 		}
 		b.Run(fmt.Sprint(sources), func(b *testing.B) {
 			for b.Loop() {

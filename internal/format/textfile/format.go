@@ -47,7 +47,10 @@ var formats = []struct {
 		`\b(accessEntryArn|associatedAccessPolic(y|ies)|platformVersion)"?\s*:|\baccessEntries\W+(arn:|\])|\A(ACCESSENTR|ASSOCIATEDACCESS)`,
 		"run `eksdrift import live --cluster CLUSTER`, which reads all of the cluster's entries and policies",
 	},
-	{"Terraform configuration", `(?m)^(resource|module)\s+"`, "apply it, and give the output of `terraform show -json` to `eksdrift import terraform`"},
+	{
+		"Terraform configuration", `(?m)^(resource|module)\s+"`,
+		"apply it, and give the output of `terraform show -json` to `eksdrift import terraform`",
+	},
 }
 
 // NameFormat replaces the errors of a file that has another format than the expected one with a single error that names that format.

@@ -89,7 +89,7 @@ func doubtPurpose(e *Entry, nodes Nodes) (_ Doubt, found bool) {
 		}
 		return doubt, true
 	case e.Type == EC2 && !e.Scope(autoPolicy).Cluster:
-		cause := Invalid(fmt.Sprintf("give it %s on the whole cluster, or the type %s if the nodes are not Auto Mode's", AutoNodePolicy, EC2Linux),
+		cause := Invalid("give it that policy on the whole cluster, or the type EC2_LINUX if the nodes are not Auto Mode's",
 			"no node joins on an entry of type %s that lacks %s", EC2, AutoNodePolicy)
 		return Doubt{NoPolicy, cause.in(FieldType), e.WithScope(autoPolicy, ClusterScope())}, true
 	case e.Type == Standard && len(e.Policies)+len(e.Groups) == 0 && e.Username == DefaultUsername(p) && !p.IsServiceLinked():

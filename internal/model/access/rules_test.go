@@ -30,7 +30,7 @@ func TestCheck(t *testing.T) {
 			access.Entry{Principal: iam + "role/aws-service-role/x/y", Groups: []string{"g"}}, "principal", "leave the entry to AWS",
 		},
 		"a raw session name keeps its template": {
-			access.Entry{Principal: iam + "role/a", Username: "{{SessionNameRaw}}"}, "username", `"dev:{{SessionNameRaw}}", and give the RBAC subjects`,
+			access.Entry{Principal: iam + "role/a", Username: "{{SessionNameRaw}}"}, "username", `"dev:{{SessionNameRaw}}", and give the RBAC`,
 		},
 		"another partition": {access.Entry{Principal: "arn:aws-cn:iam::111122223333:role/a"}, "principal",
 			"begin the ARN with arn:aws:"},

@@ -85,6 +85,8 @@ type AWSAuth struct {
 	// NodeRoles holds the roles whose mappings EKS keeps for managed nodes, and says whether those nodes are in service.
 	// It is nil if that is not known.
 	NodeRoles map[access.Principal]bool `json:"nodeRoles"`
+	// FargateUnknown is set if NodeRoles may lack those of Fargate profiles.
+	FargateUnknown bool `json:"fargateUnknown,omitempty"`
 }
 
 // Mapping is one row of aws-auth, as it is written.

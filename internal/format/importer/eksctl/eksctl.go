@@ -125,7 +125,8 @@ func asConfig(fragment *node) *node {
 	if get(fragment, entriesKey) == nil || get(fragment, accessConfigKey) != nil {
 		return fragment
 	}
-	return &node{Kind: textfile.Mapping, Line: fragment.Line, Fields: []textfile.Field{{Key: accessConfigKey, Line: fragment.Line, Value: fragment}}}
+	accessConfig := textfile.Field{Key: accessConfigKey, Line: fragment.Line, Value: fragment}
+	return &node{Kind: textfile.Mapping, Line: fragment.Line, Fields: []textfile.Field{accessConfig}}
 }
 
 // identify reads which cluster a config is for. The target stands in for what a template leaves open.

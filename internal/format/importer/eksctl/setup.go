@@ -38,7 +38,7 @@ func (c *config) warnOfSetup(job importer.Job, all []desired.Declaration) {
 		log.Warn(c.root.LineOf("nodeGroups"), "the role of each self-managed node group gets an entry that the file does not list", seeLive)
 	}
 	if c.access.Mode == access.AuthAPI && len(c.mappings.Mappings) > 0 {
-		log.Warn(c.root.LineOf(mappingsKey), "a cluster in mode API ignores aws-auth, so these mappings give access only as the entries that they become here",
+		log.Warn(c.root.LineOf(mappingsKey), "a cluster in mode API ignores aws-auth, so these mappings give nothing until they are pushed",
 			"move those that are meant to `accessEntries`, and remove the rest")
 	}
 	if c.access.Mode == access.AuthConfigMap && len(c.entries) == 0 {
@@ -55,7 +55,7 @@ func (c *config) warnOfSetup(job importer.Job, all []desired.Declaration) {
 		log.Note(c.entries[listed].Place, "these are your credentials, and EKS gives the cluster's creator an entry itself, "+
 			"so if you create the cluster, this entry fails with 409 ResourceInUseException", "set `"+creatorKey+": false`")
 	case len(c.entries) > 0:
-		log.Warn(at.Line, "the cluster's creator gets an admin entry that the file does not list, or a 409 if the file does list the creator", seeLive)
+		log.Warn(at.Line, "the cluster's creator gets an admin entry that the file does not list; listing the creator gives a 409", seeLive)
 	default:
 		log.Warn(at.Line, "the cluster's creator gets an admin entry that the file does not list", seeLive)
 	}

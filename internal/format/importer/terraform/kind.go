@@ -81,7 +81,8 @@ var doorMarks = sync.OnceValue(func() map[Door]*regexp.Regexp {
 	return map[Door]*regexp.Regexp{
 		MakesEntries: regexp.MustCompile(`AWS::EKS::AccessEntry|(create|associate)[- ]access-?(entry|policy)|` +
 			`kind[\\":\s]+Access(Entry|PolicyAssociation)\b|accessEntries[\\":]`),
-		WritesAuth: regexp.MustCompile(`name[\\":\s]+aws-auth\b|(configmaps?|cm|kube-system)[/ ]aws-auth\b|map(Roles|Users)|(?i:iamidentitymapping)`),
+		WritesAuth: regexp.MustCompile(`name[\\":\s]+aws-auth\b|(configmaps?|cm|kube-system)[/ ]aws-auth\b|` +
+			`map(Roles|Users)|(?i:iamidentitymapping)`),
 		BindsRoles: regexp.MustCompile(`kind[\\":\s]+(Cluster)?RoleBinding\b`),
 	}
 })

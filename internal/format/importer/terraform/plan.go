@@ -34,8 +34,8 @@ func (u *unknowns) UnmarshalJSONFrom(in *jsontext.Decoder) error {
 			return err
 		}
 		if token.Kind() == 't' {
-			names := access.Filter(slices.Collect(in.StackPointer().Tokens())[depth:], func(s string) bool { return strings.Trim(s, "0123456789") != "" })
-			*u = append(*u, strings.Join(names, "."))
+			isName := func(token string) bool { return strings.Trim(token, "0123456789") != "" }
+			*u = append(*u, strings.Join(access.Filter(slices.Collect(in.StackPointer().Tokens())[depth:], isName), "."))
 		}
 		if in.StackDepth() == depth {
 			return nil
@@ -167,7 +167,7 @@ func (r planReader) explainUnknowns(item located[resourceChange], v *Values) {
 
 // settle reports whether an attribute that the plan marks as unknown is known after all, and sets it if so.
 func (r planReader) settle(item located[resourceChange], v *Values, a Attribute, path string) bool {
-	switch a {
+	switch a { //nolint:exhaustive // No other attribute can be told before apply.
 	case ClusterName:
 		v.Cluster = r.clusters[r.origin(item.Address, path, func(k Kind) bool { return k == ClusterKind }).Address]
 		return v.Cluster != ""
@@ -218,7 +218,9 @@ func (r planReader) autoMode(item located[resourceChange], cluster Change) []Cha
 	} else if v.Principal == "" {
 		return nil
 	}
-	nodes := Change{Address: cluster.Address, Line: cluster.Line, Kind: NodeGroupKind, Actions: []Action{NoOp}, After: &v, Waits: cluster.Waits}
+	nodes := Change{
+		Address: cluster.Address, Line: cluster.Line, Kind: NodeGroupKind, Actions: []Action{NoOp}, After: &v, Waits: cluster.Waits,
+	}
 	if cluster.Does(Create) || cluster.Before == nil || !cluster.Before.AutoMode || planned.Before.Compute[0].NodeRole != v.Principal {
 		nodes.Actions = []Action{Create}
 	}

@@ -118,7 +118,9 @@ func (a attributes) values(kind Kind) Values {
 
 // resourcesOf returns an object of a state, and after an entry its inline policies.
 func resourcesOf[T any](item located[T], address string, tainted bool, a *attributes) []Resource {
-	object := Resource{Address: address, Line: item.line, Kind: item.kind, Tainted: tainted, Values: a.values(item.kind), data: item.Mode == dataMode}
+	object := Resource{
+		Address: address, Line: item.line, Kind: item.kind, Tainted: tainted, Values: a.values(item.kind), data: item.Mode == dataMode,
+	}
 	all := []Resource{object}
 	for _, v := range a.associations(&object.Values) {
 		all = append(all, Resource{Address: address, Line: item.line, Kind: AssociationKind, Values: *v})

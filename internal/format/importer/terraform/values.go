@@ -34,7 +34,9 @@ const (
 	ClientID           Attribute = "client_id"
 )
 
-var planeAttributes = []Attribute{PublicAccess, PrivateAccess, PublicBlocks, ProviderName, IssuerURL, ClientID, LogTypes, DeletionProtection}
+var planeAttributes = []Attribute{
+	PublicAccess, PrivateAccess, PublicBlocks, ProviderName, IssuerURL, ClientID, LogTypes, DeletionProtection,
+}
 
 // paths returns where resources of a kind may have the attribute.
 func (a Attribute) paths(kind Kind) []string {
