@@ -3,6 +3,7 @@ package cli
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"strings"
 
@@ -95,10 +96,10 @@ func (f *fileImport) run(ctx context.Context, argument string) error {
 	if err != nil {
 		return err
 	}
-	return f.print(all, log.InvalidRows())
+	return errors.Join(f.in.printProblems(log.Problems()), f.print(all, log.InvalidRows()))
 }
 
-// read imports a file under the source, and prints its problems.
+// read imports a file under the source, and prints its problems only if it fails.
 func (f *fileImport) read(ctx context.Context, argument string) ([]importer.Imported, *importer.Log, error) {
 	target, err := importer.ParseTarget(string(f.cluster))
 	if err != nil {
@@ -114,7 +115,8 @@ func (f *fileImport) read(ctx context.Context, argument string) ([]importer.Impo
 		job.Clusters, job.IAM = offlineLocator{}, nil
 	}
 	all, err := job.Run(ctx, f.format, file)
-	if err := cmp.Or(err, f.in.printProblems(job.Log.Problems())); err != nil {
+	if err != nil || job.Log.Errors() > 0 {
+		err = cmp.Or(err, f.in.printProblems(job.Log.Problems()))
 		if job.Log.InvalidRows() > 0 && !f.skipInvalid {
 			f.in.say("Nothing was imported. --skip-invalid leaves out the rows named above.")
 		}

@@ -70,19 +70,22 @@ func (in *invocation) parseDesired(arguments []string) ([]desired.Document, text
 }
 
 // readDesired returns the documents of FILE arguments by cluster, and prints their problems.
-func (in *invocation) readDesired(arguments []string) (map[access.ClusterARN][]desired.Document, error) {
+func (in *invocation) readDesired(arguments []string) (byCluster, error) {
 	documents, problems := in.parseDesired(arguments)
 	if err := in.printProblems(problems); err != nil {
 		return nil, err
 	}
-	if len(documents) == 0 {
-		return nil, errors.New("the files hold no desired-state document")
-	}
-	byCluster := map[access.ClusterARN][]desired.Document{}
+	return groupByCluster(documents), nil
+}
+
+type byCluster = map[access.ClusterARN][]desired.Document
+
+func groupByCluster(documents []desired.Document) byCluster {
+	grouped := byCluster{}
 	for _, doc := range documents {
-		byCluster[doc.Cluster] = append(byCluster[doc.Cluster], doc)
+		grouped[doc.Cluster] = append(grouped[doc.Cluster], doc)
 	}
-	return byCluster, nil
+	return grouped
 }
 
 type unreadable struct{ err error }

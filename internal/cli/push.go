@@ -13,8 +13,6 @@ import (
 	"eksdrift/internal/cli/view"
 	"eksdrift/internal/decide/guard"
 	"eksdrift/internal/engine/push"
-	"eksdrift/internal/model/access"
-	"eksdrift/internal/model/desired"
 )
 
 func (in *invocation) pushCommand() *cobra.Command {
@@ -61,9 +59,10 @@ Its exit codes: 0 the push would be taken, 1 it would be refused, 2 --fail-on fo
 }
 
 // requestsOf returns a request for each cluster of some documents, and a session in the region of the first.
-func (in *invocation) requestsOf(
-	ctx context.Context, documents map[access.ClusterARN][]desired.Document,
-) (session *app.Session, requests []push.Request, err error) {
+func (in *invocation) requestsOf(ctx context.Context, documents byCluster) (session *app.Session, requests []push.Request, err error) {
+	if len(documents) == 0 {
+		return nil, nil, errors.New("the files hold no desired-state document")
+	}
 	for _, cluster := range slices.Sorted(maps.Keys(documents)) {
 		requests = append(requests, push.Request{Cluster: cluster, Documents: documents[cluster]})
 	}

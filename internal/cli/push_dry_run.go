@@ -13,7 +13,7 @@ import (
 	"eksdrift/internal/engine/push"
 	"eksdrift/internal/format/importer"
 	"eksdrift/internal/format/importer/terraform"
-	"eksdrift/internal/model/access"
+	"eksdrift/internal/format/textfile"
 	"eksdrift/internal/model/desired"
 )
 
@@ -67,12 +67,15 @@ func (d *dryRun) check(files []string) error {
 }
 
 func (d *dryRun) run(ctx context.Context, files []string) error {
-	result := view.DryRun{Clusters: []view.Push{}, Risks: []plan.Risk{}}
-	documents, pending, err := d.read(ctx, files)
+	result := view.DryRun{Clusters: []view.Push{}, Risks: []plan.Risk{}, Unknown: []importer.Pending{}, Warnings: []string{}}
+	documents, problems, err := d.read(ctx, files, &result)
 	if err != nil {
 		return err
 	}
-	result.Unknown = orEmpty(pending)
+	// Only stdout becomes the comment, so the warnings belong to the result.
+	for _, warning := range problems {
+		result.Warnings = append(result.Warnings, warning.String())
+	}
 	session, requests, err := d.in.requestsOf(ctx, documents)
 	if err != nil {
 		return err
@@ -82,6 +85,7 @@ func (d *dryRun) run(ctx context.Context, files []string) error {
 		result.Refused = failure.Error()
 	} else {
 		result.Clusters, result.Risks = summarize(ctx, pusher, prepared), orEmpty(push.Risks(prepared))
+		result.Warnings = append(result.Warnings, push.Caveats(prepared)...)
 		d.in.warnIfStopped(prepared[0].State.Stack.Settings)
 	}
 	if failure != nil && d.in.flags.output == textOutput {
@@ -96,18 +100,23 @@ func (d *dryRun) run(ctx context.Context, files []string) error {
 	return nil
 }
 
-func (d *dryRun) read(ctx context.Context, files []string) (map[access.ClusterARN][]desired.Document, []importer.Pending, error) {
+// read returns the documents of the files with their warnings, and adds to the result what is unknown until apply.
+func (d *dryRun) read(ctx context.Context, files []string, result *view.DryRun) (byCluster, textfile.Problems, error) {
 	if d.terraform.source == "" {
-		documents, err := d.in.readDesired(files)
-		return documents, nil, err
+		documents, problems := d.in.parseDesired(files)
+		if problems.Failed() {
+			return nil, nil, d.in.printProblems(problems)
+		}
+		return groupByCluster(documents), problems, nil
 	}
 	all, log, err := d.terraform.read(ctx, files[0])
 	if err != nil {
 		return nil, nil, err
 	}
-	documents := map[access.ClusterARN][]desired.Document{}
+	result.Unknown = append(result.Unknown, log.Pending...)
+	documents := byCluster{}
 	for _, one := range all {
 		documents[one.Cluster] = []desired.Document{one.Document}
 	}
-	return documents, log.Pending, nil
+	return documents, log.Problems(), nil
 }

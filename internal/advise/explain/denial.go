@@ -19,11 +19,11 @@ type Denial struct {
 
 var (
 	deniedByIAM    = regexp.MustCompile(`not authorized to (?:perform|access)|\bAccessDenied(Exception)?\b`)
-	deniedCaller   = regexp.MustCompile(`(?:User|Principal): "?(arn:[^\s"]+)`)
+	deniedCaller   = regexp.MustCompile(`(?:User|Principal):? "?(arn:[^\s"]+)`)
 	deniedAction   = regexp.MustCompile(`to perform:? "?([\w-]+:\w+)`)
 	deniedCall     = regexp.MustCompile(`when calling the (\w+) operation|operation error \w+: (\w+)`)
 	deniedResource = regexp.MustCompile(`on resource:? "?([^\s"]*[^\s".,])`)
-	deniedReason   = regexp.MustCompile(`with an explicit deny[\w -]*|because no [\w -]+ allows`)
+	deniedReason   = regexp.MustCompile(`MultiFactorAuthentication|with an explicit deny[\w -]*|because no [\w -]+ allows`)
 )
 
 // parseDenial returns the denial in an error, or nil.
@@ -51,6 +51,8 @@ func (d Denial) Explain(cluster access.ClusterARN) Explanation {
 	}
 	a.Summary += ", so Kubernetes was never asked, and no access entry can help"
 	switch {
+	case d.Reason == "MultiFactorAuthentication":
+		a.Fix.Advice = "Check the profile's mfa_serial, and give a code that has not been used."
 	case strings.HasPrefix(d.Reason, "with"):
 		a.Fix.Advice = fmt.Sprintf("IAM refused it %s, which no allow overrides. Have whoever keeps that policy exempt the caller.", d.Reason)
 	case strings.Contains(action, "AssumeRole"):
@@ -59,7 +61,7 @@ func (d Denial) Explain(cluster access.ClusterARN) Explanation {
 	case d.Reason != "":
 		a.Fix.Advice = fmt.Sprintf("IAM refused it %s the action. Allow %s there.", d.Reason, action)
 	default:
-		a.Fix.Advice = fmt.Sprintf("Allow %s in an IAM policy of the caller.", action)
+		a.Fix.Advice = fmt.Sprintf("Unless the error gives another reason, allow %s in an IAM policy of the caller.", action)
 	}
 	return Explanation{Cluster: cluster, Identity: d.Caller, Answers: []Answer{a}, Unseen: []string{}}
 }

@@ -60,6 +60,9 @@ func (f Facts) judge(a Answer, id effective.Identity, s Subject) Answer {
 	if a.Cause != "" {
 		return a
 	}
+	if id.IsNode() {
+		return refusedNode(a, r)
+	}
 	a.Cause, a.Summary, a.Fix = Forbidden, fmt.Sprintf("it signs in, but no policy of its entry lets it %s", r), f.bind(id, r, s.Text)
 	if f.RBAC != nil {
 		a.Summary = fmt.Sprintf("it signs in, but neither a policy nor a binding lets it %s", r)

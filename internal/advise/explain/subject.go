@@ -32,10 +32,11 @@ const minMessageWords = 4
 func ParseSubject(text string) (Subject, error) {
 	text = strings.TrimSpace(text)
 	s := Subject{Request: parseRequest(text)}
+	if denial := parseDenial(text); denial != nil && s.Request == nil {
+		return Subject{Denial: denial}, nil
+	}
 	if match := quotedUser.FindStringSubmatch(text); match != nil {
 		text, s.quoted = match[1], true
-	} else if denial := parseDenial(text); denial != nil {
-		return Subject{Denial: denial}, nil
 	} else if len(strings.Fields(text)) >= minMessageWords {
 		return Subject{}, errors.New("the message names no Kubernetes user; have whoever was refused run `eksdrift explain me`, " +
 			`or give their ARN; if this is a username, put it in "double quotes" inside the shell's own`)

@@ -3,6 +3,7 @@ package preflight
 import (
 	"fmt"
 	"slices"
+	"strings"
 
 	"eksdrift/internal/format/importer/terraform"
 	"eksdrift/internal/model/access"
@@ -12,7 +13,26 @@ func (ch *checker) checkAssociations() {
 	for _, c := range access.Filter(ch.associations, stays) {
 		if problem, found := ch.associationProblem(c); found {
 			ch.report.predict(c, problem)
+		} else if creates(c) && !ch.refuses(c, c.After.Principal) {
+			ch.doubtAssociation(c)
 		}
+	}
+}
+
+// doubtAssociation warns of a new association that EKS may refuse, or that changes more than the plan shows.
+func (ch *checker) doubtAssociation(c terraform.Change) {
+	v := c.After
+	switch live := ch.Live.Entry(v.Principal).Scope(v.Policy); {
+	case v.Principal.IsServiceLinked() && !strings.Contains(v.Principal.Resource(), "/batch.amazonaws.com/"):
+		ch.report.warn(c, Problem{
+			Kind: Invalid, Summary: "EKS may refuse it: AWS documents such an association only for the service-linked role of Batch",
+			Fix: "Leave the role's policies to its service.",
+		})
+	case c.Before == nil && !live.IsZero() && v.Knows(terraform.AccessScope) && !live.Equal(v.Scope):
+		ch.report.warn(c, Problem{
+			Kind: Duplicate, Summary: fmt.Sprintf("%s is associated already (%s), and the create overwrites that scope", v.Policy.Name(), live),
+			Fix: "Keep one resource for the policy, with all the namespaces.",
+		})
 	}
 }
 
@@ -79,8 +99,8 @@ func (ch *checker) againstEntry(c terraform.Change) (Problem, bool) {
 	case entry != nil:
 	case isStandIn(v.Principal), slices.ContainsFunc(slices.Concat(ch.entries, ch.owners), mayMake):
 		ch.report.cannotCheck("%s: whether it has an entry depends on a principal that is unknown until apply", c.Address)
-	case ch.part.MakesUnreadEntries:
-		ch.report.cannotCheck("%s: it has an entry only if a resource that is not read makes one", c.Address)
+	case ch.part.MayGetMore:
+		ch.report.cannotCheck("%s: it has an entry only if a resource that is not judged makes one", c.Address)
 	case ch.Live.Cluster.AuthMode == access.AuthConfigMap,
 		creates(cluster) && v.Principal.SameName(ch.Caller) && (cluster.After.CreatorAdmin == nil || *cluster.After.CreatorAdmin):
 		ch.report.cannotCheck("%s: it has an entry only if EKS makes one in this apply", c.Address)

@@ -42,7 +42,8 @@ func (ch *checker) checkCluster() bool {
 	if c.After != nil && c.After.DefaultMode {
 		refusal.Cause += ", which is EKS's default where access_config sets none"
 	}
-	if created := access.Filter(slices.Concat(ch.entries, ch.associations), creates); len(created) > 0 {
+	capabilities := access.Filter(ch.owners, func(c terraform.Change) bool { return c.Kind == terraform.CapabilityKind })
+	if created := access.Filter(slices.Concat(ch.entries, ch.associations, capabilities), creates); len(created) > 0 {
 		ch.report.predict(created[0], Problem{
 			Kind: AuthMode, Summary: refusal.Cause,
 			Fix: "Set this in the aws_eks_cluster, or run `eksdrift migrate`.", Terraform: hcl.AuthMode(access.AuthAPIAndConfigMap),

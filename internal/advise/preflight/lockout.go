@@ -12,7 +12,7 @@ import (
 // checkLockout looks for the last admin, and the caller, losing access.
 func (ch *checker) checkLockout() {
 	// An association that is unknown until apply may give back what the plan takes.
-	unsure := ch.part.MakesUnreadEntries || slices.ContainsFunc(ch.associations, func(c terraform.Change) bool {
+	unsure := ch.part.MayGetMore || slices.ContainsFunc(ch.associations, func(c terraform.Change) bool {
 		return creates(c) && len(c.After.Unknown) > 0 && mayEqual(c.After.Policy.Name(), access.ClusterAdminPolicy) &&
 			len(c.After.Scope.Namespaces) == 0 && (isStandIn(c.After.Principal) || c.After.Policy == "" || c.After.Scope.IsZero())
 	})
@@ -27,9 +27,8 @@ func (ch *checker) checkLockout() {
 
 func (ch *checker) lastAdmin() []Problem {
 	works := func(p access.Principal) bool {
-		rebound := slices.ContainsFunc(ch.entries, func(c terraform.Change) bool { return creates(c) && c.After.Principal == p })
 		return ch.after.Entry(p).IsClusterAdmin() && !ch.after.OwnedByAWS(p) &&
-			(rebound || !ch.Live.Dead(p)) && ch.NewPrincipals[p].Presence != drift.Gone
+			!ch.endsDead(p) && ch.NewPrincipals[p].Presence != drift.Gone
 	}
 	problem := Problem{Kind: LastAdmin, Fix: fmt.Sprintf("Give another principal %s at cluster scope first.", access.ClusterAdminPolicy)}
 	switch admins := ch.Live.Admins(); {
@@ -46,6 +45,25 @@ func (ch *checker) lastAdmin() []Problem {
 		return nil
 	}
 	return []Problem{problem}
+}
+
+// endsDead reports whether a principal's entry will admit nobody. An entry belongs to the principal that it was created for.
+func (ch *checker) endsDead(p access.Principal) bool {
+	rebound := slices.ContainsFunc(ch.entries, func(c terraform.Change) bool { return creates(c) && c.After.Principal == p })
+	return !rebound && (ch.Live.Dead(p) || slices.Contains(ch.part.Removed, p))
+}
+
+// checkRemoved looks for the entries that outlast their role or user.
+func (ch *checker) checkRemoved() {
+	for _, p := range ch.part.Removed {
+		if ch.after.Entry(p) != nil && ch.endsDead(p) {
+			ch.report.warn(terraform.Change{}, Problem{
+				Kind: DeadEntry, Principal: p,
+				Summary: "the plan deletes this principal in IAM and keeps its entry, which then admits nobody, not even a new one of that name",
+				Fix:     "Remove the entry too or, if the principal is created again, replace the entry with replace_triggered_by.",
+			})
+		}
+	}
 }
 
 func (ch *checker) ownAccess() []Problem {

@@ -30,7 +30,7 @@ func (ch *checker) racesOwner(entry terraform.Change) (Problem, bool) {
 // checkNodes looks for entries that are deleted while managed nodes need them.
 func (ch *checker) checkNodes() {
 	for _, c := range ch.entries {
-		if leftOut := ch.Live.OwnersLeftOut(); leftOut != "" && deletes(c) {
+		if leftOut := ch.Live.OwnersLeftOut(); leftOut != "" && (deletes(c) || ch.report.has(c, EntryExists)) {
 			ch.report.cannotCheck("%s", leftOut)
 		}
 		// A replacement whose principal is unknown is most likely for the same one.

@@ -57,6 +57,7 @@ func Check(part Part, facts Facts) Report {
 		ch.checkNodes()
 		ch.checkDoubts()
 		ch.checkOrder()
+		ch.checkRemoved()
 		ch.checkLockout()
 	}
 	return ch.report

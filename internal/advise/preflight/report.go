@@ -29,6 +29,7 @@ const (
 	ClusterReplaced     Kind = "cluster-replaced"
 	Revoked             Kind = "revoked"
 	Unordered           Kind = "unordered"
+	DeadEntry           Kind = "dead-entry"
 )
 
 // Problem is one prediction, and how to avoid it.

@@ -20,10 +20,12 @@ type Part struct {
 	Changes    []terraform.Change
 	// Owners are the changes to node groups, Fargate profiles and capabilities that may be on this cluster.
 	Owners []terraform.Change
-	// MakesUnreadEntries is set if a resource that is not read may make entries in this apply.
-	MakesUnreadEntries bool
+	// MayGetMore is set if a resource that is not read, or whose cluster is not known, may give access here in this apply.
+	MayGetMore bool
 	// Named are the roles and users that the plan writes to IAM.
 	Named []terraform.IAMName
+	// Removed are those that the plan deletes, if only to create them again.
+	Removed []access.Principal
 	// Moves is set if the plan replaces the cluster with one of another name or region.
 	Moves bool
 	// Assumed says which resources were only taken to be on this cluster.
@@ -66,7 +68,9 @@ func Split(plan terraform.File) (parts []Part, rest Report) {
 	if plan.Partial {
 		rest.cannotCheck("the plan is partial, and so is what is said of it")
 	}
+	var mayGetMore bool
 	for _, unread := range access.Filter(plan.Unread, func(u terraform.Unread) bool { return u.Changes }) {
+		mayGetMore = mayGetMore || (unread.Door == terraform.MakesEntries && !unread.Deleted)
 		rest.cannotCheck("%s: it %s", unread.Address, unread.Door)
 	}
 	var created []*terraform.Values
@@ -81,13 +85,10 @@ func Split(plan terraform.File) (parts []Part, rest Report) {
 			if v == nil {
 				rest.cannotCheck("%s: its cluster is unknown until apply", c.Address)
 				rest.checkValues([]terraform.Change{c})
+				mayGetMore = mayGetMore || creates(c)
 				continue
 			}
-			at := slices.IndexFunc(parts, func(p Part) bool { return p.holds(v) })
-			if at < 0 {
-				at, parts = len(parts), append(parts, Part{Name: v.Cluster})
-			}
-			part := &parts[at]
+			part := partOf(&parts, v)
 			part.Region, part.ARN, part.Changes = cmp.Or(part.Region, v.Region), cmp.Or(part.ARN, v.ClusterARN), append(part.Changes, c)
 			part.Moves = part.Moves || (c.Kind == terraform.ClusterKind && c.After == nil && change.After != nil)
 			if assumed {
@@ -95,19 +96,31 @@ func Split(plan terraform.File) (parts []Part, rest Report) {
 			}
 		}
 	}
+	for _, c := range access.Filter(plan.OwnerChanges, func(c terraform.Change) bool { return creates(c) && c.After.Cluster != "" }) {
+		part := partOf(&parts, c.After)
+		part.Region = cmp.Or(part.Region, c.After.Region)
+	}
 	for i := range parts {
+		parts[i].MayGetMore = mayGetMore
 		parts[i].addContext(plan)
 	}
 	slices.SortStableFunc(parts, func(a, b Part) int { return cmp.Compare(a.Name, b.Name) })
 	return parts, rest
 }
 
+// partOf returns the part of the cluster that some values name, and adds that part if it is new.
+func partOf(parts *[]Part, v *terraform.Values) *Part {
+	at := slices.IndexFunc(*parts, func(p Part) bool { return p.holds(v) })
+	if at < 0 {
+		at, *parts = len(*parts), append(*parts, Part{Name: v.Cluster})
+	}
+	return &(*parts)[at]
+}
+
 // addContext adds the plan's IAM names, owners and known cluster ARNs to the part.
 func (p *Part) addContext(plan terraform.File) {
 	p.Named = plan.Named
-	p.MakesUnreadEntries = slices.ContainsFunc(plan.Unread, func(u terraform.Unread) bool {
-		return u.Door == terraform.MakesEntries && u.Changes && !u.Deleted
-	})
+	p.Removed = plan.Removed
 	for _, c := range plan.OwnerChanges {
 		if v := cmp.Or(c.After, c.Before); v != nil && mayEqual(v.Cluster, p.Name) && mayEqual(v.Region, p.Region) {
 			p.Owners = append(p.Owners, c)

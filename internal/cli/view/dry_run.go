@@ -17,6 +17,8 @@ type DryRun struct {
 	Clusters []Push             `json:"clusters"`
 	Risks    []plan.Risk        `json:"risks"`
 	Unknown  []importer.Pending `json:"unknownUntilApply"`
+	// Warnings are those of the files, and what could not be judged.
+	Warnings []string `json:"warnings"`
 	// Refused says why the push would fail.
 	Refused string `json:"refused,omitempty"`
 }
@@ -49,10 +51,14 @@ func (d DryRun) verdict() string {
 	switch {
 	case d.Refused != "":
 		return "The push would fail."
-	case len(d.Unknown) > 0:
-		return verdict + " Only apply will tell the rest of " + plain.Count(len(d.Unknown), "resource.", "resources.")
-	case principals+settings == 0:
+	case principals+settings+len(d.Unknown)+len(d.Warnings) == 0:
 		return "The push would change nobody's access."
+	}
+	if len(d.Unknown) > 0 {
+		verdict += " Only apply will tell the rest of " + plain.Count(len(d.Unknown), "resource.", "resources.")
+	}
+	if len(d.Warnings) > 0 {
+		verdict += " Mind " + plain.Count(len(d.Warnings), "warning.", "warnings.")
 	}
 	return verdict
 }
@@ -68,7 +74,10 @@ func (p Printer) DryRun(d DryRun) {
 			p.pending(pending)
 		}
 	}
-	if len(d.Risks)+len(d.Unknown) > 0 {
+	for _, warning := range d.Warnings {
+		p.marked(0, open, "%s", warning)
+	}
+	if len(d.Risks)+len(d.Unknown)+len(d.Warnings) > 0 {
 		p.Gap()
 	}
 	for _, s := range d.Clusters {
@@ -80,7 +89,7 @@ func (p Printer) DryRun(d DryRun) {
 }
 
 func (p Printer) pending(pending importer.Pending) {
-	text, m := fmt.Sprintf("%s: only apply will tell its %s", pending.Name, pending.Unknown), marker{"?", Yellow}
+	text, m := fmt.Sprintf("%s: only apply will tell its %s", pending.Name, pending.Unknown), open
 	if pending.Gives != "" {
 		text += "; it gives " + pending.Gives
 	}

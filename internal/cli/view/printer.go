@@ -74,6 +74,8 @@ var (
 	removed = marker{"-", Red}
 	// flagged is a difference that is left as it is.
 	flagged = marker{"!", Bold + ";" + Yellow}
+	// open is something that is not known.
+	open = marker{"?", Yellow}
 )
 
 func (p Printer) marked(indent int, m marker, format string, args ...any) {

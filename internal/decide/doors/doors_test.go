@@ -25,7 +25,7 @@ const roles = "arn:aws:iam::111122223333:role/"
 //	ROLE KIND/NAME [NAMESPACE]    a binding to the role admin, secrets, one-secret or view
 //	map ROLE [GROUP | as USERNAME]
 //	entry ROLE [TYPE]
-//	dead ROLE, nodegroup ROLE, account, faulty, mode-api, no-rbac, no-entries
+//	dead ROLE, nodegroup ROLE, account, faulty, no-fargate, mode-api, no-rbac, no-entries
 func read(text string, at time.Time) effective.Snapshot {
 	s := effective.Snapshot{Cluster: "arn:aws:eks:eu-west-1:111122223333:cluster/prod", AuthMode: access.AuthAPIAndConfigMap}
 	s.Reads = map[effective.Part]effective.Read{effective.EntriesPart: {At: at}, effective.RBACPart: {At: at}, effective.AWSAuthPart: {At: at}}
@@ -49,6 +49,8 @@ func read(text string, at time.Time) effective.Snapshot {
 			s.Entries.Dead = append(s.Entries.Dead, access.Principal(roles+w[1]))
 		case "nodegroup":
 			s.AWSAuth.NodeRoles[access.Principal(roles+w[1])] = true
+		case "no-fargate":
+			s.AWSAuth.FargateUnknown = true
 		case "account":
 			s.AWSAuth.Accounts = []access.Account{"111122223333"}
 		case "faulty":
@@ -159,6 +161,7 @@ func TestWhatDiffersFromTheReference(t *testing.T) {
 		{"a node entry takes its place", nodes + "|entry nodes EC2_LINUX", ""},
 		{"its node group still needs it", nodes + "; nodegroup nodes|nodegroup nodes", "nodes lost"},
 		{"EKS removes it with its node group", nodes + "; nodegroup nodes|", ""},
+		{"so it does where Fargate profiles cannot be read", nodes + "; nodegroup nodes|no-fargate", ""},
 		{"what is accepted is the reference", nodes + "|admin User/kim;" + masters + "|accept|admin User/kim;" + masters, ""},
 		{"an acceptance ends with what it covers", "|" + masters + "|accept||" + masters, "web"},
 	} {

@@ -1,11 +1,14 @@
 package plan
 
 import (
+	"cmp"
 	"fmt"
+	"slices"
 	"strings"
 
 	"eksdrift/internal/decide/doors"
 	"eksdrift/internal/model/access"
+	"eksdrift/internal/model/control"
 	"eksdrift/internal/model/desired"
 )
 
@@ -43,4 +46,23 @@ func RisksOf(change desired.Change, rbac doors.State) (risks []Risk) {
 		}
 	}
 	return risks
+}
+
+// CaveatsOf says what RisksOf could not judge of a change, and which of its entries an order keeps from taking effect.
+func CaveatsOf(change desired.Change, rbac doors.State, controls control.Controls) (caveats []string) {
+	var subjects []string
+	for _, c := range access.Filter(change.Entries, func(c desired.EntryChange) bool { return c.After != nil }) {
+		before, after := cmp.Or(c.Before.Brief(), &access.Entry{}), c.After.Brief()
+		subjects = append(subjects, access.Filter(after.Groups, func(g string) bool { return !slices.Contains(before.Groups, g) })...)
+		if after.Username != before.Username && after.Username != "" {
+			subjects = append(subjects, after.Username)
+		}
+		if controls.Revokes(c.Principal) {
+			caveats = append(caveats, fmt.Sprintf("%s is revoked, so it gets no access until that is lifted", c.Principal))
+		}
+	}
+	if len(subjects) > 0 && rbac.Holders == nil {
+		caveats = append(caveats, fmt.Sprintf("no read of RBAC is stored, so it is not known what these may do: %s", access.List(subjects)))
+	}
+	return caveats
 }

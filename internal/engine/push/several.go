@@ -51,6 +51,18 @@ func Risks(all []Prepared) (risks []plan.Risk) {
 	return risks
 }
 
+// Caveats returns what Risks leaves open, with the name of each cluster.
+func Caveats(all []Prepared) (caveats []string) {
+	for _, prepared := range all {
+		for _, effect := range access.Filter(prepared.effects(), func(p Prepared) bool { return !p.Request.Cluster.IsPattern() }) {
+			for _, caveat := range plan.CaveatsOf(effect.Change, effect.State.Doors, effect.State.Controls) {
+				caveats = append(caveats, effect.Request.Cluster.Name()+": "+caveat)
+			}
+		}
+	}
+	return caveats
+}
+
 func baselinesFirst(requests []Request) []Request {
 	var baselines, clusters []Request
 	for _, request := range requests {

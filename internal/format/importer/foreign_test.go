@@ -78,6 +78,10 @@ func TestEksctlPartsAndSetups(t *testing.T) {
 			file: head + node + "managedNodeGroups: [{name: w, amiFamily: WindowsServer2022CoreContainer, iam: {instanceRoleARN: '" + role + "n'}}]",
 			want: list("eu-west-1/prod", "role/n: type EC2_LINUX"), says: list("node group w needs an entry of type EC2_WINDOWS"),
 		},
+		"what else gives access is named": {
+			file: head + "karpenter: {version: x}\ncapabilities: [{name: a}]\nremoteNetworkConfig: {iam: {}}\nidentityProviders: [{name: a}]",
+			want: list("eu-west-1/prod"), says: list(":3: .*Karpenter", ":4: .*capability", ":5: .*hybrid", ":6: .*identityProviders"),
+		},
 		"an entry of ACK in the same file": {
 			file: head + "accessConfig:\n  " + entries + "\n---\nkind: AccessEntry\nmetadata: {name: ops}",
 			says: list("AccessEntry ops: .*import live"),

@@ -74,8 +74,9 @@ func (l *Log) noteDifferentScopes(first, second Row) {
 
 func (l *Log) noteDoubts(row Row, nodes access.Nodes) {
 	for _, doubt := range access.Doubts(&row.Entry, nodes) {
-		// The entry of a row that only associates is another source's, and so is its type.
-		if !row.Associates || doubt.Kind == access.UnknownPolicy {
+		// The entry of a row that only associates is another source's, and so is its type. What a
+		// preview's entry lacks may be among the unknown values.
+		if doubt.Kind == access.UnknownPolicy || (!row.Associates && (doubt.Kind != access.NoPolicy || len(l.Pending) == 0)) {
 			l.Note(row.Place, doubt.Cause, doubt.Fix)
 		}
 	}

@@ -152,6 +152,16 @@ func TestTerraformResourcesBesidesThoseOfTheProviderAWS(t *testing.T) {
 		"a manifest of ACK": {
 			file: rawState(entry, resource("kubectl_manifest", `"yaml_body": "kind: AccessEntry\n"`)), says: list("kubectl_manifest.a: it makes"),
 		},
+		"the definition of such a manifest is none": {
+			file: rawState(entry, resource("kubectl_manifest", `"yaml_body": "kind: CustomResourceDefinition\nnames:\n  kind: AccessEntry"`)),
+			want: imported,
+		},
+		"nor is a remark in a chart's values": {
+			file: rawState(entry, resource("helm_release", `"values": ["# see aws eks create-access-entry"]`)), want: imported,
+		},
+		"a service that gets access": {
+			file: rawState(entry, resource("aws_prometheus_scraper", `"source": [{"eks": []}]`)), want: imported, says: list("scraper.a: "),
+		},
 		"a service-linked role's policy": {
 			file: rawState(rawAssociation("", "aws-service-role/batch.amazonaws.com/AWSServiceRoleForBatch", "View")),
 			want: list("eu-west-1/prod", "role/aws-service-role/batch.amazonaws.com/AWSServiceRoleForBatch: AmazonEKSViewPolicy (cluster)"),

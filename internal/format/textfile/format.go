@@ -33,8 +33,8 @@ var formats = []struct {
 		Terraform, `"(terraform_version|format_version|lineage)"\s*:`,
 		"convert it with `eksdrift import terraform`, or give it to `eksdrift push --dry-run --source SOURCE`",
 	},
-	{"a Pulumi program or state", `urn:pulumi:|\btype\W+(aws|aws-native|eks):\w+[:/]`, UseImportLive},
-	{"a template of the AWS CDK", `aws:cdk:path|AWS::CDK::|Custom::AWSCDK`, UseImportLive},
+	{"a Pulumi program or state", `urn:pulumi:|@pulumi/|import pulumi|\btype\W+(aws|aws-native|eks):\w+[:/]`, UseImportLive},
+	{"a program or template of the AWS CDK", `aws[-_]cdk\b|aws:cdk:path|AWS::CDK::|Custom::AWSCDK`, UseImportLive},
 	{"a CloudFormation template", `AWSTemplateFormatVersion|\bType\W+AWS::`, UseImportLive},
 	{Eksctl, `\bkind\W+ClusterConfig\b`, "convert it with `eksdrift import eksctl`"},
 	{"a manifest of AWS Controllers for Kubernetes (ACK)", `apiVersion\W+\w+\.services\.k8s\.aws/`, UseImportLive},
@@ -44,7 +44,8 @@ var formats = []struct {
 	{AWSAuth, `\bkind\W+ConfigMap\b|\bmap(Roles|Users)\W*:`, "convert it with `eksdrift import aws-auth`"},
 	{
 		"output of the AWS CLI",
-		`\b(accessEntryArn|associatedAccessPolic(y|ies)|platformVersion)"?\s*:|\baccessEntries\W+(arn:|\])|\A(ACCESSENTR|ASSOCIATEDACCESS)`,
+		`\b(accessEntryArn|associatedAccessPolic(y|ies)|platformVersion)"?\s*:|\baccessEntries\W+(arn:|\])|` +
+			`\A(ACCESSENTR|ASSOCIATEDACCESS|[\[\s"]*arn:)`,
 		"run `eksdrift import live --cluster CLUSTER`, which reads all of the cluster's entries and policies",
 	},
 	{

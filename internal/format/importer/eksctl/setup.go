@@ -34,8 +34,18 @@ func (c *config) nodes() importer.Nodes {
 func (c *config) warnOfSetup(job importer.Job, all []desired.Declaration) {
 	const seeLive = "`eksdrift import live` shows what to declare"
 	log, at := job.Log, importer.Place{Line: c.root.LineOf(accessConfigKey), Name: accessConfigKey}
-	if groups := get(c.root, "nodeGroups"); groups != nil && len(groups.Items) > 0 {
-		log.Warn(c.root.LineOf("nodeGroups"), "the role of each self-managed node group gets an entry that the file does not list", seeLive)
+	for _, unlisted := range []struct{ key, cause string }{
+		{"nodeGroups", "the role of each self-managed node group gets an entry that the file does not list"},
+		{"karpenter", "the role of Karpenter's nodes gets access that the file does not list"},
+		{"remoteNetworkConfig", "the role of hybrid nodes gets an entry that the file does not list"},
+		{"capabilities", "the role of each capability gets an entry, whose `accessPolicies` are left out"},
+	} {
+		if n := get(c.root, unlisted.key); n != nil && len(n.Items)+len(n.Fields) > 0 {
+			log.Warn(c.root.LineOf(unlisted.key), unlisted.cause, seeLive)
+		}
+	}
+	if n := get(c.root, "identityProviders"); n != nil && len(n.Items) > 0 && !job.ControlPlane {
+		log.Warn(n.Line, "left out `identityProviders`, though their users can sign in", "add --control-plane to declare them")
 	}
 	if c.access.Mode == access.AuthAPI && len(c.mappings.Mappings) > 0 {
 		log.Warn(c.root.LineOf(mappingsKey), "a cluster in mode API ignores aws-auth, so these mappings give nothing until they are pushed",

@@ -87,6 +87,7 @@ func (d *document) file() File {
 func (f *File) join(other File) {
 	f.Resources, f.Changes = append(f.Resources, other.Resources...), append(f.Changes, other.Changes...)
 	f.Unread, f.Named = append(f.Unread, other.Unread...), append(f.Named, other.Named...)
+	f.Removed = append(f.Removed, other.Removed...)
 	f.Plan, f.Partial, f.Blank = f.Plan && other.Plan, f.Partial || other.Partial, f.Blank && other.Blank
 }
 

@@ -115,6 +115,8 @@ func nameUnread(job importer.Job, file File) {
 			job.Log.Note(at, cause, "to convert its mappings, "+importAWSAuth)
 		case BindsRoles:
 			job.Log.Note(at, cause, "`eksdrift scan` and `who-can` cover RBAC")
+		case AdmitsService:
+			job.Log.Note(at, cause, "`eksdrift import live` shows whether that needs a declaration")
 		case TrustsIssuer:
 			job.Log.Note(at, cause, "`eksdrift import live --control-plane` prints the providers")
 		}

@@ -55,10 +55,11 @@ type Door string
 
 // The doors.
 const (
-	MakesEntries Door = "makes access entries in a form that eksdrift does not read"
-	WritesAuth   Door = "writes the aws-auth ConfigMap"
-	BindsRoles   Door = "binds Kubernetes roles"
-	TrustsIssuer Door = "lets an OIDC provider's users sign in"
+	MakesEntries  Door = "makes access entries in a form that eksdrift does not read"
+	WritesAuth    Door = "writes the aws-auth ConfigMap"
+	BindsRoles    Door = "binds Kubernetes roles"
+	TrustsIssuer  Door = "lets an OIDC provider's users sign in"
+	AdmitsService Door = "has an AWS service get access of its own"
 )
 
 // Unread is a resource that gives access, and is not read.
@@ -71,19 +72,32 @@ type Unread struct {
 	Changes, Deleted bool
 }
 
-// carriers begin the types that apply whatever template, manifest or command they are given.
-var carriers = []string{
-	"kubernetes_config_map", "kubernetes_manifest", "kubectl_", "kustomization_", "helm_", "eksctl_", "shell_", "null_resource",
-	"terraform_data", "aws_cloudformation_", "awscc_cloudformation_", "aws_cloudcontrolapi_",
+// doorMark is text by which some types of resource show a door.
+type doorMark struct {
+	// types holds how the names of those types begin.
+	types []string
+	door  Door
+	mark  *regexp.Regexp
 }
 
-var doorMarks = sync.OnceValue(func() map[Door]*regexp.Regexp {
-	return map[Door]*regexp.Regexp{
-		MakesEntries: regexp.MustCompile(`AWS::EKS::AccessEntry|(create|associate)[- ]access-?(entry|policy)|` +
-			`kind[\\":\s]+Access(Entry|PolicyAssociation)\b|accessEntries[\\":]`),
-		WritesAuth: regexp.MustCompile(`name[\\":\s]+aws-auth\b|(configmaps?|cm|kube-system)[/ ]aws-auth\b|` +
-			`map(Roles|Users)|(?i:iamidentitymapping)`),
-		BindsRoles: regexp.MustCompile(`kind[\\":\s]+(Cluster)?RoleBinding\b`),
+// doorMarks is in the order in which the marks are looked for. A mark without a door rules the later ones out.
+var doorMarks = sync.OnceValue(func() []doorMark {
+	var (
+		stacks    = []string{"aws_cloudformation_", "awscc_cloudformation_", "aws_cloudcontrolapi_"}
+		commands  = []string{"null_resource", "terraform_data", "shell_", "eksctl_"}
+		manifests = []string{"kubernetes_manifest", "kubectl_", "kustomization_", "helm_"}
+		all       = slices.Concat(stacks, commands, manifests, []string{"kubernetes_config_map"})
+		mark      = regexp.MustCompile
+	)
+	return []doorMark{
+		{manifests, "", mark(`kind[\\":\s]+CustomResourceDefinition`)},
+		{stacks, MakesEntries, mark(`AWS::EKS::AccessEntry`)},
+		{commands, MakesEntries, mark(`(create|associate)[- ]access-?(entry|policy)|accessEntries[\\":]`)},
+		{manifests, MakesEntries, mark(`kind[\\":\s]+Access(Entry|PolicyAssociation)\b`)},
+		{all, WritesAuth, mark(`name[\\":\s]+aws-auth\b|(configmaps?|cm|kube-system)[/ ]aws-auth\b|map(Roles|Users)|(?i:iamidentitymapping)`)},
+		{slices.Concat(commands, manifests), BindsRoles, mark(`kind[\\":\s]+(Cluster)?RoleBinding\b|create (cluster)?rolebinding`)},
+		{[]string{"aws_emrcontainers_virtual_cluster", "aws_prometheus_scraper"}, AdmitsService, mark(`(?i)eks`)},
+		{[]string{"aws_batch_compute_environment"}, AdmitsService, mark(`eks_cluster_arn`)},
 	}
 })
 
@@ -96,12 +110,10 @@ func doorOf(resourceType string, text []byte) Door {
 		return BindsRoles
 	case strings.HasSuffix(resourceType, "eks_identity_provider_config"):
 		return TrustsIssuer
-	case !slices.ContainsFunc(carriers, func(prefix string) bool { return strings.HasPrefix(resourceType, prefix) }):
-		return ""
 	}
-	for _, door := range []Door{MakesEntries, WritesAuth, BindsRoles} {
-		if doorMarks()[door].Match(text) {
-			return door
+	for _, m := range doorMarks() {
+		if slices.ContainsFunc(m.types, func(start string) bool { return strings.HasPrefix(resourceType, start) }) && m.mark.Match(text) {
+			return m.door
 		}
 	}
 	return ""

@@ -29,6 +29,8 @@ type File struct {
 	Unread []Unread
 	// Named are the IAM roles and users that a plan creates or updates.
 	Named []IAMName
+	// Removed are those that it deletes, or deletes and creates again.
+	Removed []access.Principal
 	// Consulted are the clusters that data sources have read.
 	Consulted []access.ClusterARN
 	// Partial is set on a plan that says it leaves work for another, as one made with -target does.

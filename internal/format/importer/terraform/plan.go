@@ -67,6 +67,9 @@ func (d *document) plan() File {
 	file := File{Plan: true, Partial: d.Complete != nil && !*d.Complete, Unread: d.unreadInPlan()}
 	r := planReader{d, newUnknownValues(d), map[string]IAMName{}, map[string]string{}, map[string]*Waits{}}
 	for _, item := range d.Changes.items {
+		if before := item.value.Change.Before; item.kind.isIAM() && before != nil && slices.Contains(item.Change.Actions, Delete) {
+			file.Removed = append(file.Removed, access.Principal(before.ARN))
+		}
 		switch after := item.value.Change.After; {
 		case after == nil:
 		case item.kind == ClusterKind:
@@ -107,6 +110,8 @@ func (d *document) unreadInPlan() []Unread {
 	return unread
 }
 
+const creatorFlag = "access_config.bootstrap_cluster_creator_admin_permissions"
+
 func (r planReader) change(item located[resourceChange]) Change {
 	planned := item.value.Change
 	c := Change{
@@ -126,6 +131,10 @@ func (r planReader) change(item located[resourceChange]) Change {
 	c.After = new(planned.After.values(c.Kind))
 	c.After.Configured = c.Does(Create)
 	r.explainUnknowns(item, c.After)
+	if _, unknown := planned.Unknown.find(creatorFlag); c.Before == nil && len(planned.After.AccessConfig) > 0 && !unknown && !c.CloudControl {
+		// Given the block without the flag, the provider aws sends false.
+		c.After.CreatorAdmin = cmp.Or(c.After.CreatorAdmin, new(false))
+	}
 	if at, found := r.root.site(c.Address); found {
 		if _, unknown := planned.Unknown.find("region"); !unknown {
 			c.After.Region = cmp.Or(c.After.Region, r.Configuration.region(at.block.Provider))
@@ -169,7 +178,7 @@ func (r planReader) explainUnknowns(item located[resourceChange], v *Values) {
 func (r planReader) settle(item located[resourceChange], v *Values, a Attribute, path string) bool {
 	switch a { //nolint:exhaustive // No other attribute can be told before apply.
 	case ClusterName:
-		v.Cluster = r.clusters[r.origin(item.Address, path, func(k Kind) bool { return k == ClusterKind }).Address]
+		v.Cluster = r.clusters[r.origin(item.Address, path, clustersName).Address]
 		return v.Cluster != ""
 	case PrincipalARN:
 		v.Origin = r.principalsOrigin(item.Address, path)
@@ -196,7 +205,7 @@ func (r planReader) settle(item located[resourceChange], v *Values, a Attribute,
 }
 
 func (r planReader) principalsOrigin(address, path string) Origin {
-	origin := r.origin(address, path, Kind.isIAM)
+	origin := r.origin(address, path, principalsARN)
 	from, _ := r.root.site(address)
 	to, _ := r.root.site(origin.Address)
 	if name, isIAM := r.named[origin.Address]; isIAM && from.block.Provider == to.block.Provider {

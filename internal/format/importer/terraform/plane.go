@@ -22,6 +22,9 @@ func (cr *clusterResolver) controlPlane(cluster access.ClusterARN) access.Contro
 	case len(found) > 1:
 		cr.Log.Note(found[1].place(), fmt.Sprintf("it and %s may both be %s, so their settings are left out", found[0].Address, cluster),
 			"import the state after apply")
+	case found[0].Plane.Unread:
+		cr.Log.Note(found[0].place(), "its endpoint, logging and deletion protection are not read, and so are left out",
+			"`eksdrift import live --control-plane` prints those")
 	default:
 		plane = found[0].settings(cr.Log)
 	}

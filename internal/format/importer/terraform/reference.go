@@ -52,8 +52,8 @@ func (m module) site(address string) (_ site, found bool) {
 type target struct {
 	// resource has the keys of its modules, and key is that of the instance if the reference gives one.
 	resource, key string
-	// likelyKey is the key of the instance that refers, which is what each.key and count.index stand for.
-	likelyKey string
+	// iterated is set if the resource is what the referring block's for_each goes over.
+	iterated bool
 	// attribute is empty if the reference ends before one, as one with a computed key does.
 	attribute string
 }
@@ -89,7 +89,7 @@ func (t *trace) step(from site, steps []step) {
 		t.lost = true
 	case "each":
 		if steps[1].name == "value" {
-			t.follow(from, from.block.ForEach.own())
+			t.iterate(from, joinSteps(steps[2:]))
 		}
 	case "var":
 		if m.caller != nil {
@@ -103,7 +103,18 @@ func (t *trace) step(from site, steps []step) {
 			length = min(3, len(steps))
 		}
 		resource, key := splitKey(joinSteps(steps[:length]))
-		t.targets = append(t.targets, target{m.prefix + resource, key, from.key, joinSteps(steps[length:])})
+		t.targets = append(t.targets, target{resource: m.prefix + resource, key: key, attribute: joinSteps(steps[length:])})
+	}
+}
+
+// iterate follows each.value. If for_each goes over a whole resource, that value is the instance with the same key.
+func (t *trace) iterate(from site, attribute string) {
+	first := len(t.targets)
+	t.follow(from, from.block.ForEach.own())
+	for i, to := range t.targets[first:] {
+		if to.key == "" && to.attribute == "" {
+			t.targets[first+i].iterated, t.targets[first+i].attribute = true, attribute
+		}
 	}
 }
 

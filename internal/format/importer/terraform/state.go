@@ -45,6 +45,7 @@ type attributes struct {
 		NodeRole access.Principal `json:"node_role_arn"`
 	}] `json:"compute_config"`
 
+	CloudControlVPC    present  `json:"resources_vpc_config"`
 	Logs               []string `json:"enabled_cluster_log_types"`
 	DeletionProtection *bool    `json:"deletion_protection"`
 	VPC                []struct {
@@ -60,7 +61,7 @@ type attributes struct {
 }
 
 func (a attributes) plane() Plane {
-	plane := Plane{Logs: a.Logs, DeletionProtection: a.DeletionProtection}
+	plane := Plane{Logs: a.Logs, DeletionProtection: a.DeletionProtection, Unread: bool(a.CloudControlVPC)}
 	for _, vpc := range a.VPC {
 		plane.Public, plane.Private, plane.Blocks = vpc.Public, vpc.Private, vpc.Blocks
 	}

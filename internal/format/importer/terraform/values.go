@@ -64,6 +64,8 @@ type Plane struct {
 	Provider                            access.Provider
 	// Unknown lists what only apply will tell.
 	Unknown []Attribute
+	// Unread is set on a cluster of the provider awscc, whose settings have another shape.
+	Unread bool
 }
 
 // Values are a resource's attributes as the file has them, unchecked. Those that its kind lacks are zero, and so are
@@ -141,6 +143,9 @@ func (v Values) Check(kind Kind, cluster access.ClusterARN) (faults []*access.In
 	if _, err := access.ParsePrincipal(string(v.Principal)); !valid(PrincipalARN, err) {
 		v.Principal = ""
 	}
+	if fault := v.Origin.fault(kind); fault != nil {
+		faults = append(faults, fault)
+	}
 	if kind == EntryKind {
 		if _, err := access.ParseEntryType(string(cmp.Or(v.Type, access.Standard))); !valid(EntryType, err) {
 			v.Type = ""
@@ -150,7 +155,9 @@ func (v Values) Check(kind Kind, cluster access.ClusterARN) (faults []*access.In
 	if _, err := access.ParsePolicy(string(v.Policy), v.partition(cluster)); !valid(PolicyARN, err) {
 		v.Policy = "the policy"
 	}
-	if !v.Knows(AccessScope) && v.Scope.IsZero() {
+	if v.Scope.IsZero() {
+		valid(AccessScope, access.Invalid(`write type = "cluster" without namespaces, or type = "namespace" with at least one`,
+			"%s has no scope that EKS takes", v.Policy.Name()))
 		v.Scope = access.ClusterScope()
 	}
 	return append(faults, access.Check(v.Entry(), cluster)...)
