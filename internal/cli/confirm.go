@@ -30,8 +30,7 @@ func (in *invocation) confirmation(cmd *cobra.Command) *confirmation {
 }
 
 // ask returns nil only if --yes was given, or a person who can see the question says yes.
-func (c *confirmation) ask(question string) (err error) {
-	defer func() { c.in.writing.Store(err == nil) }()
+func (c *confirmation) ask(question string) error {
 	env := c.in.env
 	switch {
 	case c.yes:

@@ -10,6 +10,7 @@ import (
 
 	"eksdrift/internal/app"
 	"eksdrift/internal/aws/table"
+	"eksdrift/internal/engine/reconcile"
 	"eksdrift/internal/model/access"
 	"eksdrift/internal/model/drift"
 	"eksdrift/internal/model/effective"
@@ -34,6 +35,12 @@ func (in *invocation) session(ctx context.Context, regionHint clusterName) (*app
 		config.Credentials = &explainedCredentials{provider: config.Credentials}
 	}
 	return session, nil
+}
+
+// writer returns the reconciler of a command that writes to EKS, and the caller's ARN.
+func (in *invocation) writer(session *app.Session) (*reconcile.Reconciler, string, error) {
+	in.writing.Store(true)
+	return session.PersonalReconciler()
 }
 
 // connection is the table, and the clusters that a command is about.

@@ -148,7 +148,7 @@ func (o *migrateOptions) prepare(ctx context.Context) (*migrate.Migration, error
 		m.Recorder = migrate.OutputRecorder{Cluster: client, Writer: session.Fleet.Writer(cluster), Operator: o}
 		return m, nil
 	}
-	reconciler, person, err := session.PersonalReconciler()
+	reconciler, person, err := o.in.writer(session)
 	m.Recorder = migrate.TableRecorder{Reconciler: reconciler, Cluster: cluster, By: person, Operator: o}
 	return m, err
 }

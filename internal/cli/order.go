@@ -73,7 +73,7 @@ func (o *orderOptions) run(ctx context.Context, c connection, r request) error {
 // execute previews an order on each cluster, shows the previews, asks once, and executes the order on each. One
 // cluster's refusal or failure stops no other. If execute returns an error, nothing was done on any cluster.
 func (o *orderOptions) execute(ctx context.Context, c connection, r request, show func(func(view.Printer)) error) ([]*attempt, error) {
-	reconciler, person, err := c.PersonalReconciler()
+	reconciler, person, err := o.in.writer(c.Session)
 	if err != nil {
 		return nil, err
 	}

@@ -61,7 +61,7 @@ func (o reconcileOptions) reconcile(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	reconciler, person, err := c.PersonalReconciler()
+	reconciler, person, err := o.in.writer(c.Session)
 	if err != nil {
 		return err
 	}

@@ -34,7 +34,7 @@ type invocation struct {
 	flags globalFlags
 	// stdin is shared so that one question does not swallow the answer to the next.
 	stdin *bufio.Reader
-	// writing is set once a command has consent to write.
+	// writing is set once a command may take a cluster's lease.
 	writing atomic.Bool
 }
 

@@ -45,6 +45,12 @@ func (p Policy) PowerfulFrom(giver Actor, scope Scope) bool {
 	return p.powerful(scope, !p.IsServices() || !giver.IsAWS())
 }
 
+// PowerfulWhenDeclared is Powerful for a policy that a person declares. Of the services' policies, only the one that every
+// Auto Mode node needs is excused.
+func (p Policy) PowerfulWhenDeclared(scope Scope) bool {
+	return p.powerful(scope, p.Name() != AutoNodePolicy)
+}
+
 func (p Policy) powerful(scope Scope, assumeWorst bool) bool {
 	if policy, known := policyRules()[p.Name()]; known {
 		return policy.powerful && scope.Reaches(SystemNamespace)

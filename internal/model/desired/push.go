@@ -43,12 +43,7 @@ type EntryChange struct {
 // NewlyPowerful returns the policies that give the principal powerful access which it was not declared to have.
 func (c EntryChange) NewlyPowerful() []access.Policy {
 	return access.Filter(c.After.PolicyList(), func(policy access.Policy) bool {
-		gained := c.After.Scope(policy).Without(c.Before.Scope(policy))
-		if c.After.IsNode() || c.Principal.IsServiceLinked() {
-			return policy.Powerful(gained)
-		}
-		// Whoever pushes is a person, for whom a service's policy is no excuse.
-		return policy.PowerfulFrom(access.Actor{}, gained)
+		return policy.PowerfulWhenDeclared(c.After.Scope(policy).Without(c.Before.Scope(policy)))
 	})
 }
 

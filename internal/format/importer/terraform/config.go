@@ -120,17 +120,3 @@ func (a arguments) of(path string) (references []string) {
 func (a arguments) sets(path string) bool {
 	return slices.ContainsFunc(slices.Collect(maps.Keys(a)), func(set string) bool { return overlap(set, path) })
 }
-
-// commands returns the resources whose provisioners give access, which only a plan's configuration shows.
-func (m configModule) commands(prefix string) (found []Unread) {
-	for _, unread := range m.Resources.unread {
-		unread.Address = prefix + unread.Address
-		found = append(found, unread)
-	}
-	for _, name := range slices.Sorted(maps.Keys(m.Calls)) {
-		if call := m.Calls[name]; call != nil {
-			found = append(found, call.Module.commands(prefix+"module."+name+".")...)
-		}
-	}
-	return found
-}

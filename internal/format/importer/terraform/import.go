@@ -96,33 +96,6 @@ func warnIfIncomplete(log *importer.Log, file File) {
 	}
 }
 
-const importAWSAuth = "run `kubectl -n kube-system get configmap aws-auth -o yaml | eksdrift import aws-auth - --cluster CLUSTER`"
-
-// nameUnread names each resource that gives access and is not imported. Only entries make that an error, since `enforce`
-// would delete those.
-func nameUnread(job importer.Job, file File) {
-	if !job.ControlPlane {
-		for _, r := range file.Providers {
-			job.Log.Note(r.place(), "left out, though it "+string(TrustsIssuer), "add --control-plane to declare that")
-		}
-	}
-	for _, u := range access.Filter(file.Unread, func(u Unread) bool { return !u.Deleted }) {
-		at, cause := importer.Place{Line: u.Line, Name: u.Address}, "left out, though it "+string(u.Door)
-		switch u.Door {
-		case MakesEntries:
-			job.Log.Invalid(at, access.Invalid("declare those in another source, as `eksdrift import live` prints them", "it %s", u.Door))
-		case WritesAuth:
-			job.Log.Note(at, cause, "to convert its mappings, "+importAWSAuth)
-		case BindsRoles:
-			job.Log.Note(at, cause, "`eksdrift scan` and `who-can` cover RBAC")
-		case AdmitsService:
-			job.Log.Note(at, cause, "`eksdrift import live` shows whether that needs a declaration")
-		case TrustsIssuer:
-			job.Log.Note(at, cause, "`eksdrift import live --control-plane` prints the providers")
-		}
-	}
-}
-
 // entryKey is what ties an association to its entry.
 type entryKey struct {
 	cluster   string

@@ -53,8 +53,11 @@ func (r planReader) inlineChanges(item located[resourceChange], entry Change) (c
 		}
 		before = slices.Delete(before, at, at+1)
 	}
-	if !entry.Does(Forget) {
-		for _, from := range before {
+	mayStay := slices.ContainsFunc(after, func(to *Values) bool { return !to.Knows(PolicyARN) })
+	for _, from := range before {
+		if mayStay {
+			add(from, entry.After.association(from.Policy, from.Scope), NoOp)
+		} else if !entry.Does(Forget) {
 			add(from, nil, Delete)
 		}
 	}

@@ -60,5 +60,5 @@ func (r Resource) atWorst() (gives string, powerful bool) {
 	if !r.Knows(PolicyARN) {
 		return fmt.Sprintf("an unknown policy (%s)", where), scope.Reaches(access.SystemNamespace)
 	}
-	return fmt.Sprintf("%s (%s)", r.Policy.Name(), where), r.Policy.Powerful(scope)
+	return fmt.Sprintf("%s (%s)", r.Policy.Name(), where), r.Policy.PowerfulWhenDeclared(scope)
 }
