@@ -128,8 +128,9 @@ func (t *Timeline) replay(call Call, later []Call, look Look) (step Step, judged
 	mayLag := look.Now.Sub(call.Ended) < timing.Lag && (look.Live == nil || *look.Live == t.Value)
 	over := (len(later) > 0 && call.Update != "") || look.Blind || (!call.Ended.IsZero() && !mayLag)
 	before, late := t.valueAt(call, look)
+	overtaken := late && look.redone(call, later, t.Value)
 	switch after := look.after(call, t.Value); {
-	case after != t.Value && look.shows(call):
+	case after != t.Value && look.shows(call) && !overtaken:
 		return t.step(after, &call.Change, look.Now), true
 	case !over:
 	case late, call.Update == "" && look.Live != nil && !look.follows(after, later):
@@ -162,6 +163,11 @@ func (l Look) changes(call Call, value drift.Value) bool { return l.after(call, 
 
 // shows reports whether the live value is as a call would leave it.
 func (l Look) shows(call Call) bool { return l.Live != nil && !l.changes(call, *l.Live) }
+
+// redone reports whether a call was known to have ended before a later one was made, which leads from a value to the live one too.
+func (l Look) redone(call Call, later []Call, value drift.Value) bool {
+	return slices.ContainsFunc(later, func(next Call) bool { return next.Time.After(call.Ended) && l.changes(next, value) && l.shows(next) })
+}
 
 // follows reports whether the first few of some calls lead from a value to the live one.
 func (l Look) follows(value drift.Value, calls []Call) bool {

@@ -200,6 +200,10 @@ func TestWhoChangedAThingFromWhatToWhat(t *testing.T) {
 			{at: 800, calls: s{"bob 200 1"}, live: "0"}, {at: 830, live: "0"},
 			{at: 900, calls: s{"ann 0 0"}, live: "0", want: s{"1>0 ann earlier", "0>1 bob earlier"}},
 		},
+		"a call from before the first read, which no read has shown, is not blamed for a later call's change": {
+			{at: 10, calls: s{"ann -4000 5"}, live: "1"}, {at: 100, live: "1", want: s{">5 ann earlier"}},
+			{at: 200, calls: s{"bob 190 5"}, live: "5", want: s{"1>5 bob"}},
+		},
 		"a late call has ended no later than the calls after it": {
 			{at: 1000, calls: s{"noid2 100 1", "noid3 800 5", "noid4 900 1"}},
 			{at: 2000, calls: s{"noid 0 5"}, live: "1", want: s{"1>5 noid", "5>1 noid2", "1>5 noid3 earlier", "5>1 noid4 earlier"}},
