@@ -59,15 +59,20 @@ func (l *Ledger) ExpiryBlocked(p access.Principal, now time.Time) {
 	l.PendingAlerts = append(access.Filter(l.PendingAlerts, func(pending alert.Update) bool { return pending.ID != o.ID }), u)
 }
 
-// ReadSucceeded notes a read that got all that it asked for.
-func (l *Ledger) ReadSucceeded(whole bool) {
-	if l.Outage == nil {
-		return
+// ReadSucceeded notes a read that got all that it asked for. It reports whether an audit is worth making at once:
+// the reconciler's reads have just recovered, and the outage lasts only because an audit had failed too.
+func (l *Ledger) ReadSucceeded(whole bool) (needsAudit bool) {
+	o := l.Outage
+	if o == nil {
+		return false
 	}
-	l.Outage.Retry = time.Time{}
-	if whole || !l.Outage.Whole {
+	recovered := !o.Retry.IsZero()
+	o.Retry = time.Time{}
+	if whole || !o.Whole {
 		l.endOutage("the cluster can be read again")
+		return false
 	}
+	return recovered
 }
 
 // AuditSucceeded notes that an audit read the cluster whole. The reconciler reads with another role,

@@ -32,6 +32,27 @@ func TestWhenAnOutageIsTold(t *testing.T) {
 	}
 }
 
+func TestWhenARecoveredReadAsksForAnAudit(t *testing.T) {
+	part, whole := outage.Failure{}, outage.Failure{Whole: true}
+	for name, c := range map[string]struct {
+		failures []outage.Failure
+		asks     bool
+	}{
+		"not if the read ends the outage":                    {[]outage.Failure{part}, false},
+		"not if only audits fail, which have another role":   {[]outage.Failure{whole}, false},
+		"if both had failed, since only an audit can end it": {[]outage.Failure{whole, part}, true},
+	} {
+		t.Run(name, func(t *testing.T) {
+			var l ledger.Ledger
+			for _, failure := range c.failures {
+				l.ReadFailed(prod, failure, noon)
+			}
+			unit.Equal(t, "the first read asks", l.ReadSucceeded(false), c.asks)
+			unit.Equal(t, "the second read asks", l.ReadSucceeded(false), false)
+		})
+	}
+}
+
 func TestWhatEndsAnOutage(t *testing.T) {
 	part, whole := outage.Failure{Denied: true}, outage.Failure{Denied: true, Whole: true}
 	readPart, readWhole := func(l *ledger.Ledger) { l.ReadSucceeded(false) }, func(l *ledger.Ledger) { l.ReadSucceeded(true) }

@@ -45,6 +45,19 @@ func TestAPersonsRunDoesNotEndTheStacksOutage(t *testing.T) {
 	s.Told()
 }
 
+func TestTheEndOfAnOutageIsToldWithoutWaitingForTheNextAudit(t *testing.T) {
+	s := New(t, In(desired.Enforce))
+	denyStack(s, "eks", gateway.Denied)
+	s.Audit()
+	s.Must(s.Console.Disassociate(s.Ctx, Dev, Edit))
+	// The cluster's hourly audit fails meanwhile, and the next is too far off to help.
+	s.Pass(15 * time.Minute)
+	s.Told("warning open cluster-unreadable")
+	s.Heal()
+	s.Pass(20 * time.Minute)
+	s.Told("warning repaired missing-association web-dev", "info resolved cluster-unreadable")
+}
+
 func TestOneNotFoundRetiresNothing(t *testing.T) {
 	s := New(t, In(desired.Enforce))
 	s.Once("DescribeCluster", func(*gateway.Call, func() error) error {

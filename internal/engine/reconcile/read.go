@@ -49,12 +49,12 @@ func (r *run) follow(ctx context.Context, updates []access.UpdateID, events *pla
 	}
 }
 
-// recordRead tells the ledger whether the cluster could be read.
-func (r *run) recordRead(ctx context.Context, err error) {
+// recordRead tells the ledger whether the cluster could be read, and reports whether an audit could now end its outage.
+func (r *run) recordRead(ctx context.Context, err error) (needsAudit bool) {
 	ledger := &r.in.Ledger
 	switch {
 	case err == nil:
-		ledger.ReadSucceeded(r.live.Whole || !r.in.Stored.Managed())
+		needsAudit = ledger.ReadSucceeded(r.live.Whole || !r.in.Stored.Managed())
 	case r.in.Unmanaged():
 		// Forgetting a cluster must end its alerts, even if the cluster can never be read again.
 		ledger.Forget("the cluster is no longer managed")
@@ -69,6 +69,7 @@ func (r *run) recordRead(ctx context.Context, err error) {
 			ledger.ExpiryBlocked(p, r.Clock.Now())
 		}
 	}
+	return needsAudit
 }
 
 // withAccount marks a failure that an alert about the cluster's account covers. In doubt, the cluster alerts.

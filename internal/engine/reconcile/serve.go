@@ -68,13 +68,13 @@ func (r *run) serve(ctx context.Context, request queue.Request) error {
 
 	// A refused role is refused for the whole account, and only an audit looks into the account.
 	roleRefused := r.in.Ledger.Outage == nil && errors.Is(readErr, iam.ErrRoleRefused)
-	r.recordRead(ctx, readErr)
+	recovered := r.recordRead(ctx, readErr)
 	r.in.Ledger.PageExposures(r.loaded.Cluster, r.Now)
 	tx := r.begin()
 	if r.live.Whole && writeErr == nil {
 		tx.SaveAudit(result.Audit(r.loaded.Audit, r.Now), r.live)
 	}
-	r.askForAudit(tx, decision.NeedsAudit || r.in.Unmasks(r.live) || roleRefused)
+	r.askForAudit(tx, decision.NeedsAudit || r.in.Unmasks(r.live) || roleRefused || recovered)
 	return errors.Join(logErr, r.finish(ctx, tx))
 }
 

@@ -56,6 +56,13 @@ func (w *world) runRechecks() bool {
 		}
 		w.must(err)
 		dues = slices.DeleteFunc(dues, recurs)
+		// An audit that a run has just asked for is no part of the rota.
+		asked, err := w.Store.Due(w.ctx, w.clock.Now())
+		w.must(err)
+		dues = append(dues, slices.DeleteFunc(asked, func(due *table.Due) bool {
+			c := w.cluster(due.Cluster)
+			return due.Task != table.TaskAudit || c == nil || c.awaited()
+		})...)
 		if len(dues) == 0 {
 			return true
 		}
