@@ -202,7 +202,9 @@ func (c *cluster) excuseGains() {
 		if g.actor == pipelineCaller().Identity() && c.trustsPipeline() {
 			g.giver = byTrustedWriter
 		}
-		g.unsurveyed = !c.compares(g.principal) && (g.unsurveyed || c.past.surveyed.IsZero())
+		// A push cannot make a finding of access that was there before the first audit, and has gone since.
+		gone := g.unsurveyed && !g.lost.IsZero()
+		g.unsurveyed = gone || (!c.compares(g.principal) && (g.unsurveyed || c.past.surveyed.IsZero()))
 	}
 }
 
