@@ -77,7 +77,7 @@ func (f Facts) byEntry(a Answer) Answer {
 		a.Fix = f.giveAccess(p)
 	case entry.IsNode():
 		a.Summary = "its entry admits it as a node, of type " + string(entry.Type)
-	case len(entry.Policies)+len(entry.Groups) == 0:
+	case !entry.HasPolicyOrGroup():
 		a.Cause, a.Summary = NoPolicies, "its entry has no policy and no group, so requests are forbidden unless RBAC binds its username"
 		a.Unsure, a.Fix = f.RBAC == nil, f.giveAccess(p)
 	case len(entry.Policies) == 0:

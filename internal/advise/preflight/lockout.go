@@ -70,7 +70,7 @@ func (ch *checker) ownAccess() []Problem {
 	for _, p := range ch.Live.Principals() {
 		before, after := ch.Live.Entry(p), ch.after.Entry(p)
 		if p.SameName(ch.Caller) && !ch.Live.Dead(p) &&
-			((hasAccess(before) && !hasAccess(after)) || (before.IsClusterAdmin() && !after.IsClusterAdmin())) {
+			((before.HasPolicyOrGroup() && !after.HasPolicyOrGroup()) || (before.IsClusterAdmin() && !after.IsClusterAdmin())) {
 			return []Problem{{
 				Kind: OwnAccess, Principal: p, Summary: fmt.Sprintf("the plan takes your own access from %q to %q", before, after),
 				Fix: "Keep it if this principal manages anything inside the cluster; otherwise apply the plan as another.",
@@ -79,5 +79,3 @@ func (ch *checker) ownAccess() []Problem {
 	}
 	return nil
 }
-
-func hasAccess(e *access.Entry) bool { return e != nil && len(e.Policies)+len(e.Groups) > 0 }

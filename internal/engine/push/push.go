@@ -226,9 +226,9 @@ func (p *Pusher) store(ctx context.Context, prepared Prepared) error {
 	if controls, changed := plan.ControlsAfter(prepared.Change, prepared.State.Controls); changed {
 		tx.SetControls(controls)
 	}
-	switch in, err := prepared.State.Input(); {
+	switch {
 	case prepared.IsEmpty():
-	case err == nil && in.IsRoutinePush(prepared.Request.Author, prepared.Change):
+	case prepared.isRoutine():
 		tx.AnnounceQuietly(alert.Push, prepared.record(now))
 	default:
 		tx.Announce(alert.Push, prepared.severity(), prepared.record(now))
@@ -258,6 +258,12 @@ func (p Prepared) record(now time.Time) journal.Record {
 		record.Principals = append(record.Principals, change.Principal)
 	}
 	return record
+}
+
+// isRoutine reports whether no person needs to hear of the push. Stored sources that conflict trust nobody.
+func (p Prepared) isRoutine() bool {
+	in, err := p.State.Input()
+	return err == nil && in.IsRoutinePush(p.Request.Author, p.Change)
 }
 
 // severity raises the announcement of a push that gives powerful access, or changes what is watched.

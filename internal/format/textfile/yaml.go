@@ -8,9 +8,9 @@ import (
 	"regexp"
 	"strings"
 
-	"eksdrift/internal/model/plain"
-
 	"go.yaml.in/yaml/v3"
+
+	"eksdrift/internal/model/plain"
 )
 
 // yaml12 is the directive of a version that the library refuses. It differs from 1.1 in the types

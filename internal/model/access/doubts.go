@@ -92,7 +92,7 @@ func doubtPurpose(e *Entry, nodes Nodes) (_ Doubt, found bool) {
 		cause := Invalid("give it that policy on the whole cluster, or the type EC2_LINUX if the nodes are not Auto Mode's",
 			"no node joins on an entry of type %s that lacks %s", EC2, AutoNodePolicy)
 		return Doubt{NoPolicy, cause.in(FieldType), e.WithScope(autoPolicy, ClusterScope())}, true
-	case e.Type == Standard && len(e.Policies)+len(e.Groups) == 0 && e.Username == DefaultUsername(p) && !p.IsServiceLinked():
+	case e.Type == Standard && !e.HasPolicyOrGroup() && e.Username == DefaultUsername(p) && !p.IsServiceLinked():
 		cause := Invalid("give it a policy or a group",
 			"the entry has no policy and no group, so it gives no access, and it masks any aws-auth mapping")
 		return Doubt{Kind: NoPolicy, InvalidError: cause.in(FieldPrincipal)}, true

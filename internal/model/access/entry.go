@@ -137,6 +137,9 @@ func (e *Entry) PolicyList() []Policy {
 	return slices.Sorted(maps.Keys(e.Policies))
 }
 
+// HasPolicyOrGroup reports whether the entry exists, and gives more than its username.
+func (e *Entry) HasPolicyOrGroup() bool { return e != nil && len(e.Policies)+len(e.Groups) > 0 }
+
 // HoldsServicePolicy reports whether the entry holds a policy that exists for an AWS service's use.
 func (e *Entry) HoldsServicePolicy() bool {
 	return slices.ContainsFunc(e.PolicyList(), Policy.IsServices)
