@@ -22,7 +22,7 @@ import (
 // mailCheck is how often the topic is looked at for new alerts.
 const mailCheck = 100 * time.Millisecond
 
-// updateTime is how long an update of a cluster takes, so that nobody waits the minutes that EKS needs.
+// updateTime is how long a cluster takes to be created, updated or deleted, so that nobody waits the minutes that EKS needs.
 const updateTime = 5 * time.Second
 
 const stackHint = `

@@ -110,7 +110,7 @@ func createCluster(r request) (gateway.Response, error) {
 	}
 	c := s.add(spec)
 	s.writes = append(s.writes, c.write(r.Call))
-	s.schedule(r.Time.Add(CreateDuration), func(at time.Time) {
+	s.schedule(r.Time.Add(cmp.Or(s.updateTime, CreateDuration)), func(at time.Time) {
 		if c.spec.Status == Creating {
 			c.spec.Status = Active
 			c.makeOwnEntries(at)
@@ -137,7 +137,7 @@ func deleteCluster(r request) (gateway.Response, error) {
 	}
 	c.spec.Status = Deleting
 	s.writes = append(s.writes, c.write(r.Call))
-	s.schedule(r.Time.Add(DeleteDuration), func(time.Time) {
+	s.schedule(r.Time.Add(cmp.Or(s.updateTime, DeleteDuration)), func(time.Time) {
 		if s.clusters[c.spec.ARN] == c {
 			delete(s.clusters, c.spec.ARN)
 		}

@@ -2,6 +2,7 @@ package ekssim_test
 
 import (
 	"testing"
+	"time"
 
 	"github.com/aws/aws-sdk-go-v2/service/eks"
 	"github.com/aws/aws-sdk-go-v2/service/eks/types"
@@ -64,6 +65,22 @@ func TestAClusterIsCreatedAndDeleted(t *testing.T) {
 
 	ok(t, errorOf(f.client.DeleteCluster(t.Context(), &eks.DeleteClusterInput{Name: f.name})))
 	f.wait(ekssim.DeleteDuration)
+	equal(t, code(errorOf(f.describeCluster())), notFound)
+}
+
+func TestTheUpdateTimeAlsoHurriesCreationAndDeletion(t *testing.T) {
+	f := newFixture(t, ekssim.Quirks{})
+	f.name = new("fresh")
+	f.EKS.SetUpdateTime(time.Second)
+	ok(t, errorOf(f.client.CreateCluster(t.Context(), &eks.CreateClusterInput{
+		Name: f.name, RoleArn: new(f.RoleARN("control")), ResourcesVpcConfig: &types.VpcConfigRequest{},
+	})))
+	f.wait(time.Second)
+	cluster, err := f.describeCluster()
+	ok(t, err)
+	equal(t, cluster.Status, types.ClusterStatusActive)
+	ok(t, errorOf(f.client.DeleteCluster(t.Context(), &eks.DeleteClusterInput{Name: f.name})))
+	f.wait(time.Second)
 	equal(t, code(errorOf(f.describeCluster())), notFound)
 }
 

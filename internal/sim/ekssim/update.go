@@ -38,7 +38,7 @@ type updateError struct {
 	Message string `json:"errorMessage"`
 }
 
-// SetUpdateTime makes every later update take this long, whatever its kind. Zero restores the usual times.
+// SetUpdateTime makes every later creation, update and deletion of a cluster take this long. Zero restores the usual times.
 func (s *Service) SetUpdateTime(d time.Duration) {
 	s.lock()
 	defer s.mu.Unlock()
