@@ -91,6 +91,29 @@ Parameters:
     Default: ""
     AllowedPattern: ^(sg-[0-9a-f]+)?$
     Description: With SubnetIds, the audit function's security groups. Each cluster must admit them on port 443.
+  PermissionsBoundaryArn:
+    Type: String
+    Default: ""
+    AllowedPattern: ^(arn:[a-z-]+:iam::(\d{12}|aws):policy/.+)?$
+    Description: Optional. The managed policy that every role of the stack gets as its permissions boundary.
+  KmsKeyArn:
+    Type: String
+    Default: ""
+    AllowedPattern: ^(arn:[a-z-]+:kms:[a-z0-9-]+:\d{12}:key/[a-z0-9-]+)?$
+    ConstraintDescription: must be the ARN of a key, and not of an alias
+    Description: Optional. The customer key for the table, queues, topics and logs. Its policy needs the statements of infra/key-policy.json.
+  LogRetentionDays:
+    Type: Number
+    Default: 90
+    AllowedValues: [1, 3, 5, 7, 14, 30, 60, 90, 120, 150, 180, 365, 400, 545, 731, 1096, 1827, 2192, 2557, 2922, 3288, 3653]
+    Description: How long the functions' logs are kept.
+  TableDeletionProtection:
+    Type: String
+    Default: "off"
+    AllowedValues: ["on", "off"]
+    Description: >-
+      Whether DynamoDB refuses to delete the table. Turn it on once the stack exists, since it also keeps CloudFormation from
+      rolling back a first deployment that fails.
 
 Rules:
   SubnetsNeedSecurityGroups:
@@ -109,6 +132,9 @@ Conditions:
   HasOrganization: !Not [!Equals [!Ref OrganizationId, ""]]
   HasRegions: !Not [!Equals [!Join ["", !Ref Regions], ""]]
   HasSubnets: !Not [!Equals [!Join ["", !Ref SubnetIds], ""]]
+  HasBoundary: !Not [!Equals [!Ref PermissionsBoundaryArn, ""]]
+  HasKey: !Not [!Equals [!Ref KmsKeyArn, ""]]
+  ProtectsTable: !Equals [!Ref TableDeletionProtection, "on"]
   IsHub: !Or [!Condition HasAccounts, !Condition HasOrganization, !Condition HasRegions]
 
 Globals:
@@ -121,7 +147,8 @@ Globals:
       Variables:
         EKSDRIFT_STACK: !Ref AWS::StackName
         EKSDRIFT_ACCOUNT: !Ref AWS::AccountId
-        EKSDRIFT_MEMBER_ACCOUNTS: !Join [",", !Ref MemberAccounts]
+        # The ids have no commas between them, so that 250 fit into the 4 KB that Lambda allows for all variables.
+        EKSDRIFT_MEMBER_ACCOUNTS: !Join ["", !Ref MemberAccounts]
         EKSDRIFT_ORGANIZATION: !Ref OrganizationId
         EKSDRIFT_REGIONS: !Join [",", !Ref Regions]
         EKSDRIFT_READ_ROLE: !Ref ReadRoleName
@@ -130,10 +157,10 @@ Globals:
 Resources:
   # State and alerts
 
-  # Retained, because the journal in it is the only way to undo a write.
+  # Retained, because the journal in it is the only way to undo a write. A first deployment that fails has no journal to keep.
   Table:
     Type: AWS::DynamoDB::Table
-    DeletionPolicy: Retain
+    DeletionPolicy: RetainExceptOnCreate
     UpdateReplacePolicy: Retain
     Properties:
       BillingMode: PAY_PER_REQUEST
@@ -153,23 +180,28 @@ Resources:
           Projection: {ProjectionType: ALL}
       TimeToLiveSpecification: {AttributeName: expires, Enabled: true}
       PointInTimeRecoverySpecification: {PointInTimeRecoveryEnabled: true}
+      DeletionProtectionEnabled: !If [ProtectsTable, true, false]
+      SSESpecification: !If [HasKey, {SSEEnabled: true, SSEType: KMS, KMSMasterKeyId: !Ref KmsKeyArn}, !Ref AWS::NoValue]
 
   AlertTopic:
     Type: AWS::SNS::Topic
     Properties:
       DisplayName: eksdrift
+      KmsMasterKeyId: !If [HasKey, !Ref KmsKeyArn, !Ref AWS::NoValue]
 
   # SNS sends no attributes with a message that has a body for each protocol, as AlertTopic's have.
   PagerTopic:
     Type: AWS::SNS::Topic
     Properties:
       DisplayName: eksdrift
+      KmsMasterKeyId: !If [HasKey, !Ref KmsKeyArn, !Ref AWS::NoValue]
 
   ChatTopic:
     Type: AWS::SNS::Topic
     Condition: HasChat
     Properties:
       DisplayName: eksdrift
+      KmsMasterKeyId: !If [HasKey, !Ref KmsKeyArn, !Ref AWS::NoValue]
 
   AlertSubscription:
     Type: AWS::SNS::Subscription
@@ -178,6 +210,40 @@ Resources:
       TopicArn: !Ref AlertTopic
       Protocol: email
       Endpoint: !Ref AlertEmail
+
+  # The services use the key on their caller's behalf. No role can use it directly.
+  KeyUse:
+    Type: AWS::IAM::Policy
+    Condition: HasKey
+    Properties:
+      PolicyName: use-the-key
+      Roles: [!Ref IntakeRole, !Ref ScheduleRole, !Ref ScheduleFunctionEveryMinuteRole, !Ref AuditRole, !Ref ReconcileRole]
+      PolicyDocument:
+        Version: "2012-10-17"
+        Statement:
+          - Sid: UseTheKey
+            Effect: Allow
+            Action: ["kms:Decrypt", "kms:GenerateDataKey"]
+            Resource: !Ref KmsKeyArn
+            Condition:
+              StringEquals:
+                kms:ViaService:
+                  - !Sub dynamodb.${AWS::Region}.amazonaws.com
+                  - !Sub logs.${AWS::Region}.amazonaws.com
+                  - !Sub sns.${AWS::Region}.amazonaws.com
+                  - !Sub sqs.${AWS::Region}.amazonaws.com
+
+  # `eksdrift doctor --drill` makes and deletes an access entry for this role. Nobody can assume it, so nobody gains access.
+  DrillRole:
+    Type: AWS::IAM::Role
+    Properties:
+      PermissionsBoundary: !If [HasBoundary, !Ref PermissionsBoundaryArn, !Ref AWS::NoValue]
+      AssumeRolePolicyDocument:
+        Version: "2012-10-17"
+        Statement:
+          - Effect: Deny
+            Principal: {AWS: "*"}
+            Action: sts:AssumeRole
 
   # intake: turns a CloudTrail record into a repair request
 
@@ -224,12 +290,13 @@ Resources:
     Properties:
       Name: !Sub ${AWS::StackName}-members
 
+  # CloudFormation refuses a StatementId that another stack of the region has, even on another bus.
   MemberBusAccountsPolicy:
     Type: AWS::Events::EventBusPolicy
     Condition: HasAccounts
     Properties:
       EventBusName: !GetAtt MemberBus.Name
-      StatementId: ListedAccounts
+      StatementId: !Sub ${AWS::StackName}-accounts
       Statement:
         Effect: Allow
         Principal: {AWS: !Ref MemberAccounts}
@@ -244,7 +311,7 @@ Resources:
     Condition: HasOrganization
     Properties:
       EventBusName: !GetAtt MemberBus.Name
-      StatementId: TheOrganization
+      StatementId: !Sub ${AWS::StackName}-org
       Statement:
         Effect: Allow
         Principal: {AWS: "*"}
@@ -313,11 +380,13 @@ Resources:
           EKSDRIFT_TABLE: !Ref Table
           EKSDRIFT_REPAIR_QUEUE: !Ref RepairQueue
           EKSDRIFT_OWN_ROLE: !GetAtt ReconcileRole.Arn
+          EKSDRIFT_DRILL_ROLE: !Ref DrillRole
           EKSDRIFT_MAX_MODE: !Ref MaxMode
 
   IntakeRole:
     Type: AWS::IAM::Role
     Properties:
+      PermissionsBoundary: !If [HasBoundary, !Ref PermissionsBoundaryArn, !Ref AWS::NoValue]
       AssumeRolePolicyDocument:
         Version: "2012-10-17"
         Statement:
@@ -337,13 +406,13 @@ Resources:
                 Effect: Allow
                 Action: sqs:SendMessage
                 Resource: !GetAtt RepairQueue.Arn
-              - Sid: KeepEventsWhileSqsIsDown
+              - Sid: KeepUnqueuedEventsAndTraces
                 Effect: Allow
                 Action: dynamodb:PutItem
                 Resource: !GetAtt Table.Arn
                 Condition:
                   ForAllValues:StringEquals:
-                    dynamodb:LeadingKeys: [inbox]
+                    dynamodb:LeadingKeys: [inbox, drill]
               - Sid: KeepDeadLetters
                 Effect: Allow
                 Action: sqs:SendMessage
@@ -352,12 +421,14 @@ Resources:
   IntakeLogs:
     Type: AWS::Logs::LogGroup
     Properties:
-      RetentionInDays: 90
+      RetentionInDays: !Ref LogRetentionDays
+      KmsKeyId: !If [HasKey, !Ref KmsKeyArn, !Ref AWS::NoValue]
 
   # Keeps events that the rule could not deliver, and those that intake could not read.
   IntakeDeadLetterQueue:
     Type: AWS::SQS::Queue
     Properties:
+      KmsMasterKeyId: !If [HasKey, !Ref KmsKeyArn, !Ref AWS::NoValue]
       MessageRetentionPeriod: 1209600
 
   IntakeDeadLetterQueuePolicy:
@@ -411,15 +482,44 @@ Resources:
         EveryMinute:
           Type: ScheduleV2
           Properties:
+            # SAM would name the schedule after its logical id, which a second stack in the region has too.
+            OmitName: true
+            RoleArn: !GetAtt ScheduleFunctionEveryMinuteRole.Arn
             ScheduleExpression: rate(1 minute)
             FlexibleTimeWindow: {Mode: "OFF"}
             RetryPolicy: {MaximumEventAgeInSeconds: 60, MaximumRetryAttempts: 2}
             DeadLetterConfig:
               Arn: !GetAtt ScheduleDeadLetterQueue.Arn
 
+  # EventBridge Scheduler's role. It has the logical id that SAM gives such a role, so that an update keeps the first release's.
+  ScheduleFunctionEveryMinuteRole:
+    Type: AWS::IAM::Role
+    Properties:
+      PermissionsBoundary: !If [HasBoundary, !Ref PermissionsBoundaryArn, !Ref AWS::NoValue]
+      AssumeRolePolicyDocument:
+        Version: "2012-10-17"
+        Statement:
+          - Effect: Allow
+            Principal: {Service: scheduler.amazonaws.com}
+            Action: sts:AssumeRole
+      Policies:
+        - PolicyName: scheduler
+          PolicyDocument:
+            Version: "2012-10-17"
+            Statement:
+              - Sid: StartSchedule
+                Effect: Allow
+                Action: lambda:InvokeFunction
+                Resource: !GetAtt ScheduleFunction.Arn
+              - Sid: KeepDeadLetters
+                Effect: Allow
+                Action: sqs:SendMessage
+                Resource: !GetAtt ScheduleDeadLetterQueue.Arn
+
   ScheduleRole:
     Type: AWS::IAM::Role
     Properties:
+      PermissionsBoundary: !If [HasBoundary, !Ref PermissionsBoundaryArn, !Ref AWS::NoValue]
       AssumeRolePolicyDocument:
         Version: "2012-10-17"
         Statement:
@@ -470,11 +570,13 @@ Resources:
   ScheduleLogs:
     Type: AWS::Logs::LogGroup
     Properties:
-      RetentionInDays: 90
+      RetentionInDays: !Ref LogRetentionDays
+      KmsKeyId: !If [HasKey, !Ref KmsKeyArn, !Ref AWS::NoValue]
 
   ScheduleDeadLetterQueue:
     Type: AWS::SQS::Queue
     Properties:
+      KmsMasterKeyId: !If [HasKey, !Ref KmsKeyArn, !Ref AWS::NoValue]
       MessageRetentionPeriod: 1209600
 
   # audit: reads whole clusters, with a role that cannot write to EKS
@@ -482,6 +584,7 @@ Resources:
   AuditQueue:
     Type: AWS::SQS::Queue
     Properties:
+      KmsMasterKeyId: !If [HasKey, !Ref KmsKeyArn, !Ref AWS::NoValue]
       VisibilityTimeout: 960
       RedrivePolicy:
         deadLetterTargetArn: !GetAtt AuditDeadLetterQueue.Arn
@@ -523,6 +626,7 @@ Resources:
   AuditRole:
     Type: AWS::IAM::Role
     Properties:
+      PermissionsBoundary: !If [HasBoundary, !Ref PermissionsBoundaryArn, !Ref AWS::NoValue]
       AssumeRolePolicyDocument:
         Version: "2012-10-17"
         Statement:
@@ -670,11 +774,13 @@ Resources:
   AuditLogs:
     Type: AWS::Logs::LogGroup
     Properties:
-      RetentionInDays: 90
+      RetentionInDays: !Ref LogRetentionDays
+      KmsKeyId: !If [HasKey, !Ref KmsKeyArn, !Ref AWS::NoValue]
 
   AuditDeadLetterQueue:
     Type: AWS::SQS::Queue
     Properties:
+      KmsMasterKeyId: !If [HasKey, !Ref KmsKeyArn, !Ref AWS::NoValue]
       MessageRetentionPeriod: 1209600
 
   # reconcile: the only function that may write to EKS
@@ -682,6 +788,7 @@ Resources:
   RepairQueue:
     Type: AWS::SQS::Queue
     Properties:
+      KmsMasterKeyId: !If [HasKey, !Ref KmsKeyArn, !Ref AWS::NoValue]
       QueueName: !Sub ${AWS::StackName}-repair.fifo
       FifoQueue: true
       ContentBasedDeduplication: false
@@ -724,6 +831,7 @@ Resources:
   ReconcileRole:
     Type: AWS::IAM::Role
     Properties:
+      PermissionsBoundary: !If [HasBoundary, !Ref PermissionsBoundaryArn, !Ref AWS::NoValue]
       AssumeRolePolicyDocument:
         Version: "2012-10-17"
         Statement:
@@ -813,22 +921,27 @@ Resources:
                 Effect: Allow
                 Action: ["eks:ListClusters", "iam:ListRoles"]
                 Resource: "*"
+              # One statement serves both roles, since a role's 10,240 characters of policy hold 250 accounts only once.
               - !If
                 - HasAccounts
-                - Sid: ReadInListedAccounts
+                - Sid: EnterListedAccounts
                   Effect: Allow
                   Action: sts:AssumeRole
-                  Resource: !Sub arn:${AWS::Partition}:iam::*:role/${ReadRoleName}
+                  Resource:
+                    - !Sub arn:${AWS::Partition}:iam::*:role/${ReadRoleName}
+                    - !If [MayGrant, !Sub "arn:${AWS::Partition}:iam::*:role/${WriteRoleName}", !Ref AWS::NoValue]
                   Condition:
                     StringEquals:
                       aws:ResourceAccount: !Ref MemberAccounts
                 - !Ref AWS::NoValue
               - !If
                 - HasOrganization
-                - Sid: ReadInTheOrganization
+                - Sid: EnterTheOrganization
                   Effect: Allow
                   Action: sts:AssumeRole
-                  Resource: !Sub arn:${AWS::Partition}:iam::*:role/${ReadRoleName}
+                  Resource:
+                    - !Sub arn:${AWS::Partition}:iam::*:role/${ReadRoleName}
+                    - !If [MayGrant, !Sub "arn:${AWS::Partition}:iam::*:role/${WriteRoleName}", !Ref AWS::NoValue]
                   Condition:
                     StringEquals:
                       aws:ResourceOrgID: !Ref OrganizationId
@@ -864,26 +977,6 @@ Resources:
                   Condition:
                     StringEquals:
                       iam:PassedToService: ec2.amazonaws.com
-                - !If
-                  - HasAccounts
-                  - Sid: WriteInListedAccounts
-                    Effect: Allow
-                    Action: sts:AssumeRole
-                    Resource: !Sub arn:${AWS::Partition}:iam::*:role/${WriteRoleName}
-                    Condition:
-                      StringEquals:
-                        aws:ResourceAccount: !Ref MemberAccounts
-                  - !Ref AWS::NoValue
-                - !If
-                  - HasOrganization
-                  - Sid: WriteInTheOrganization
-                    Effect: Allow
-                    Action: sts:AssumeRole
-                    Resource: !Sub arn:${AWS::Partition}:iam::*:role/${WriteRoleName}
-                    Condition:
-                      StringEquals:
-                        aws:ResourceOrgID: !Ref OrganizationId
-                  - !Ref AWS::NoValue
           - !Ref AWS::NoValue
         - !If
           - MayRemove
@@ -902,11 +995,13 @@ Resources:
   ReconcileLogs:
     Type: AWS::Logs::LogGroup
     Properties:
-      RetentionInDays: 90
+      RetentionInDays: !Ref LogRetentionDays
+      KmsKeyId: !If [HasKey, !Ref KmsKeyArn, !Ref AWS::NoValue]
 
   RepairDeadLetterQueue:
     Type: AWS::SQS::Queue
     Properties:
+      KmsMasterKeyId: !If [HasKey, !Ref KmsKeyArn, !Ref AWS::NoValue]
       QueueName: !Sub ${AWS::StackName}-repair-dead-letters.fifo
       FifoQueue: true
       MessageRetentionPeriod: 1209600
@@ -1192,6 +1287,9 @@ Outputs:
   AuditRoleArn:
     Description: With ReadKubernetes=on, this role reads the clusters of the stack's own account, and needs an access entry on each.
     Value: !GetAtt AuditRole.Arn
+  DrillRoleArn:
+    Description: The role for which a drill makes an access entry. Nobody can assume it.
+    Value: !GetAtt DrillRole.Arn
   # What infra/member.yaml takes, under the same names.
   HubAccountId:
     Condition: IsHub

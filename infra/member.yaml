@@ -48,6 +48,11 @@ Parameters:
     Default: eksdrift-write
     AllowedPattern: ^[\w+=,.@-]{1,64}$
     Description: The role in which members are written to. It must be the same in the hub and in every member.
+  PermissionsBoundaryArn:
+    Type: String
+    Default: ""
+    AllowedPattern: ^(arn:[a-z-]+:iam::(\d{12}|aws):policy/.+)?$
+    Description: Optional. The managed policy that every role of the stack gets as its permissions boundary.
 
 Conditions:
   InHubAccount: !Equals [!Ref AWS::AccountId, !Ref HubAccountId]
@@ -58,6 +63,7 @@ Conditions:
   MayRemove: !Equals [!Ref MaxMode, enforce]
   HasOperators: !Not [!Equals [!Join ["", !Ref OperatorRoleArns], ""]]
   LimitsPolicies: !Not [!Equals [!Join ["", !Ref AllowedPolicyArns], ""]]
+  HasBoundary: !Not [!Equals [!Ref PermissionsBoundaryArn, ""]]
 
 Resources:
   # In every region
@@ -97,6 +103,7 @@ Resources:
     Type: AWS::IAM::Role
     Condition: Forwards
     Properties:
+      PermissionsBoundary: !If [HasBoundary, !Ref PermissionsBoundaryArn, !Ref AWS::NoValue]
       AssumeRolePolicyDocument:
         Version: "2012-10-17"
         Statement:
@@ -141,6 +148,7 @@ Resources:
     Type: AWS::IAM::Role
     Condition: MakesRoles
     Properties:
+      PermissionsBoundary: !If [HasBoundary, !Ref PermissionsBoundaryArn, !Ref AWS::NoValue]
       RoleName: !Ref ReadRoleName
       AssumeRolePolicyDocument:
         Version: "2012-10-17"
@@ -217,6 +225,7 @@ Resources:
     Type: AWS::IAM::Role
     Condition: MayGrant
     Properties:
+      PermissionsBoundary: !If [HasBoundary, !Ref PermissionsBoundaryArn, !Ref AWS::NoValue]
       RoleName: !Ref WriteRoleName
       AssumeRolePolicyDocument:
         Version: "2012-10-17"

@@ -188,7 +188,7 @@ func (env *environment) outbox(store *table.Store) *outbox.Outbox {
 func (env *environment) metrics() metric.Stack { return metric.Stack(env.text("EKSDRIFT_STACK")) }
 
 func (env *environment) layout() members.Layout {
-	accounts, accountsErr := members.ParseList(env.Getenv("EKSDRIFT_MEMBER_ACCOUNTS"), access.ParseAccount)
+	accounts, accountsErr := members.ParseAccounts(env.Getenv("EKSDRIFT_MEMBER_ACCOUNTS"))
 	regions, regionsErr := members.ParseList(env.Getenv("EKSDRIFT_REGIONS"), access.ParseRegion)
 	if err := errors.Join(accountsErr, regionsErr); err != nil {
 		env.err = errors.Join(env.err, fmt.Errorf("the stack's MemberAccounts or Regions: %w", err))

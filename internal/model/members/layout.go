@@ -54,6 +54,13 @@ func ParseList[T ~string](s string, parse func(string) (T, error)) ([]T, error) 
 	return access.Set(values), nil
 }
 
+var accountID = regexp.MustCompile(`\d{12}`)
+
+// ParseAccounts reads account ids that need nothing between them, as a sorted set.
+func ParseAccounts(s string) ([]access.Account, error) {
+	return ParseList(accountID.ReplaceAllString(s, "$0,"), access.ParseAccount)
+}
+
 // Layout is where a stack is, and what it watches besides.
 type Layout struct {
 	Hub          access.Account   `json:"hub"`

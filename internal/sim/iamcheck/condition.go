@@ -23,6 +23,10 @@ const (
 	PassedToService    Key = "iam:PassedToService"
 	ExternalID         Key = "sts:ExternalId"
 	SourceFunction     Key = "lambda:SourceFunctionArn"
+	SourceAccount      Key = "aws:SourceAccount"
+	CallerAccount      Key = "kms:CallerAccount"
+	ViaService         Key = "kms:ViaService"
+	EncryptedLogGroup  Key = "kms:EncryptionContext:aws:logs:arn"
 )
 
 // Context holds the values of a request's condition keys.
@@ -37,15 +41,15 @@ type condition struct {
 	key    Key
 	values []string
 	// set is forAll, forAny or empty.
-	set           string
-	match         func(pattern, value string) bool
-	negated, null bool
+	set                     string
+	match                   func(pattern, value string) bool
+	negated, null, ifExists bool
 }
 
 func parseCondition(operator, key string, values []string) (condition, error) {
 	known := []Key{
 		PrincipalARN, PrincipalOrgID, ResourceAccount, ResourceOrgID, LeadingKeys, AuthenticationMode, PolicyARN,
-		EventSource, PassedToService, ExternalID, SessionName, SourceFunction,
+		EventSource, PassedToService, ExternalID, SessionName, SourceFunction, SourceAccount, CallerAccount, ViaService, EncryptedLogGroup,
 	}
 	i := slices.IndexFunc(known, func(k Key) bool { return strings.EqualFold(string(k), key) })
 	if i < 0 {
@@ -55,6 +59,7 @@ func parseCondition(operator, key string, values []string) (condition, error) {
 	if set, rest, _ := strings.Cut(operator, ":"); set == forAll || set == forAny {
 		c.set, name = set, rest
 	}
+	name, c.ifExists = strings.CutSuffix(name, "IfExists")
 	c.negated = strings.Contains(name, "Not")
 	switch name {
 	case "StringEquals", "StringNotEquals":
@@ -82,6 +87,8 @@ func (c condition) holds(context Context) bool {
 	switch {
 	case c.null:
 		return slices.Contains(c.values, "true") == (len(got) == 0)
+	case c.ifExists && len(got) == 0:
+		return true
 	case c.set == forAll:
 		// As in IAM, this holds for a request without the key.
 		return !slices.ContainsFunc(got, func(value string) bool { return !passes(value) })

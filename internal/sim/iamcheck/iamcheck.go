@@ -10,6 +10,7 @@ import (
 	"fmt"
 	"maps"
 	"slices"
+	"strings"
 	"sync"
 
 	"eksdrift/internal/sim/gateway"
@@ -49,6 +50,7 @@ type Checker struct {
 	attached map[string][]statement
 	trust    map[string][]statement
 	shared   map[string][]statement
+	keys     map[string]string // by the ARN of what each encrypts
 	used     map[Grant]bool
 	denials  []Denial
 }
@@ -56,7 +58,7 @@ type Checker struct {
 // New returns a checker with no policies. It finds the paths of roles and users in iam.
 func New(iam *iamsim.Service) *Checker {
 	return &Checker{
-		Organization: func(string) string { return "" }, iam: iam, used: map[Grant]bool{},
+		Organization: func(string) string { return "" }, iam: iam, used: map[Grant]bool{}, keys: map[string]string{},
 		attached: map[string][]statement{}, trust: map[string][]statement{}, shared: map[string][]statement{},
 	}
 }
@@ -79,11 +81,11 @@ func (c *Checker) Trust(role string, policy Policy) {
 	c.trust[role] = policy.statements
 }
 
-// Share adds to the policy of an event bus, without which no other account can put events on it.
-func (c *Checker) Share(bus string, policy Policy) {
+// Share adds to the policy of an event bus, without which no other account can put events on it, or to the policy of a key.
+func (c *Checker) Share(resource string, policy Policy) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	c.shared[bus] = append(c.shared[bus], policy.statements...)
+	c.shared[resource] = append(c.shared[resource], policy.statements...)
 }
 
 // admits is a bus's own say in a request from another account.
@@ -124,7 +126,7 @@ func (c *Checker) Authorize(call *gateway.Call) error {
 func (c *Checker) Check(principal string, requests ...Request) error {
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	for _, r := range requests {
+	for _, r := range slices.Concat(requests, c.keyRequests(principal, requests)) {
 		owner := gateway.ARNField(r.Resource, 4)
 		context := Context{
 			PrincipalARN: {principal}, PrincipalOrgID: ifSet(c.Organization(gateway.ARNField(principal, 4))),
@@ -132,13 +134,21 @@ func (c *Checker) Check(principal string, requests ...Request) error {
 		}
 		maps.Copy(context, r.Context)
 		r.Context = context
-		if !c.allows(principal, r) || !c.admits(principal, r) || (r.Action == assumeRole && !c.trusts(principal, r)) {
+		if !c.permits(principal, r) {
 			denial := Denial{Principal: principal, Request: r}
 			c.denials = append(c.denials, denial)
 			return denial
 		}
 	}
 	return nil
+}
+
+// permits asks the principal's own policies and the resource's.
+func (c *Checker) permits(principal string, r Request) bool {
+	if strings.HasPrefix(r.Action, "kms:") {
+		return c.mayUseKey(principal, r)
+	}
+	return c.allows(principal, r) && c.admits(principal, r) && (r.Action != assumeRole || c.trusts(principal, r))
 }
 
 func (c *Checker) allows(principal string, r Request) bool {

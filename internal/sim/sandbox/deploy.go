@@ -54,9 +54,10 @@ type schedule struct {
 type eventSource struct {
 	Type       string
 	Properties struct {
-		Queue, ScheduleExpression string
-		BatchSize                 int
-		FunctionResponseTypes     []string
+		Queue, ScheduleExpression, RoleArn string
+		DeadLetterConfig                   struct{ Arn string }
+		BatchSize                          int
+		FunctionResponseTypes              []string
 	}
 }
 
@@ -96,7 +97,8 @@ func (s *Sandbox) deploy(ctx context.Context, tables *dynamosim.Service) error {
 	}
 	// In this order: functions refer to roles and queues, and rules to functions.
 	return cmp.Or(
-		each(s.Stack, template.Role, s.addRole), each(s.Stack, template.Queue, s.addQueue),
+		each(s.Stack, template.Table, s.encrypt), each(s.Stack, template.Queue, s.encrypt), each(s.Stack, template.Topic, s.encrypt),
+		each(s.Stack, template.Role, s.addRole), each(s.Stack, "AWS::IAM::Policy", s.addPolicy), each(s.Stack, template.Queue, s.addQueue),
 		each(s.Stack, template.Function, s.addFunction), each(s.Stack, template.Function, s.checkRole),
 		each(s.Stack, template.Rule, s.addRule), each(s.Stack, "AWS::SNS::Subscription", s.addSubscription),
 		each(s.Stack, "AWS::Events::EventBusPolicy", s.addBusPolicy),

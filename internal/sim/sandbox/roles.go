@@ -1,6 +1,7 @@
 package sandbox
 
 import (
+	"cmp"
 	"encoding/json"
 	"fmt"
 	"strings"
@@ -39,9 +40,33 @@ func (s *Sandbox) addRole(r template.Resource, p roleProperties) error {
 	return nil
 }
 
+type policyProperties struct {
+	Roles          []string
+	PolicyDocument json.RawMessage
+}
+
+func (s *Sandbox) addPolicy(_ template.Resource, p policyProperties) error {
+	policy, err := iamcheck.Parse(p.PolicyDocument)
+	for _, role := range p.Roles {
+		s.Policies.Attach(s.RoleARN(role), policy)
+	}
+	return err
+}
+
+// keyProperties name the key of a queue or topic, and of a table.
+type keyProperties struct {
+	KmsMasterKeyID   string
+	SSESpecification struct{ KMSMasterKeyID string }
+}
+
+func (s *Sandbox) encrypt(r template.Resource, p keyProperties) error {
+	s.Policies.Encrypt(r.ARN, cmp.Or(p.KmsMasterKeyID, p.SSESpecification.KMSMasterKeyID))
+	return nil
+}
+
 // checkRole holds a function's role to what Lambda itself does with it. Lambda would refuse to
 // deploy for any of these but the logs, which it would silently lose.
-func (s *Sandbox) checkRole(_ template.Resource, p functionProperties) error {
+func (s *Sandbox) checkRole(function template.Resource, p functionProperties) error {
 	if err := s.Policies.Check("lambda.amazonaws.com", iamcheck.Request{Action: "sts:AssumeRole", Resource: p.Role}); err != nil {
 		return err
 	}
@@ -62,7 +87,23 @@ func (s *Sandbox) checkRole(_ template.Resource, p functionProperties) error {
 	for _, source := range p.Events {
 		if source.Type == "SQS" {
 			need(source.Properties.Queue, "sqs:GetQueueAttributes", "sqs:ReceiveMessage", "sqs:DeleteMessage")
+		} else if err := s.checkScheduler(function, source); err != nil {
+			return err
 		}
 	}
 	return s.Policies.Check(p.Role, requests...)
+}
+
+// checkScheduler holds a schedule's role to what EventBridge Scheduler does with it.
+func (s *Sandbox) checkScheduler(function template.Resource, schedule eventSource) error {
+	p := schedule.Properties
+	if p.RoleArn == "" {
+		return nil // SAM makes a role that fits.
+	}
+	return cmp.Or(
+		s.Policies.Check("scheduler.amazonaws.com", iamcheck.Request{Action: "sts:AssumeRole", Resource: p.RoleArn}),
+		s.Policies.Check(p.RoleArn,
+			iamcheck.Request{Action: "lambda:InvokeFunction", Resource: function.ARN},
+			iamcheck.Request{Action: "sqs:SendMessage", Resource: p.DeadLetterConfig.Arn}),
+	)
 }
