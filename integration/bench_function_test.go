@@ -91,6 +91,9 @@ func peakMiB(t *testing.T, path string) float64 {
 	return 0
 }
 
+// memory takes the peak resident size of the compiled functions under the emulator, with the simulator in another process.
+// Each reads the whole cluster, first clean and then with a finding on every entry. audit is built without its pacing. Each
+// is told its size in template.yaml, as Lambda would tell it, and so sets Go's soft limit by app.MemoryLimit.
 func (r *scorecard) memory(t *testing.T) {
 	f := bench.New(t, bench.Size{Clusters: 1, Entries: access.MaxEntries, Listening: true}).Declare()
 	reconciler, auditor := buildFunction(t, "ReconcileFunction"), buildFunction(t, "AuditFunction", unpaced(t))
@@ -125,6 +128,8 @@ func (r *scorecard) memory(t *testing.T) {
 	peaks("all drifted")
 }
 
+// coldStart takes the median of 15 first invocations under the emulator, with an empty batch. They take turns with those of
+// testdata/empty, a function that only creates the same SDK clients. Lambda's own start is not in the time.
 func (r *scorecard) coldStart(t *testing.T) {
 	const starts = 15
 	f := bench.New(t, bench.Size{Listening: true})

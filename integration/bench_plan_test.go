@@ -19,6 +19,9 @@ import (
 )
 
 // timePlan runs the built CLI's `plan -f` on a fleet's first cluster, which must be clean.
+//
+// The time is the median of five runs over HTTP, from start to exit, with 20 ms on every service. The CLI shares the
+// machine's cores with the simulator.
 func timePlan(t *testing.T, f *bench.Fleet) (took time.Duration, calls int) {
 	t.Helper()
 	cli := withDesiredState(t, f)
@@ -41,6 +44,9 @@ func withDesiredState(t *testing.T, f *bench.Fleet) program {
 }
 
 // throttled times `plan` under a limit on each operation, of EKS and IAM alike. Each entry takes one call of three operations.
+//
+// Each limit is a bucket of 10 calls that fills at 10 a second, which lets 200 entries be read in 19 s. Audits are slower
+// on purpose, and are not measured.
 func (r *scorecard) throttled(t *testing.T) {
 	const entries = 200
 	limit := gateway.RateLimit{PerSecond: 10, Burst: 10}
@@ -57,6 +63,8 @@ func (r *scorecard) throttled(t *testing.T) {
 		fmt.Sprintf("%.2f× (%.1f s)", over, took.Seconds()), "1.3× what the limit allows", over <= 1.3)
 }
 
+// plan holds the time against that of the calls, ten at once. That target leaves out the start of the process and the calls
+// that cannot overlap.
 func (r *scorecard) plan(t *testing.T) {
 	for _, entries := range []int{200, access.MaxEntries} {
 		took, calls := timePlan(t, bench.New(t, bench.Size{Clusters: 1, Entries: entries, Listening: true}))
@@ -130,6 +138,8 @@ func encodeList[T any](t *testing.T, list []T) string {
 	return string(encoded)
 }
 
+// terraform times one plan of the same entries, at Terraform's default parallelism, which finds no changes. Its calls alone
+// would take under a second.
 func (r *scorecard) terraform(t *testing.T) {
 	f := bench.New(t, bench.Size{Clusters: 1, Entries: 200, Listening: true})
 	tf := terraform(t, f.Rig, f.Operator)

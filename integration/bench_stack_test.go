@@ -16,6 +16,9 @@ import (
 	"eksdrift/internal/sim/bench"
 )
 
+// restore times 100 repairs at each size, with warm handlers in one process; see bench.Fleet.Restore. The calls include
+// reading the write back. The recheck is a second run, 30 seconds or more later. In every workload a cluster has no node
+// groups, one admin, and developers who each have a group and one policy in two namespaces.
 func (r *scorecard) restore(t *testing.T) {
 	targets := map[int]time.Duration{10: 250 * time.Millisecond, access.MaxEntries: 350 * time.Millisecond}
 	for _, entries := range slices.Sorted(maps.Keys(targets)) {
@@ -32,6 +35,8 @@ func (r *scorecard) restore(t *testing.T) {
 	}
 }
 
+// sweepAndBurst counts calls. The burst's events are distinct and all queued before the first run, and its calls include
+// the recheck.
 func (r *scorecard) sweepAndBurst(t *testing.T) {
 	f := bench.New(t, bench.Size{Clusters: 1, Entries: 100}).Onboard()
 	calls := f.Sweep()
@@ -41,6 +46,8 @@ func (r *scorecard) sweepAndBurst(t *testing.T) {
 		"1, 1, at most 500", got.Repairs == 1 && got.Alerts == 1 && got.Calls <= 500)
 }
 
+// wave edits every cluster at once, with MaxRemovalsPerHour at 100. All runs load the stack's tally of removals before any
+// of them writes, and schedule does not fire.
 func (r *scorecard) wave(t *testing.T) {
 	const clusters = 100
 	got := bench.New(t, bench.Size{Clusters: clusters, Entries: 10, MaxRemovals: clusters}).Onboard().Wave()
@@ -49,6 +56,10 @@ func (r *scorecard) wave(t *testing.T) {
 }
 
 // fleet takes each cluster through its push, its first run, its first audit and a sweep.
+//
+// The clock is manual and nothing waits, so the time is CPU time, of the functions and the simulator together. The smaller
+// fleet's is the median of five runs. The calls are to all services; they hardly vary, and so are the better guide. Each
+// cluster has a simulated table of its own, because minidyn, unlike DynamoDB, scans a whole table for each query.
 func (r *scorecard) fleet(t *testing.T) {
 	var (
 		calls [2]int
@@ -82,6 +93,14 @@ func (r *scorecard) fleet(t *testing.T) {
 		fmt.Sprintf("%d items read, %d due", ticks.Read, ticks.Queued), "only what is due", ticks.Read <= ticks.Queued)
 }
 
+// cost prices one simulated hour, times 730, with hourly audits, sweeps every 5 minutes and 10 repairs. ReadKubernetes is
+// on, with 500 bindings on each cluster that do not change. The hour is the fleet's first, which stores more than later
+// ones, so the month's writes and storage err high.
+//
+//   - A function's duration is its pacing, 20 ms for each call, and its time on this machine scaled to its share of a core.
+//   - DynamoDB units come from the sizes of the items read and written. Transactions count double, and index writes count.
+//   - A message is three SQS requests. Lambda's idle polling is taken as five 20-second polls at a time on each queue.
+//   - Alarms and dashboards are counted in template.yaml, and custom metrics in the hour's log lines.
 func (r *scorecard) cost(t *testing.T) {
 	month, total := bench.New(t, bench.Size{Clusters: 100, Entries: 100, Bindings: 500}).Onboard().Month(), 0.0
 	for _, charge := range month.Charges {

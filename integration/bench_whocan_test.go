@@ -13,6 +13,9 @@ import (
 )
 
 // whoCan runs the built CLI's `who-can --all` on a fleet that has been scanned, and on one with ten times the bindings.
+//
+// A binding has three subjects, and every fifth has a role of its own. The time is the median of five runs, from start to
+// exit with 20 ms on every call, and the memory is their highest peak resident size.
 func (r *scorecard) whoCan(t *testing.T) {
 	const clusters, entries, bindings = 200, 100, 500
 	bin := t.TempDir()

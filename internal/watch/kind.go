@@ -1,6 +1,9 @@
 // Package watch reads a cluster: its entries, and every other kind of watched thing. Each kind is a package below this one,
 // and says what an event is about, how to read, and what differs. Following updates, naming actors, holds, alerts and
 // coverage are the same for all kinds, and are in package ledger.
+//
+// Only entries are ever written. A new kind needs a package here that implements Kind, its adapter under aws, a line in
+// app/kinds.go, its kinds of finding, and its section of the file format.
 package watch
 
 import (

@@ -4,6 +4,46 @@
 // caller to one account's clusters; the stack has one more. Every item holds a single JSON
 // value, compressed when it is large and split over parts when it is larger than an item.
 // Whatever must change together is written in one transaction, after its parts.
+//
+// A cluster's partition, ACCOUNT#REGION#NAME, has these sort keys:
+//
+//	STATE#pointer        each source's current revision, and whose declarations the last pushes changed
+//	STATE#controls       pauses, grants, revocations and accepted changes
+//	STATE#controls#ends  the times of acceptances once more, for the sake of the first release's CLI
+//	STATE#ledger         the ledger of entries and of the authentication mode
+//	STATE#ledger#KIND    the ledger of one other kind
+//	STATE#audit          the result of the last attempt to read the cluster whole
+//	STATE#doors          each part's newest version, the reference of aws-auth and RBAC, and the differences from it
+//	ACCESS#              the record of access: versions of each part, and sightings of single entries
+//	SEEN, PROGRESS       the last whole read, and what an unfinished audit has read
+//	DOCUMENT#, REVISION# each revision's content; its number, author and time
+//	LOG#                 history
+//	DUE#                 work that waits for its Task's time
+//	LEASE                the right to write to the cluster and its ledger
+//	CLUSTER, FORMER      its place in the list of clusters, or of those whose record has ended
+//	PART#                pieces of a large value
+//
+// The partition "stack" has its own controls, due work and history, and these:
+//
+//	STATE#settings                   the stack's parameters and heartbeat
+//	STATE#removals, STATE#reversals  the tallies for the hourly limits
+//	STATE#baselines                  the baselines' patterns
+//	STATE#deaf                       when events were last held up
+//	LISTING#ACCOUNT                  what discovery last found there
+//	HEALTH                           the last digest, and broken event paths
+//	SPREADS#ORIGIN, FOLDS#CLUSTER    what summaries need; see package storm
+//
+// A baseline's sources are in "baseline#PATTERN", and the requests that intake could not queue in "inbox".
+//
+// Nothing scans the table. The one index has the partitions "due", sorted by time; "cluster" and "former", sorted by ARN;
+// and "sweep#0" to "sweep#4", one for each minute of the sweeps' round.
+//
+// Three transactions carry the guarantees:
+//
+//   - A push writes its documents first, and then moves the pointer if nobody else has. It is thus atomic at any size.
+//   - A journal record is written only if the lease is held, and pointer and controls are unchanged. No write to EKS thus
+//     begins without a record, or on a decision that a push or a pause has overtaken.
+//   - A finding is stored together with its unsent alert, so no alert is lost.
 package table
 
 import (

@@ -1,5 +1,11 @@
 // Package guard says what forbids a write. Every plan passes through the one ordered list of guards
 // in this file before anything is written, whether the stack, `plan` or `push` asks.
+//
+// A guard that stops only removals lets the same repair's additions through. The writes of a person's order do not pass the
+// list: Check allows or refuses them as a whole.
+//
+// A new guard needs a function, its place in the list, a Name, and a case in Check if it applies to orders too. The linter
+// and the tests then ask for the command that alerts suggest, and for a section in docs/runbook.md.
 package guard
 
 import (

@@ -31,7 +31,11 @@ type OpenFinding struct {
 	Told        *Told           `json:"told,omitempty"`
 }
 
-// State is where an open finding is in its life. docs/architecture.md has the diagram.
+// State is where an open finding is in its life.
+//
+// A finding begins as Waiting, Held or Due. From Due it goes to Written, or to Blocked or Failing and back. In any state it
+// ends when a read no longer shows it. On-call is then told "repaired" if eksdrift wrote, "resolved" if the finding had
+// been reported, and otherwise nothing.
 type State int
 
 // The states.

@@ -2,6 +2,11 @@
 // powerful access, holds, fights, and what on-call has been told. The rules of timing and the guards are elsewhere;
 // this package supplies their facts and keeps their answers.
 //
+// A trusted writer's event begins a Hold, which ends when the entry agrees with desired state or a source that names the
+// principal is pushed. Undeclared powerful access begins an Exposure, which pages by its time whether or not the cluster
+// can be read. A finding is reported again only if it ends, its severity rises, the access widens, or its repair is made in
+// part or newly refused.
+//
 // A run stores the ledger in one transaction with the alerts that follow from it. A crash thus loses
 // both a change and its alert, or neither. Every JSON name here is part of the table's format.
 package ledger

@@ -4,7 +4,11 @@
 //	write.go      When may the repair be written?
 //	tell.go       When must on-call be told, of powerful access and of a repair that waits?
 //
-// docs/architecture.md has the same rules as tables.
+// A finding has settled when a trusted writer's event can no longer be expected to explain it. Waits follow from a
+// finding's own history. Pauses and the removal limits are not waits, but guards.
+//
+// A new wait needs a Wait, its row in WhenToWrite, its wording in Delay, and a row in WhenToTell unless it is quiet. Each
+// function has a table test beside it.
 package timing
 
 import (

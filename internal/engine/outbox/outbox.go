@@ -1,5 +1,7 @@
 // Package outbox sends the alerts that runs have stored. An alert stays in the table until every
 // topic has confirmed it, so a crash repeats an alert and never loses one.
+//
+// Only the functions reconcile and schedule send, so the CLI needs no right to the topics or to the items about storms.
 package outbox
 
 import (

@@ -1,5 +1,8 @@
 // Package record keeps the record of clusters' access. It stores what an audit or a person has read, and has a run alert
 // on what that shows of aws-auth and RBAC.
+//
+// One transaction stores a version of each part that has changed, as package past decides; the reference and the
+// differences from it, as package doors decides; and, if those differences are new, the time of a run.
 package record
 
 import (

@@ -1,8 +1,3 @@
-// Package campaign plays random histories against the real handlers in a sandbox, with faults,
-// and checks eksdrift's promises at every call. docs/campaign.md states each check.
-//
-// The checks rest on the simulator's log and on the campaign's own record of what people ordered. They call none
-// of the product's decisions, so that they cannot share its mistakes.
 package campaign
 
 import (

@@ -14,6 +14,9 @@ import (
 // defaultSourceIP is from a range reserved for documentation.
 const defaultSourceIP = "203.0.113.10"
 
+// record is a CloudTrail record. AWS does not document their shapes. Those of CreateAccessEntry and AssociateAccessPolicy
+// follow records that others have published, and those of the other calls on entries are inferred. For UpdateClusterConfig
+// and the calls on OIDC providers, the parameters are taken to be the request's.
 type record struct {
 	EventVersion       string                     `json:"eventVersion"`
 	UserIdentity       identity                   `json:"userIdentity"`
