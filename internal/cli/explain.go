@@ -32,9 +32,34 @@ if there is one, revocations are taken from it.
 
 IDENTITY is a PRINCIPAL, a Kubernetes username, the "forbidden" error that quotes one, or me.
 The request in such an error is judged too. An error of IAM's is told from one of Kubernetes.
+A word that is an entry's exact username means that user. One that names no principal is matched
+against each entry's username template, where {{SessionName}} has turned an @ into a -.
+
+Causes:
+
+  no-entry                nothing admits the principal
+  no-policies             its entry has no policy and no group
+  no-bindings             RBAC binds none of its groups
+  request-not-allowed     it signs in, but nothing allows the request in the error
+  wrong-type              its entry's type does not fit its nodes, or its Auto Mode policy
+  principal-recreated     the entry belongs to an earlier principal of that name
+  principal-gone          IAM has no such name
+  config-map-mode         the cluster has no entries, and no known mapping admits it
+  mapping-has-path        aws-auth has a role with its path, or a user without, which never matches
+  mapping-without-groups  aws-auth gives it no group
+  revoked                 it is kept out on purpose
+  iam-denied              IAM refused the call, so no entry can help
+  service-account         the client did not use AWS credentials
+  unknown-username        no entry or mapping gives that username
+
+Without RBAC, an identity with groups counts as having access, and one with only a username is
+"not known". Without aws-auth, on a cluster that uses it, so is a principal with no entry
+("unsure": true, exit code 2). A Karpenter or self-managed node is recognised by an instance's
+session, and by its role's name or a kubelet's request; wrong-type needs both signs.
 
 --all shows what a PRINCIPAL has on every cluster that the table knows, and what was not read.
 It reads entries now, and takes aws-auth and RBAC from the table unless --kubernetes is given.
+A principal is never known to be shut out of a CONFIG_MAP cluster, since it may be the creator.
 
 Exit codes: 0 it gets in with some access, 2 a cause was found or, with --all, it gets in
 nowhere; 1 something was not read.`,

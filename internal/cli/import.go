@@ -14,6 +14,23 @@ func (in *invocation) importCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "import",
 		Short: "Print a desired-state document made from what you already have",
+		Long: `Print a desired-state document made from what you already have. It has no settings, so an
+authentication mode that a file declares is given in a comment.
+
+A FILE is UTF-8, or UTF-16 with its byte-order mark. An eksctl or aws-auth file may have 16 MiB.
+
+A document needs its cluster's ARN, and takes the first of these. --offline stops after the second.
+
+  1. --cluster, if that is an ARN
+  2. the ARN in a Terraform file: of an entry or an aws_eks_cluster, or else of a data source
+  3. the cluster of that name in the table, if --table names one, or else in EKS
+  4. that name in your account, and in the file's region or else yours, with a warning
+
+--skip-invalid passes over rows only: not over a broken file, a failed IAM call or an invalid
+control plane. It refuses to leave a cluster with no entry.
+
+With --control-plane, a CIDR block's bits beyond its prefix length are cleared. A file that has
+OIDC providers is taken to have all of that cluster's, so two sources that each hold some conflict.`,
 		// Left to itself, cobra would answer a misspelt subcommand with help and exit code 0.
 		Args: cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {

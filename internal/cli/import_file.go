@@ -20,7 +20,7 @@ import (
 const importFailsClosed = `
 
 A row that cannot be imported is an error, and nothing is printed: a shorter list would
-take access away. A FILE of - is stdin.`
+take access away. A FILE of - is stdin. "eksdrift import --help" has the rules for every file.`
 
 func (in *invocation) importTerraformCommand() *cobra.Command {
 	cmd := &cobra.Command{
@@ -30,7 +30,26 @@ func (in *invocation) importTerraformCommand() *cobra.Command {
 cluster. FILE is what "show -json" prints, or a raw state, or several of those in a row. Any other
 resource that gives access is named by its address. Nothing else in it is kept or printed.
 
-A push replaces its source, so give each state a --source of its own.` + importFailsClosed,
+A push replaces its source, so give each state a --source of its own. With --cluster, a file
+without entries gives an empty list; without --cluster, it is an error.
+
+  a plan                       gives what there will be after apply; a failed plan is refused
+  a value unknown until apply  is an invalid row, but a user_name or kubernetes_groups is taken
+                               for EKS's default if nothing that it refers to changes
+  a generated username         is dropped as a default, as are a node's username and groups
+  an association alone         gives its principal that policy; the entry may be in another source
+  a tainted object             is imported with a warning, and so is a cluster_creator entry
+  a deposed object             is ignored, and so is a data source
+
+A stack, manifest or command that gives access is known by its text, so a script in another file
+or a chart is not seen. A provisioner shows only in a plan, and only if its command is a constant.
+
+--control-plane reads vpc_config, enabled_cluster_log_types and deletion_protection of the
+aws_eks_cluster, and each aws_eks_identity_provider_config. A key is left out, with a warning,
+if its value is unknown until apply or the file has no aws_eks_cluster, as with the provider awscc.
+
+A file may have 256 MiB, and the resources that are read 200,000 instances and 2,000,000 values.
+It is streamed, so memory follows those resources and not its size.` + importFailsClosed,
 		Example: `  terraform show -json | eksdrift import terraform - --cluster prod --source platform | eksdrift push - --yes`,
 	}
 	f := in.fileImport(cmd, terraform.Import, "")
@@ -45,7 +64,22 @@ func (in *invocation) importEksctlCommand() *cobra.Command {
 		Use:   "eksctl FILE",
 		Short: "Print the access in an eksctl ClusterConfig as desired state",
 		Long: `Print accessConfig.accessEntries and iamIdentityMappings of an eksctl ClusterConfig as desired
-state. Mappings are converted as "import aws-auth" converts them.` + importFailsClosed,
+state. Mappings are converted as "import aws-auth" converts them. A mapping is left out, with a
+warning, if it is for an account or a serviceName, or if its principal also has an entry.
+
+With --cluster, FILE may be a fragment: just accessConfig, accessEntries or iamIdentityMappings.
+
+Managed node groups, Fargate profiles and Auto Mode need no declaration. A creator who is listed
+while bootstrapClusterCreatorAdminPermissions is on gets a warning, since EKS will answer 409.
+
+--control-plane reads these keys:
+
+  vpc.clusterEndpoints       default: public only, or private only with privateCluster.enabled
+  vpc.publicAccessCIDRs      default: 0.0.0.0/0; on an IPv6 cluster it is left out if absent,
+                             since only newer clusters add ::/0
+  cloudWatch.clusterLogging  default: no logs; "*" or all in enableTypes means all five
+  deletionProtection         left out if absent
+  identityProviders          left out if absent` + importFailsClosed,
 		Example: `  eksdrift import eksctl cluster.yaml > prod.yaml
   envsubst < cluster.yaml | eksdrift import eksctl -`,
 	}
@@ -61,7 +95,17 @@ func (in *invocation) importAWSAuthCommand() *cobra.Command {
 		Short: "Print the aws-auth ConfigMap as desired state",
 		Long: `Print the aws-auth ConfigMap as desired state. Node mappings become node types, system:masters
 becomes the cluster admin policy, and the role paths that aws-auth strips are restored through
-IAM. What has no equivalent, such as mapAccounts, is named.` + importFailsClosed,
+IAM. What has no equivalent, such as mapAccounts, is named.
+
+Of a principal that is mapped twice, the last mapping counts, and mapRoles comes before mapUsers.
+{{AccountID}} is filled in, and system:authenticated is dropped. A username or group that looks
+mistyped, as with an invisible character or a space at one end, is kept with a warning.
+A file with apiVersion and no kind is refused as cut short, since kubectl prints kind after the data.
+
+Restoring paths needs iam:GetRole and iam:GetUser in the cluster's account; for a member account,
+give --read-role or --table. A principal that IAM lacks is an invalid row, and a role of another
+account is kept as written, with a warning. With --offline no path is restored, and an SSO role
+is an invalid row, since it is known to have a path.` + importFailsClosed,
 		Example: `  kubectl -n kube-system get configmap aws-auth -o yaml | eksdrift import aws-auth - --cluster prod`,
 	}
 	in.fileImport(cmd, awsauth.Import, "aws-auth").cluster.required(cmd)

@@ -40,7 +40,10 @@ func (in *invocation) importLiveCommand() *cobra.Command {
 needs no table or stack. Entries that EKS makes and keeps by itself are left out.
 
 Once another source declares a principal, the source "snapshot" never applies to it again, so
-this import never brings back someone whom that source later removes.`,
+this import never brings back someone whom that source later removes.
+
+--control-plane declares every key as it is, and needs eks:ListIdentityProviderConfigs and
+eks:DescribeIdentityProviderConfig. If those fail, oidcProviders is left out with a warning.`,
 		Example: `  eksdrift import live --cluster prod > prod.yaml
   eksdrift plan -f prod.yaml
   eksdrift import live --all > fleet.yaml`,

@@ -35,10 +35,24 @@ func (in *invocation) migrateCommand() *cobra.Command {
   2. adopt the entries that EKS made, and create the rest
   3. switch to API, which cannot be undone
 
-The last is refused while a mapping would lose access or no working admin would remain. No entry
-is deleted or narrowed. Stop at any point, and run it again to go on. No table or stack is needed.
+Stop at any point, and run it again to go on. An existing entry is left as it is, unless it is
+under an hour old and lacks only its policy, as after an interrupted run. A mapping that never
+matches, or is revoked, gets no entry. On a cluster that is in mode API, nothing is written.
 
-Stdout is Terraform resource and import blocks for the entries; all else goes to stderr.
+The last step is refused while no admin entry is confirmed in IAM, or any of these remains:
+
+  - mapAccounts, a row that cannot be read, or a group or username that EKS refuses
+  - a mapping whose principal is not in IAM, or is a service-linked role without an entry
+  - an entry with another type or username than its mapping, or with less access
+  - a recreated principal, or a temporary grant
+  - a managed node group or Fargate profile whose role has no node entry
+
+No table or stack is needed; without one, each principal's state is printed before it is written.
+If the look-up of the stack is denied, give --table or --no-table, since a stack that migrate
+cannot see would remove the new entries.
+
+Stdout is Terraform resource and import blocks for the entries, with the cluster's other admins
+and without managed nodes; all else goes to stderr.
 
 Exit codes: 0 done, 2 something stands in the way of mode API, 1 stopped or failed.`,
 		Example: `  kubectl -n kube-system get configmap aws-auth -o yaml > aws-auth.yaml

@@ -28,6 +28,37 @@ predicted failure with its fix, such as the import block that avoids a 409. Run 
 credentials that will apply the plan. This only reads, and needs no table or stack; if one is
 named, revocations are taken from it. The file may hold several plans, as Terragrunt prints them.
 
+Predictions:
+
+  entry-exists           409: the entry is there already
+  made-by-eks            409: EKS makes the entry, for managed nodes, a capability or the creator
+  cluster-exists         409: the cluster is there already
+  create-before-destroy  409, or a policy that is associated and then removed
+  duplicate              two resources are for one entry or association
+  renamed                one resource destroys what another creates
+  no-entry               404: an association's principal has no entry
+  no-policy              an entry ends up without its policy
+  invalid                EKS refuses a value, or IAM lacks a principal that the plan does not create
+  node-access            an entry that a live node group or Fargate profile needs is deleted
+  last-admin             no working admin entry is left, or a new cluster gets none
+  own-access             the caller loses admin, or all access
+  authentication-mode    a mode is skipped or reversed, or entries are made in CONFIG_MAP, which is
+                         the mode of a new cluster without access_config
+  cluster-replaced       the cluster is destroyed and made again
+  revoked                the stack deletes the entry while the apply runs
+
+Warnings, beside those that "eksdrift validate" gives:
+
+  unordered   a resource does not wait for its entry, a new cluster or the end of CONFIG_MAP
+  dead-entry  a role or user is deleted or replaced, and its entry is not
+  duplicate   a new association overwrites the scope of a live one
+  invalid     a policy is associated with a service-linked role other than Batch's
+
+An unknown value is followed through variables, outputs and for_each, but not through local values
+or dynamic blocks, which a plan leaves out. What stays unknown is listed as "not judged", and so is
+a changed resource that gives access and is not read. A cluster whose ARN the plan does not give
+is taken to be in your account, with a warning.
+
 Exit codes: 0 no trouble predicted, or only warnings; 2 trouble predicted; 1 a cluster was not read.`,
 		Example: `  terraform plan -out tfplan
   terraform show -json tfplan | eksdrift preflight -`,

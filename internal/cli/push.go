@@ -26,8 +26,26 @@ nothing asks nothing, and still ends the holds on the principals that it names.
 A FILE of - is stdin, which then cannot answer the question, so pass --yes.
 
 --dry-run shows the change against what is stored, and stores and asks nothing. With --source,
-its FILE is a Terraform plan or state, and what is unknown until apply is named.
-Its exit codes: 0 the push would be taken, 1 it would be refused, 2 --fail-on found something.`,
+its FILE is a Terraform plan or state, and what is unknown until apply is named. An unknown value
+of a resource that exists is shown as unchanged, and a new entry's as EKS's default.
+
+--fail-on powerful looks for:
+
+  - a policy or a wider scope that gives powerful access; a cluster-wide policy with unpublished
+    rules counts, unless it is the one for Auto Mode's nodes
+  - a group or username that is powerful by the cluster's stored RBAC, if there is any
+  - a pattern in trustedWriters or ignore that the stored ones do not cover
+  - an association in a Terraform plan that may be powerful once its values are known
+
+A resource that gives access and is not read, a new group that no stored RBAC explains, and a
+revoked principal are only warnings.
+
+A dry run's -o markdown is cut to fit a GitHub comment, and keeps names in a code block, so that
+none becomes a link or a mention. Its -o json has clusters, risks, unknownUntilApply, warnings
+and, if the push would fail, refused.
+
+A dry run exits 0 if the push would be taken, 1 if it would be refused, and 2 if --fail-on
+finds something.`,
 		Example: `  eksdrift push prod.yaml
   eksdrift push clusters/*.yaml --yes --reason "release 42"
   eksdrift push clusters/*.yaml --dry-run --fail-on powerful -o markdown

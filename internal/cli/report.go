@@ -34,15 +34,44 @@ func (in *invocation) reportCommand() *cobra.Command {
 		Short: "Write who has which access, as a page or as CSV",
 		Long: `Write real access as it was last read, with what accounts for each entry. The page is one
 self-contained file, and adds coverage, open findings, orders in force and a timeline.
+A file is replaced in one step, and a new one is readable by its owner alone.
 
 It reads only the table. With -f it reads the clusters themselves, the files alone are the
-desired state, and no table or stack is needed.
+desired state, and no table or stack is needed. Such a report has no timeline and no orders.
 
 Access by aws-auth and RBAC is shown where audits or "eksdrift scan" have stored it, and
 --kubernetes reads it now. --at writes access as it was at a moment in the last 400 days.
+Findings, orders and origins are not on record for the past. A report of the present leaves out
+deleted clusters.
+
+A level is cluster admin, admin, edit, admin view, view, other policy, RBAC only or node. Scoped
+to namespaces, AmazonEKSClusterAdminPolicy counts as admin, and AmazonEKSAdminViewPolicy counts
+as view unless kube-system is among them.
+
+The CSV has a row for each principal and policy, and for each way through aws-auth or a binding.
+Kubernetes's controllers are left out, and so are service accounts and reserved users that are not
+powerful and have nothing in the column can. A cluster without known entries, or an account that
+could not be listed, has a row with no principal and the reason in note.
+
+  cluster, cluster_arn, cluster_state   the cluster
+  cluster_standing                      what "eksdrift status" counts the cluster as, or past
+  principal, level                      an ARN or a name like Group/sre; its entry's highest level
+  permission_set                        for a role of IAM Identity Center
+  dead_principal                        deleted or recreated; empty also where IAM was not asked
+  type, username, groups, entry_origin  the entry; username is empty where it is EKS's default
+  policy, scope                         the policy, and cluster or its namespaces
+  policy_level, powerful                of this policy alone; use these with origin, and not level
+  origin, origin_detail, expires        what accounts for the policy, or for an entry without one
+  subject_kind, door, via, condition    as "eksdrift who-can" gives them
+  can                                   those of secrets, exec and admin that the row allows
+  unread                                those of rbac and aws-auth that are not known
+  read_at, note                         when the row was read, in UTC, and any reason to doubt it
+
+An apostrophe is put before =, +, - or @ where a spreadsheet could take a name for a formula.
 
 Exit codes: 0 written whole, findings or not; 1 if part could not be loaded or read, or an
-account's clusters could not be listed, in which case the report is still written and says so.`,
+account's clusters could not be listed, in which case the report is still written and says so.
+A stored read that is out of date only gets a warning.`,
 		Example: `  eksdrift report --html access.html --csv access.csv --since 90d
   eksdrift report --html access.html -f clusters/*.yaml
   eksdrift report --cluster prod --csv -

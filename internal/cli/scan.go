@@ -21,6 +21,20 @@ func (in *invocation) scanCommand() *cobra.Command {
 On a managed cluster the first read is the reference. If a later one shows that someone has gained
 powerful access, or that a node role's mapping is lost, the stack alerts within a minute.
 
+  - A wider reach is a gain: all Secrets after named ones, or all namespaces after kube-system.
+  - A mapping that an entry no longer masks counts too. An audit follows that entry's deletion
+    within a minute.
+  - Only subjects count, so renaming a binding is silent.
+  - Principals in ignore do not alert, nor does a mapping that EKS removes with its node group.
+  - A service account alerts only if an IAM principal has its username.
+  - A new user named eks:* or system:* is only a "noticed" warning while no IAM principal can
+    sign in as it, since upgrades of EKS add such users.
+  - An aws-auth that cannot be parsed ends no finding.
+
+Every read of Kubernetes, by any command, trusts only the cluster's own certificate authority,
+and honours HTTPS_PROXY. The server has 6 seconds to begin an answer. aws-auth and RBAC may each
+take a minute, and there may be 50,000 objects of a kind.
+
 Exit codes: 0 stored, 2 stored and findings are open, 1 a part was not read. The other parts are stored.`,
 		Example: `  eksdrift scan --cluster prod`,
 		Args:    cobra.NoArgs,

@@ -31,10 +31,25 @@ func (in *invocation) whoCanCommand() *cobra.Command {
 		Short: "List who may do something, by access policies, aws-auth and RBAC",
 		Long: `List everyone who may make a request to Kubernetes, and the way by which each may.
 RESOURCE is as kubectl writes it: secrets, deployments.apps, pods/exec, deployments.apps/scale.
-Without -n the question is about all namespaces at once.
+A custom resource is PLURAL.GROUP. Without -n the question is about all namespaces at once,
+which access within some namespaces never answers.
 
---cluster reads EKS and Kubernetes now, and needs no table or stack; files take the place of
-the API server. --all and --at answer from what audits and "eksdrift scan" have stored.
+--cluster reads EKS and Kubernetes now, and needs no table or stack; files of up to 16 MiB take
+the place of the API server. --all and --at answer from what audits and "eksdrift scan" have stored,
+and use the last good read where one failed. A date means its start, in UTC. A moment before the
+record begins is refused; with --all, a cluster that existed then and has no record is unread.
+
+Access is conditional if it is to named objects only, or if a binding names one expansion of a
+template such as dev:{{SessionName}}. Whoever assumes that role can usually choose the name.
+
+With -o json, each item of clusters has:
+
+  subjects  each with kind (IAM, User, Group or ServiceAccount), name, conditional and via. An item
+            of via has door (access-policy, rbac or aws-auth); the steps policy, mapping, group,
+            username, binding, role and scope; and the conditions resourceNames and chosenName.
+  unread    entries, rbac, aws-auth, or a policy with unpublished rules; reasons says why
+  notes     what no read can show, such as the policies that EKS gives to its own roles
+  readAt    the oldest read that the answer rests on; reads has the times of each part
 
 Exit codes: 0 everything was read; 1 something was not, and the answer is still printed.`,
 		Example: `  eksdrift who-can get secrets -n payments --cluster prod
