@@ -35,8 +35,14 @@ func (in *invocation) acceptCommand() *cobra.Command {
 		Short: "Keep a change, and print what to commit",
 		Long: `Let a principal's live entry, its absence, the live authentication mode or the live control
 plane override the sources until they agree with it. Nothing is written to EKS. Accepted access is
-tolerated and never given back: when any of it is taken away, the acceptance ends. The acceptance
-of a control plane's setting ends when that setting changes.
+tolerated and never given back.
+
+The acceptance ends, and what is left of the change is drift again, when:
+  - any access that was accepted beyond the declaration is taken away, or is given anew;
+  - the time given with --for is up, or you run --end;
+  - a push agrees with it, or stops declaring the principal;
+  - a trusted writer changes the entry; or
+  - an accepted setting of the control plane changes again, a provider's claims aside.
 
 With --control-plane, KIND is endpoint-access, logging, deletion-protection or oidc-provider.
 Without a KIND, every open finding about the control plane is accepted.
@@ -45,7 +51,9 @@ Without a KIND, every open finding about the control plane is accepted.
 access is taken away. SUBJECT is a PRINCIPAL, User/NAME or Group/NAME; without one, every such
 finding is accepted. There is nothing to commit, and neither --for nor --end.
 
-Stdout is what to commit: HCL where the sources come from Terraform, and otherwise YAML.`,
+Stdout is what to commit: HCL where the sources come from Terraform, and otherwise YAML.
+HCL comes with import blocks for what Terraform does not have yet. For an absence, comments say
+what to delete from which source.`,
 		Example: `  eksdrift accept arn:aws:iam::111122223333:role/web-dev --cluster prod --reason "ticket 815"
   eksdrift accept arn:aws:iam::111122223333:role/contractor --cluster prod --for 8h
   eksdrift accept arn:aws:iam::111122223333:role/contractor --cluster prod --end

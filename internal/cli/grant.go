@@ -29,8 +29,12 @@ func (in *invocation) grantCommand() *cobra.Command {
 		Long: `Give a principal an access policy now, with your own credentials, whatever the cluster's mode
 or pauses. The stack takes it away when it expires, and leaves declared access as it was.
 
-That takes a running stack with MaxMode=enforce. Without one a grant is refused, unless
---manual-expiry says that you will end it yourself; on-call is paged when it is due.`,
+That takes a stack with MaxMode=enforce, which can read the cluster and has had a heartbeat in the
+last 10 minutes. Without one a grant is refused, unless --manual-expiry says that you will end it
+yourself; a running stack then pages on-call when it is due.
+
+Expiry takes away only what the grant added. That includes declared access if the principal was
+ignored, or the deletion of its entry was held, unless a guard keeps that access.`,
 		Example: `  eksdrift grant arn:aws:iam::111122223333:role/oncall --cluster prod \
     --policy AmazonEKSEditPolicy --namespaces web,api --for 2h --reason "incident 4711"
   eksdrift grant arn:aws:iam::111122223333:role/oncall --cluster prod --end`,

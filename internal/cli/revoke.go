@@ -28,7 +28,17 @@ or pauses. No push brings it back until --lift. PRINCIPAL is matched whatever it
 and may be an STS session's ARN, which stands for its whole role.
 
 --all asks once, and gives a result for every cluster that the table knows and a summary.
-One cluster's refusal or failure stops no other, and makes the exit code 1.`,
+One cluster's refusal or failure stops no other, and makes the exit code 1. A cluster that is
+added later is not covered.
+
+If someone makes the entry again, the stack deletes it at MaxMode=enforce, and otherwise pages.
+A revoked principal is no trusted writer, and what it had changed is no longer held.
+
+What is left for you to do:
+  - Take away the principal's IAM rights, if they let it edit access entries.
+  - Remove any aws-auth mapping, unless the authentication mode is API. The result names a
+    mapping that is on record, and "eksdrift explain PRINCIPAL --all" shows what access is left.
+  - Before --lift, remove the principal from the sources that the result names.`,
 		Example: `  eksdrift revoke arn:aws:iam::111122223333:role/web-dev --cluster prod --reason "leaked credentials"
   eksdrift revoke arn:aws:sts::111122223333:assumed-role/web-dev/build --all
   eksdrift revoke arn:aws:iam::111122223333:role/web-dev --all --lift`,

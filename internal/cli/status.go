@@ -17,6 +17,8 @@ func (in *invocation) statusCommand() *cobra.Command {
 		Short: "Show what the stack knows of every cluster",
 		Long: `Show coverage, open findings, and every pause, hold, override, grant, revocation and
 fight in force. It reads only the table; "eksdrift plan" reads the clusters themselves.
+Findings are those of the last run. One that a push, an accept or the end of a pause has
+overtaken says so until the next run, within 2 minutes.
 
 A cluster with no open finding is clean only if an audit has read it since its last push, and
 within two audit intervals and 15 minutes. Otherwise it is unknown. One that has no source but

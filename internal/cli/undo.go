@@ -18,7 +18,12 @@ func (in *invocation) undoCommand() *cobra.Command {
 		Use:   "undo ID [--cluster CLUSTER]",
 		Short: "Reverse the writes of a run",
 		Long: `Put the principals that a run wrote to back as they were, with your own credentials. Alerts
-and history give the run's ID. It is refused if any of them has changed since.
+and history give the run's ID. Neither the mode nor MaxMode binds it, and it ends a grant that
+it reverses. To reverse a push, use "eksdrift rollback".
+
+It is refused during a pause, if any of the principals has changed since, if the access would go
+to a recreated principal or a rebuilt cluster, or if IAM cannot confirm a principal whose entry
+is to come back. A principal of another account is never looked up, and comes back unchecked.
 
 The principals are then held, so that the next run does not repeat the repair. To keep their
 entries, accept or declare them; to end the holds and repair the entries, reconcile.`,
