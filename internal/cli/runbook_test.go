@@ -2,7 +2,7 @@ package cli
 
 import (
 	"os"
-	"strings"
+	"regexp"
 	"testing"
 
 	"eksdrift/internal/decide/alert"
@@ -10,14 +10,16 @@ import (
 	"eksdrift/internal/model/drift"
 )
 
-func TestTheRunbookHasASectionForEveryKindAndGuard(t *testing.T) {
+func TestTheRunbookHasARowForEveryKindGuardAndNote(t *testing.T) {
 	page, err := os.ReadFile("../../docs/runbook.md")
 	if err != nil {
 		t.Fatal(err)
 	}
 	require := func(name string) {
-		if !strings.Contains(string(page), "\n### "+name+"\n") {
-			t.Errorf("docs/runbook.md has no section for %s", name)
+		// The name is in a row's first cell, and the other cells are not empty.
+		row := regexp.MustCompile("(?m)^\\| [^|\n]*`" + regexp.QuoteMeta(name) + "`[^|\n]*(\\| [^|\n]+ )+\\|$")
+		if !row.Match(page) {
+			t.Errorf("docs/runbook.md has no row for %s", name)
 		}
 	}
 	kinds := append(drift.Kinds(), alert.KindFight, alert.KindUnreadable, alert.KindUnlisted, alert.KindDeleted, alert.KindNoEvents)
@@ -27,5 +29,11 @@ func TestTheRunbookHasASectionForEveryKindAndGuard(t *testing.T) {
 	}
 	for _, name := range guard.Names() {
 		require(string(name))
+	}
+	for _, note := range []drift.NoteKind{
+		drift.SingleAdmin, drift.AWSAuthUnchecked, drift.PrincipalUnverified, drift.BaselineOnly, drift.NotChecked,
+		drift.Scanned, drift.PowerfulDoor, drift.OwnersUnknown, drift.EntryInDoubt, drift.FilesOnly,
+	} {
+		require(string(note))
 	}
 }

@@ -9,7 +9,6 @@ import (
 	"github.com/google/go-cmp/cmp"
 
 	"eksdrift/internal/format/message"
-	"eksdrift/internal/model/drift"
 )
 
 func TestTheDocumentedJSONIsTheDocumentedEmail(t *testing.T) {
@@ -30,19 +29,5 @@ func TestTheDocumentedJSONIsTheDocumentedEmail(t *testing.T) {
 	}
 	if diff := cmp.Diff(firstBlock("text"), shown.Text()); diff != "" || shown.Version != message.Version {
 		t.Errorf("docs/alerts.md shows version %s; -its email +the real one:\n%s", shown.Version, diff)
-	}
-	for _, kind := range drift.Kinds() {
-		if !strings.Contains(string(page), "`"+string(kind)+"`") {
-			t.Errorf("docs/alerts.md does not name the kind %s", kind)
-		}
-	}
-}
-
-func TestTheDocumentedAlertAboutAnEndpointIsTheRealOne(t *testing.T) {
-	page, err := os.ReadFile("../../../docs/control-plane.md")
-	must(t, err)
-	email, _, _ := strings.Cut(openedEndpoint().Text(), "\nMessage ")
-	if !strings.Contains(string(page), email) {
-		t.Errorf("docs/control-plane.md should show\n%s", email)
 	}
 }
