@@ -20,17 +20,23 @@ import (
 	"eksdrift/internal/sim/sandbox"
 )
 
-// holder returns a person whose role, named after a policy in infra, has only that policy.
-func holder(t *testing.T, r *rig.Rig, name string) rig.Person {
+// policyIn returns a policy of the folder infra, filled in for the stack.
+func policyIn(t *testing.T, r *rig.Rig, name string) iamcheck.Policy {
 	t.Helper()
 	text, err := os.ReadFile("../../../infra/" + name + "-policy.json")
 	ok(t, err)
 	placeholders := map[string]string{
 		"ACCOUNT": r.Account, "REGION": r.Region, "STACK": sandbox.StackName, "TABLE": r.Table, "CLUSTER_ACCOUNT": r.Account,
 	}
+	return parse(t, []byte(os.Expand(string(text), func(name string) string { return placeholders[name] })))
+}
+
+// holder returns a person whose role, named after a policy in infra, has only that policy.
+func holder(t *testing.T, r *rig.Rig, name string) rig.Person {
+	t.Helper()
 	caller := r.Session(name, "test")
-	r.Policies.Attach(caller.ARN, parse(t, []byte(os.Expand(string(text), func(name string) string { return placeholders[name] }))))
-	_, err = cloudformation.NewFromConfig(r.Config(caller)).DescribeStacks(t.Context(),
+	r.Policies.Attach(caller.ARN, policyIn(t, r, name))
+	_, err := cloudformation.NewFromConfig(r.Config(caller)).DescribeStacks(t.Context(),
 		&cloudformation.DescribeStacksInput{StackName: new(sandbox.StackName)})
 	ok(t, err)
 	return r.PersonWith(caller.Identity(), r.Config(caller))
