@@ -1287,6 +1287,14 @@ Outputs:
   AuditRoleArn:
     Description: With ReadKubernetes=on, this role reads the clusters of the stack's own account, and needs an access entry on each.
     Value: !GetAtt AuditRole.Arn
+  IntakeLogGroup:
+    Value: !Ref IntakeLogs
+  ScheduleLogGroup:
+    Value: !Ref ScheduleLogs
+  AuditLogGroup:
+    Value: !Ref AuditLogs
+  ReconcileLogGroup:
+    Value: !Ref ReconcileLogs
   DrillRoleArn:
     Description: The role for which a drill makes an access entry. Nobody can assume it.
     Value: !GetAtt DrillRole.Arn

@@ -4,10 +4,15 @@ package integration
 
 import (
 	"encoding/json"
+	"net/http"
+	"net/http/httptest"
+	"net/http/httputil"
+	"net/url"
 	"path/filepath"
 	"runtime"
 	"strconv"
 	"strings"
+	"sync/atomic"
 	"testing"
 
 	"github.com/aws/aws-sdk-go-v2/aws"
@@ -37,6 +42,10 @@ type deployment struct {
 	cluster *ekssim.Cluster
 	// forwarded counts the simulator's events that have been put on moto's bus.
 	forwarded int
+	// reshape, if set, rewrites each record on its way there.
+	reshape *strings.Replacer
+	// intakeDenied plays IAM, which moto does not: while it is set, SQS refuses intake.
+	intakeDenied atomic.Bool
 
 	functions map[string]function // by ARN
 	schedule  function
@@ -96,9 +105,10 @@ func (d *deployment) createRole(t *testing.T, arn string) {
 	check(t, err)
 }
 
-// env sends EKS calls to the simulator, as caller, and all others to moto.
+// env sends the calls of EKS and CloudTrail to the simulator, as caller, and all others to moto.
 func (d *deployment) env(caller gateway.Caller) []string {
-	return append(d.eks.EnvFor(caller), "AWS_ENDPOINT_URL="+d.moto.endpoint, "AWS_ENDPOINT_URL_EKS="+d.eks.Endpoint)
+	return append(d.eks.EnvFor(caller), "AWS_ENDPOINT_URL="+d.moto.endpoint,
+		"AWS_ENDPOINT_URL_EKS="+d.eks.Endpoint, "AWS_ENDPOINT_URL_CLOUDTRAIL="+d.eks.Endpoint)
 }
 
 func (d *deployment) startFunctions(t *testing.T) {
@@ -111,6 +121,9 @@ func (d *deployment) startFunctions(t *testing.T) {
 			// moto leaves a number as a number, where Lambda makes text of it.
 			env = append(env, name+"="+strings.Trim(string(value), `"`))
 		}
+		if id == "IntakeFunction" {
+			env = append(env, "AWS_ENDPOINT_URL_SQS="+d.guardedSQS(t))
+		}
 		emulator := isolated(t, tool(t, "aws-lambda-rie"), env...)
 		developer(t, "make").run(t, "build-"+id, "ARTIFACTS_DIR="+emulator.dir, "FUNCTION_ARCH="+runtime.GOARCH)
 		f.address = freeAddress(t)
@@ -121,6 +134,23 @@ func (d *deployment) startFunctions(t *testing.T) {
 			d.schedule = f
 		}
 	}
+}
+
+// guardedSQS returns an endpoint that passes calls on to moto unless intakeDenied is set.
+func (d *deployment) guardedSQS(t *testing.T) string {
+	t.Helper()
+	target, err := url.Parse(d.moto.endpoint)
+	check(t, err)
+	proxy := httputil.NewSingleHostReverseProxy(target)
+	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		if d.intakeDenied.Load() {
+			http.Error(w, `{"__type": "AccessDeniedException", "message": "not authorized to perform: sqs:SendMessage"}`, http.StatusForbidden)
+			return
+		}
+		proxy.ServeHTTP(w, r)
+	}))
+	t.Cleanup(server.Close)
+	return server.URL
 }
 
 func (d *deployment) takeOverTriggers(t *testing.T) {

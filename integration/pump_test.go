@@ -16,6 +16,7 @@ import (
 	"github.com/aws/aws-sdk-go-v2/service/sqs"
 	sqstypes "github.com/aws/aws-sdk-go-v2/service/sqs/types"
 
+	"eksdrift/internal/aws/stack"
 	"eksdrift/internal/sim/eventsim"
 	"eksdrift/internal/sim/gateway"
 )
@@ -33,7 +34,7 @@ func (d *deployment) pump(t *testing.T) {
 	t.Helper()
 	for busy := true; busy; {
 		d.putOnBus(t)
-		matched := d.drain(t, d.ruleQueue)
+		matched := d.matched(t)
 		for _, body := range matched {
 			// moto leaves the account out of the envelope.
 			event := decode[eventsim.Event](t, body)
@@ -47,9 +48,24 @@ func (d *deployment) pump(t *testing.T) {
 	}
 }
 
+// matched takes the events that have passed the template's rule. moto goes on matching for a rule that is disabled.
+func (d *deployment) matched(t *testing.T) []string {
+	t.Helper()
+	bodies := d.drain(t, d.ruleQueue)
+	rule, err := stack.ReadRule(t.Context(), d.moto.config, d.outputs["RuleName"])
+	check(t, err)
+	if !rule.Enabled {
+		return nil
+	}
+	return bodies
+}
+
 func (d *deployment) putOnBus(t *testing.T) {
 	t.Helper()
 	for _, e := range d.eks.Bus.Events("aws.eks")[d.forwarded:] {
+		if d.reshape != nil {
+			e.Detail = json.RawMessage(d.reshape.Replace(string(e.Detail)))
+		}
 		d.put(t, e)
 		d.forwarded++
 	}

@@ -76,6 +76,13 @@ func (f *Fleet) Writer(arn access.ClusterARN) reconcile.Writer {
 	return writer{Client: f.Client(arn), writes: f.client(f.configFor(arn.Account(), arn.Region(), writing), arn)}
 }
 
+// SignedWriter is Writer with a text in the user agent of each call, which CloudTrail records whatever else it leaves out.
+func (f *Fleet) SignedWriter(arn access.ClusterARN, signature string) reconcile.Writer {
+	signed := *f
+	signed.AWS.AppID = signature
+	return signed.Writer(arn)
+}
+
 // writer uses a member's write role for writes alone, since a member need not have one.
 type writer struct {
 	*eks.Client

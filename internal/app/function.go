@@ -79,7 +79,9 @@ func Main(function Function) {
 // Intake is the intake function.
 func Intake(rt Runtime) (lambda.Handler, error) {
 	env := environment{Runtime: rt}
-	handler := &intake.Intake{Repairs: env.queue("EKSDRIFT_REPAIR_QUEUE"), Inbox: env.store(), Log: rt.Log}
+	store := env.store()
+	handler := &intake.Intake{Repairs: env.queue("EKSDRIFT_REPAIR_QUEUE"), Inbox: store, Traces: store, Log: rt.Log}
+	handler.DrillRole = setting(&env, "EKSDRIFT_DRILL_ROLE", members.ParseRoleName)
 	handler.OwnRole = setting(&env, "EKSDRIFT_OWN_ROLE", access.ParsePrincipal)
 	// At alert the stack writes nowhere, so a call that looks like its own is not.
 	if layout := env.layout(); !layout.Alone() && env.maxMode() != desired.Alert {
@@ -95,7 +97,8 @@ func Schedule(rt Runtime) (lambda.Handler, error) {
 	settings.AuditInterval = time.Duration(setting(&env, "EKSDRIFT_AUDIT_INTERVAL_MINUTES", positive)) * time.Minute
 	handler := &schedule.Scheduler{
 		Store: store, Repairs: env.queue("EKSDRIFT_REPAIR_QUEUE"), Audits: env.queue("EKSDRIFT_AUDIT_QUEUE"),
-		DeadLetters: env.queue("EKSDRIFT_REPAIR_DEAD_LETTERS"), Outbox: env.outbox(store), Clock: rt.Clock, Log: rt.Log, Settings: settings,
+		DeadLetters: env.queue("EKSDRIFT_REPAIR_DEAD_LETTERS"), Clock: rt.Clock, Log: rt.Log, Settings: settings,
+		Outbox: &outbox.Outbox{Store: store, Sender: env.sender(), Clock: rt.Clock},
 	}
 	return lambda.NewHandler(handler.Tick), env.err
 }
@@ -126,10 +129,10 @@ func Audit(accounts func(context.Context, aws.Config) ([]access.Account, error))
 // Reconcile is the reconcile function.
 func Reconcile(rt Runtime) (lambda.Handler, error) {
 	env := environment{Runtime: rt}
-	store, settings := env.store(), env.limits()
+	store, settings, sender := env.store(), env.limits(), env.sender()
 	handler := &reconcile.Reconciler{
-		Store: store, Clusters: env.fleet(settings.Layout), Outbox: env.outbox(store), Clock: rt.Clock, Log: rt.Log, Settings: &settings,
-		Metrics: env.metrics(),
+		Store: store, Clusters: env.fleet(settings.Layout), Clock: rt.Clock, Log: rt.Log, Settings: &settings, Metrics: env.metrics(),
+		Outbox: &outbox.Outbox{Store: store, Sender: sender, Clock: rt.Clock}, Topics: sender,
 	}
 	return lambda.NewHandler(handler.Handle), env.err
 }
@@ -177,12 +180,12 @@ func (env *environment) store() *table.Store {
 
 func (env *environment) queue(name string) *queue.Queue { return queue.New(env.AWS, env.text(name)) }
 
-func (env *environment) outbox(store *table.Store) *outbox.Outbox {
+func (env *environment) sender() *notify.Sender {
 	topics := notify.Topics{
 		notify.Alerts: env.text("EKSDRIFT_TOPIC"), notify.Pager: env.text("EKSDRIFT_PAGER_TOPIC"),
 		notify.Chat: env.Getenv("EKSDRIFT_CHAT_TOPIC"),
 	}
-	return &outbox.Outbox{Store: store, Sender: notify.NewSender(env.AWS, topics, env.text("EKSDRIFT_BUS")), Clock: env.Clock}
+	return notify.NewSender(env.AWS, topics, env.text("EKSDRIFT_BUS"))
 }
 
 func (env *environment) metrics() metric.Stack { return metric.Stack(env.text("EKSDRIFT_STACK")) }

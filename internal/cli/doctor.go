@@ -1,39 +1,93 @@
 package cli
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"slices"
+	"time"
 
 	"github.com/spf13/cobra"
 
 	"eksdrift/internal/advise/doctor"
+	"eksdrift/internal/app"
 	"eksdrift/internal/cli/view"
 	"eksdrift/internal/model/access"
-	"eksdrift/internal/model/plain"
+	"eksdrift/internal/model/drill"
+	"eksdrift/internal/model/journal"
 )
 
-func (in *invocation) doctorCommand() *cobra.Command {
-	var testAlert bool
-	cmd := &cobra.Command{
-		Use:   "doctor [--test-alert]",
-		Short: "Check the deployment, and name the fix for each fault",
-		Long: `Check the stack, the CloudTrail trail, the rule, the topics' subscribers, the dead-letter
-queues, the heartbeat, and what the stack last found of each managed cluster. It changes
-nothing. With --table, the table's checks run even where there is no stack.
+const doctorHelp = `Check the deployment, and print a fix under each fault. Without --drill it changes nothing. With
+--table, the table's checks run even where there is no stack.
 
-Exit codes: 0 healthy, 2 faults, 1 if a check could not be made.`,
+  stack           It exists, has not failed, and owns the table in use.
+  trail           A trail is logging write management events in the stack's region.
+  rule            The EventBridge rule is enabled. A call that it leaves out is named.
+  subscribers     One of the topics has a confirmed subscriber.
+  dead-letters    Each of the four dead-letter queues is empty.
+  heartbeat       The schedule function has run in the last 10 minutes.
+  accounts        Discovery could list every watched account.
+  clusters        The table's clusters can be loaded. Each managed one gets the checks below.
+  location        The cluster is in the stack's account and region, or its events are forwarded.
+  readable        The stack's last read of it succeeded.
+  audit           Its last successful audit is no older than twice the interval.
+  authentication  It is not in authentication mode CONFIG_MAP.
+  mode            Its mode is not above MaxMode.
+
+A check is ok, a fault, unchecked (it was denied, or a first audit is still to come) or skipped (it
+needs another that did not pass). A fix's command may need more rights than an operator has.
+
+--drill proves the event path. With your credentials, whatever the stack's MaxMode, it creates an
+access entry for a role of the stack's that nobody can assume, updates the entry, associates and
+disassociates the view policy on one namespace, and deletes the entry. It then shows whether each
+call's event arrived, after how long, and what was read from it, and whether the topics took the
+stack's test message. A drill pages nobody and counts against no limit. It deletes its entry when
+interrupted; the entry of a killed drill is deleted by the next drill, or else reported as drift.
+A failure names the broken hop: trail, forwarding, rule, intake, record, queue, reconcile or topic.
+
+-o json prints health (healthy, faults or incomplete) and checks. Each check has check, status,
+summary and, where they apply, cluster and fix, a list of advice and command. A drill adds drill,
+with calls, testMessage and brokenHop.
+
+Exit codes: 0 healthy, 2 faults, 1 if a check could not be made.`
+
+type doctorOptions struct {
+	testAlert, drill, showRecords bool
+	cluster                       clusterName
+	wait                          span
+}
+
+func (in *invocation) doctorCommand() *cobra.Command {
+	o := doctorOptions{wait: span(2 * time.Minute)}
+	cmd := &cobra.Command{
+		Use:   "doctor [--test-alert] [--drill --cluster C]",
+		Short: "Check the deployment, and name the fix for each fault",
+		Long:  doctorHelp,
 		Example: `  eksdrift doctor --test-alert
+  eksdrift doctor --drill --cluster prod
   eksdrift doctor -o json | jq '.checks[] | select(.status != "ok")'`,
 		Args: cobra.NoArgs,
-		RunE: func(cmd *cobra.Command, _ []string) error { return in.doctor(cmd.Context(), testAlert) },
+		RunE: func(cmd *cobra.Command, _ []string) error {
+			if o.drill && o.cluster == "" {
+				return errors.New("a drill needs a cluster; name one with --cluster")
+			}
+			if !o.drill && slices.ContainsFunc([]string{"cluster", "wait", "show-records"}, cmd.Flags().Changed) {
+				return errors.New("--cluster, --wait and --show-records are for a drill; add --drill, or leave them out")
+			}
+			return in.doctor(cmd.Context(), o)
+		},
 	}
-	cmd.Flags().BoolVar(&testAlert, "test-alert", false, "also send one message to the topics' subscribers")
+	flags := cmd.Flags()
+	flags.BoolVar(&o.testAlert, "test-alert", false, "also send one message, of type test and severity info, to the topics' subscribers")
+	flags.BoolVar(&o.drill, "drill", false, "also make five harmless changes to a cluster, and follow their events")
+	flags.Var(&o.cluster, "cluster", "the name or ARN of the drill's cluster")
+	flags.Var(&o.wait, "wait", "how long the drill's events have to arrive")
+	flags.BoolVar(&o.showRecords, "show-records", false, "print the drill's CloudTrail records without their identities, for a bug report")
 	return cmd
 }
 
-func (in *invocation) doctor(ctx context.Context, testAlert bool) error {
-	session, err := in.session(ctx, "")
+func (in *invocation) doctor(ctx context.Context, o doctorOptions) error {
+	session, err := in.session(ctx, o.cluster)
 	if err != nil {
 		return err
 	}
@@ -42,61 +96,38 @@ func (in *invocation) doctor(ctx context.Context, testAlert bool) error {
 		return errors.New("no AWS region is configured; pass the stack's with --region, or set AWS_REGION")
 	}
 	target := doctor.Target{Profile: in.flags.Profile, Region: access.Region(cfg.Region), Stack: in.flags.Stack, Table: in.flags.Table}
-	report := doctor.Evaluate(doctor.Gatherer{AWS: cfg, Clock: in.env.Clock, Target: target, TestAlert: testAlert}.Gather(ctx))
-	if err := in.printResult(report, func(p view.Printer) { printChecks(p, report) }); err != nil {
+	facts := doctor.Gatherer{AWS: cfg, Clock: in.env.Clock, Target: target, TestAlert: o.testAlert}.Gather(ctx)
+	if o.drill {
+		drilled, err := in.drill(ctx, session, facts, o)
+		if err != nil {
+			return err
+		}
+		facts.Drill = &drilled
+	}
+	report := doctor.Evaluate(facts)
+	if err := in.printResult(report, func(p view.Printer) { p.Doctor(report) }); err != nil {
 		return err
 	}
 	return map[doctor.Health]error{doctor.Faulty: errFindings, doctor.Incomplete: errReported}[report.Health]
 }
 
-// printChecks leaves out the checks that passed on a cluster, so that a fleet's faults are not lost among them.
-func printChecks(p view.Printer, report doctor.Report) {
-	var clusters []access.ClusterARN
-	open := map[access.ClusterARN][]doctor.Check{}
-	for _, check := range report.Checks {
-		if check.Cluster == "" {
-			printCheck(p, check)
-			continue
-		}
-		clusters = append(clusters, check.Cluster)
-		if check.Status != doctor.Passed {
-			open[check.Cluster] = append(open[check.Cluster], check)
-		}
+// drill runs a drill, if the stack is fit for one.
+func (in *invocation) drill(ctx context.Context, session *app.Session, facts doctor.Facts, o doctorOptions) (doctor.DrillFacts, error) {
+	role, fit := facts.DrillRole()
+	if !fit {
+		return doctor.DrillFacts{}, nil
 	}
-	clusters = slices.Compact(clusters)
-	if passing := len(clusters) - len(open); passing > 0 {
-		summary := plain.Count(passing, "cluster passes", "clusters pass") + " every check"
-		printCheck(p, doctor.Check{Name: doctor.CheckClusters, Status: doctor.Passed, Summary: summary})
+	store, storeErr := session.Store()
+	person, personErr := session.Person()
+	cluster, clusterErr := session.Cluster(ctx, string(o.cluster))
+	if err := cmp.Or(storeErr, personErr, clusterErr); err != nil {
+		return doctor.DrillFacts{}, err
 	}
-	for _, cluster := range clusters {
-		if len(open[cluster]) > 0 {
-			p.Gap()
-			p.Line(view.Bold, "%s", cluster)
-		}
-		for _, check := range open[cluster] {
-			printCheck(p, check)
-		}
-	}
-	p.Gap()
-	switch faults := plain.Count(report.Count(doctor.Fault), "fault", "faults"); report.Health {
-	case doctor.Healthy:
-		p.Line(view.Green, "Healthy.")
-	case doctor.Faulty:
-		p.Line(view.Red, "Found %s.", faults)
-	case doctor.Incomplete:
-		p.Line(view.Yellow, "Found %s, and %s could not be made.", faults, plain.Count(report.Count(doctor.Unchecked), "check", "checks"))
-	}
-}
-
-func printCheck(p view.Printer, check doctor.Check) {
-	colours := map[doctor.Status]view.Colour{doctor.Fault: view.Red, doctor.Unchecked: view.Yellow, doctor.Skipped: view.Faint}
-	p.Line(colours[check.Status], "%-9s  %-14s  %s", check.Status, check.Name, check.Summary)
-	for _, step := range check.Fix {
-		if step.Command == "" {
-			p.Line(view.Plain, "    %s.", step.Advice)
-			continue
-		}
-		p.Line(view.Plain, "    %s:", step.Advice)
-		p.Line(view.Bold, "      %s", step.Command)
-	}
+	in.writing.Store(true)
+	in.say("Making and deleting an access entry for %s, whose events have %s to arrive.", role.Name(), &o.wait)
+	return doctor.Driller{
+		Cluster: cluster, Drill: drill.Drill{ID: journal.NewID(in.env.Clock.Now()), Role: role, By: person},
+		Store: store, EKS: session.Fleet.SignedWriter(cluster, role.Name()),
+		Clock: in.env.Clock, Wait: time.Duration(o.wait), ShowRecords: o.showRecords,
+	}.Run(ctx), nil
 }

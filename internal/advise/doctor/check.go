@@ -26,9 +26,14 @@ func Evaluate(f Facts) Report {
 	if f.TestAlert != nil {
 		checks = append(checks, f.testAlert())
 	}
+	var drilled *DrillReport
+	if f.Drill != nil {
+		check, report := f.drill()
+		checks, drilled = append(checks, check), report
+	}
 	checks = append(checks, f.heartbeat())
 	checks = append(checks, f.accounts()...)
-	return newReport(append(checks, f.clusters()...))
+	return newReport(append(checks, f.clusters()...), drilled)
 }
 
 func unchecked(name Name, err error) Check {
@@ -46,12 +51,14 @@ func (f Facts) gone(name Name, what string) Check {
 			f.command("aws", "cloudformation", "detect-stack-drift", "--stack-name", f.Stack))
 }
 
-func (f Facts) deploy() string {
-	return f.command("sam", "deploy", "--guided", "--stack-name", f.Stack)
-}
+// upgradeTheStack has no command, like all advice to deploy: SAM's would take a stack from under Terraform.
+const upgradeTheStack = "Upgrade the stack, as docs/upgrading.md describes"
 
-func (f Facts) logs(function string) string {
-	return f.command("sam", "logs", "--stack-name", f.Stack, "--name", function)
+func (f Facts) logs(log Log) string {
+	if group := f.Deployed.Value.LogGroups[log]; group != "" {
+		return f.command("aws", "logs", "tail", group, "--since", "1h")
+	}
+	return f.command("sam", "logs", "--stack-name", f.Stack, "--name", string(log)+"Function")
 }
 
 func (f Facts) stack() Check {
@@ -62,7 +69,7 @@ func (f Facts) stack() Check {
 		return unchecked(CheckStack, f.Deployed.Err)
 	case f.Deployed.Absent:
 		return CheckStack.is(Fault, "%s has no stack %q", f.Region, f.Stack).
-			fix("Point --stack and --region at the stack, or deploy one from a checkout", "sam build && "+f.deploy())
+			fix("Point --stack and --region at the stack, or deploy one, as docs/rollout.md describes", "")
 	case strings.HasSuffix(stack.Status, "_FAILED"), strings.HasPrefix(stack.Status, "ROLLBACK_"), strings.HasPrefix(stack.Status, "DELETE_"):
 		return CheckStack.is(Fault, "%s is %s", f.Stack, stack.Status).fix("See what happened", events)
 	case !stack.usable():
@@ -89,7 +96,7 @@ func (f Facts) rule() Check {
 	case rule.Value.Calls != nil && len(omitted) > 0:
 		// An earlier release's rule does all that its functions expect of it.
 		return CheckRule.is(Passed, "%s is enabled, but does not pass %s", name, access.Join(omitted)).
-			fix("To be told of those calls, upgrade the stack from this release's checkout", "sam build && "+f.deploy())
+			fix("To be told of those calls, upgrade the stack, as docs/upgrading.md describes", "")
 	default:
 		return CheckRule.is(Passed, "%s is enabled", name)
 	}
@@ -159,10 +166,10 @@ func (f Facts) heartbeat() Check {
 		return unchecked(CheckHeartbeat, f.Settings.Err)
 	case settings.Heartbeat.IsZero():
 		return CheckHeartbeat.is(Fault, "schedule has never run on %s, %s", f.table(), effect).
-			fix("A new stack needs a minute. After that, read the function's log", f.logs("ScheduleFunction"))
+			fix("A new stack needs a minute. After that, read the function's log", f.logs(scheduleLog))
 	case !settings.Alive(f.Now):
 		return CheckHeartbeat.is(Fault, "schedule last ran %s ago, %s", plain.Span(f.Now.Sub(settings.Heartbeat)), effect).
-			fix("Read the function's log", f.logs("ScheduleFunction")).
+			fix("Read the function's log", f.logs(scheduleLog)).
 			fix("If that is silent, see whether its schedule is disabled", f.command("aws", "scheduler", "list-schedules", "--state", "DISABLED"))
 	}
 	return CheckHeartbeat.is(Passed, "schedule ran %s ago", plain.Span(f.Now.Sub(settings.Heartbeat)))

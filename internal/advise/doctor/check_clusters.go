@@ -52,7 +52,7 @@ func (f Facts) location(cluster access.ClusterARN) Check {
 		return CheckLocation.is(Passed, "it is in the stack's account and region")
 	}
 	return CheckLocation.is(Fault, "it is in account %s, region %s, whose events never reach the stack", cluster.Account(), cluster.Region()).
-		fix("Add that account and region to the stack's MemberAccounts and Regions, and deploy infra/member.yaml there", f.deploy()).
+		fix("Add that account and region to the stack's MemberAccounts and Regions, and deploy infra/member.yaml there", "").
 		fix("Or deploy a stack there and push the cluster to that one. Then forget it here", f.onCluster("forget", cluster))
 }
 
@@ -96,7 +96,7 @@ func (f Facts) audited(state ClusterState) Check {
 		return CheckAudit.is(Skipped, "needs a heartbeat")
 	case age > 2*interval:
 		return CheckAudit.is(Fault, "%s; the interval is %s", summary, plain.Span(interval)).
-			fix("Unless another fault explains it, read the function's log", f.logs("AuditFunction"))
+			fix("Unless another fault explains it, read the function's log", f.logs(auditLog))
 	case !last.IsZero():
 		return CheckAudit.is(Passed, "%s", summary)
 	case state.Unreadable != "":
@@ -126,7 +126,7 @@ func (f Facts) mode(state ClusterState) Check {
 		return CheckMode.is(Skipped, "needs the stack's MaxMode")
 	case !limit.Allows(state.Mode):
 		return CheckMode.is(Fault, "its mode is %s, but MaxMode holds it to %s", state.Mode, limit).
-			fix(fmt.Sprintf("Push it with mode %s, or set MaxMode to %s from a checkout", limit, state.Mode), f.deploy())
+			fix(fmt.Sprintf("Push it with mode %s, or set the stack's MaxMode to %s, as docs/rollout.md describes", limit, state.Mode), "")
 	default:
 		return CheckMode.is(Passed, "its mode, %s, is in effect", state.Mode)
 	}

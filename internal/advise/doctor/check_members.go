@@ -59,5 +59,5 @@ func (f Facts) forwarded(cluster access.ClusterARN) Check {
 			Target{Region: region}.command("aws", "events", "enable-rule", "--name", members.ForwardRule))
 	}
 	return CheckLocation.is(Unchecked, "discovery has not seen whether account %s forwards the events of %s", account, region).
-		fix("If this lasts, read the function's log", f.logs("AuditFunction"))
+		fix("If this lasts, read the function's log", f.logs(auditLog))
 }

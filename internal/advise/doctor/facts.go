@@ -63,6 +63,8 @@ type Facts struct {
 	Listings Fact[[]health.Listing]
 	// TestAlert is nil unless one was asked for.
 	TestAlert *Fact[journal.ID]
+	// Drill is nil unless one was asked for. It is empty if the stack has no DrillRole to offer.
+	Drill *DrillFacts
 }
 
 // table names the table to check, if there is one.
@@ -88,7 +90,20 @@ type Stack struct {
 	Topics         notify.Topics
 	MaxMode        desired.Mode
 	DeadLetterURLs map[Function]string
+	// The first release's outputs name no DrillRole and no LogGroups.
+	DrillRole access.Principal
+	LogGroups map[Log]string
 }
+
+// Log is a function's log, by the start of the function's logical id.
+type Log string
+
+const (
+	intakeLog    Log = "Intake"
+	scheduleLog  Log = "Schedule"
+	auditLog     Log = "Audit"
+	reconcileLog Log = "Reconcile"
+)
 
 // usable reports whether the stack has eksdrift's outputs.
 func (s Stack) usable() bool { return s.Table != "" && s.Topics[notify.Alerts] != "" && s.Rule != "" }

@@ -82,7 +82,10 @@ func (g Gatherer) stack(ctx context.Context) Fact[Stack] {
 		Topics: notify.Topics{
 			notify.Alerts: outputs["AlertTopicArn"], notify.Pager: outputs["PagerTopicArn"], notify.Chat: outputs["ChatTopicArn"],
 		},
-		DeadLetterURLs: map[Function]string{},
+		DrillRole: access.Principal(outputs["DrillRoleArn"]), DeadLetterURLs: map[Function]string{}, LogGroups: map[Log]string{},
+	}
+	for _, log := range []Log{intakeLog, scheduleLog, auditLog, reconcileLog} {
+		found.LogGroups[log] = outputs[string(log)+"LogGroup"]
 	}
 	for _, function := range functions {
 		found.DeadLetterURLs[function] = outputs[string(function)+"DeadLetterQueueUrl"]

@@ -1,5 +1,5 @@
 // Package doctor checks a deployment and names the fix for each fault. Gather reads the facts
-// from AWS; Evaluate, which does no I/O, turns them into a report.
+// from AWS, and a Driller adds those of a drill. Evaluate, which does no I/O, turns them into a report.
 package doctor
 
 import (
@@ -35,6 +35,7 @@ const (
 	CheckAccounts    Name = "accounts"
 	CheckClusters    Name = "clusters"
 	CheckTestAlert   Name = "test-alert"
+	CheckDrill       Name = "drill"
 
 	CheckLocation Name = "location"
 	CheckReadable Name = "readable"
@@ -81,10 +82,12 @@ const (
 type Report struct {
 	Health Health  `json:"health"`
 	Checks []Check `json:"checks"`
+	// Drill is nil unless a drill has run to its end.
+	Drill *DrillReport `json:"drill,omitempty"`
 }
 
-func newReport(checks []Check) Report {
-	r := Report{Health: Healthy, Checks: checks}
+func newReport(checks []Check, drill *DrillReport) Report {
+	r := Report{Health: Healthy, Checks: checks, Drill: drill}
 	switch {
 	case r.Count(Unchecked) > 0:
 		r.Health = Incomplete

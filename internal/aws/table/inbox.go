@@ -7,7 +7,7 @@ import (
 	"eksdrift/internal/aws/queue"
 )
 
-// inboxPartition is the only partition that intake may write. It holds nothing but retries, which say no more than a queued message could.
+// inboxPartition holds nothing but retries. intake may write them, since they say no more than a queued message could.
 const inboxPartition = "inbox"
 
 // Keep stores a request that intake could not queue, for schedule to queue later.

@@ -94,6 +94,7 @@ const (
 	skLedger    = skState + "ledger"
 	skAudit     = skState + "audit"
 	skDoors     = skState + "doors"
+	skDrill     = skState + "drill"
 	skSettings  = skState + "settings"
 	skRemovals  = skState + "removals"
 	skBaselines = skState + "baselines"

@@ -16,6 +16,7 @@ import (
 	"eksdrift/internal/model/access"
 	"eksdrift/internal/model/control"
 	"eksdrift/internal/model/desired"
+	"eksdrift/internal/model/drill"
 )
 
 // SaveSettings stores the stack's settings, with the newest format that its functions read.
@@ -43,6 +44,8 @@ type State struct {
 	Audit    plan.Audit
 	Doors    doors.State
 	Stack    Stack
+	// Drill is nil unless one is under way, or has just ended.
+	Drill *drill.Drill
 
 	tokens map[string]string
 	// ledger holds the ledger's items, by sort key.
@@ -52,7 +55,7 @@ type State struct {
 // Input returns the state in the form that decisions take.
 func (st *State) Input() (plan.Input, error) {
 	in, err := plan.NewInput(st.Stored, st.Controls, st.Stack.Stack, st.Ledger)
-	in.Doors = st.Doors
+	in.Doors, in.Drill = st.Doors, st.Drill
 	return in, err
 }
 
@@ -141,6 +144,8 @@ func (s *Store) loadOwn(ctx context.Context, cluster access.ClusterARN) (*State,
 				st.Audit, err = unpack[plan.Audit](ctx, s, it)
 			case skDoors:
 				st.Doors, err = unpack[doors.State](ctx, s, it)
+			case skDrill:
+				st.Drill, err = unpack[*drill.Drill](ctx, s, it)
 			default:
 				if it.SK == skLedger || strings.HasPrefix(it.SK, skKind) {
 					st.ledger[it.SK] = ledgerItem{item: it}

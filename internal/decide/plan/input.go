@@ -14,6 +14,7 @@ import (
 	"eksdrift/internal/model/control"
 	"eksdrift/internal/model/desired"
 	"eksdrift/internal/model/drift"
+	"eksdrift/internal/model/drill"
 	"eksdrift/internal/model/members"
 )
 
@@ -51,6 +52,7 @@ type Input struct {
 	Stack    Stack
 	Ledger   ledger.Ledger
 	Doors    doors.State
+	Drill    *drill.Drill
 	// Declared is the merge of the sources, and Desired is the same under the controls.
 	Declared, Desired desired.State
 	// lapsed holds the accepted changes that WithoutLapsed has ended.
@@ -106,7 +108,7 @@ func (in Input) WithRoles(roles map[access.PermissionSet]access.Principal) (Inpu
 	if err != nil {
 		return in, err
 	}
-	resolved.Doors, resolved.rebound = in.Doors, slices.Clip(in.rebound)
+	resolved.Doors, resolved.Drill, resolved.rebound = in.Doors, in.Drill, slices.Clip(in.rebound)
 	for set, before := range in.Ledger.Learnt.Roles {
 		if role, declared := roles[set]; declared && role != before {
 			resolved.rebound = append(resolved.rebound, set)
@@ -127,7 +129,7 @@ func (in Input) Pauses(now time.Time) control.Pauses {
 
 // Compares reports whether a principal's entry is compared with desired state at all.
 func (in Input) Compares(p access.Principal) bool {
-	return (in.Stored.HasOwnSource() || in.Declared.Entries[p] != nil) && !in.Desired.Settings.Ignore.Match(p)
+	return (in.Stored.HasOwnSource() || in.Declared.Entries[p] != nil) && !in.Desired.Settings.Ignore.Match(p) && !in.Drill.Involves(p)
 }
 
 // Judges is Compares without the service-linked roles that nobody declares, whose entries come and go as AWS needs them.

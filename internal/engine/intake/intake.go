@@ -2,6 +2,7 @@
 package intake
 
 import (
+	"bytes"
 	"cmp"
 	"context"
 	"encoding/json"
@@ -12,6 +13,7 @@ import (
 
 	"eksdrift/internal/aws/queue"
 	"eksdrift/internal/model/access"
+	"eksdrift/internal/model/drill"
 	"eksdrift/internal/model/members"
 )
 
@@ -25,6 +27,11 @@ type Inbox interface {
 	Keep(ctx context.Context, request queue.Request) error
 }
 
+// Traces takes what intake has to say of a drill's events.
+type Traces interface {
+	SaveTrace(ctx context.Context, trace drill.Trace) error
+}
+
 // queueTimeout leaves time for the inbox when SQS does not answer.
 const queueTimeout = 15 * time.Second
 
@@ -36,7 +43,10 @@ type Intake struct {
 	OwnRole access.Principal
 	// Layout names the role in which the reconcile function writes to member accounts.
 	Layout members.Layout
-	Log    *slog.Logger
+	// DrillRole is the name of the stack's role for drills. An event that mentions it anywhere leaves a trace.
+	DrillRole members.RoleName
+	Traces    Traces
+	Log       *slog.Logger
 }
 
 // envelope is an EventBridge event.
@@ -53,47 +63,76 @@ type envelope struct {
 // Handle queues a request for an event that may have changed access. An event that cannot be
 // read is an error, so that it ends in the dead-letter queue and is not lost.
 func (in *Intake) Handle(ctx context.Context, payload json.RawMessage) error {
+	result := in.take(ctx, payload)
+	if in.DrillRole == "" || !bytes.Contains(payload, []byte(in.DrillRole)) {
+		return cmp.Or(result.unreadable, result.lost)
+	}
+	// Anyone can mention the role, so the event has been taken like any other. But the drill reports a record that cannot be
+	// read, which as a dead letter would page on-call.
+	trace := drill.Trace{From: drill.Intake, Cluster: result.cluster, Change: result.change, Event: payload}.
+		Failing(drill.Queue, result.unqueued).Failing(drill.Record, cmp.Or(result.unreadable, result.dropped))
+	if err := in.Traces.SaveTrace(ctx, trace); err != nil {
+		in.Log.WarnContext(ctx, "the trace of a drill's event was not stored", "eventId", result.change.ID, "error", err)
+	}
+	return result.lost
+}
+
+// outcome is what was read from an event, and what became of the event.
+type outcome struct {
+	cluster access.ClusterARN
+	change  access.Change
+	// At most one of these says why the event is not in the queue.
+	unreadable, dropped, unqueued error
+	// lost is set if the inbox did not take the event either.
+	lost error
+}
+
+func (in *Intake) take(ctx context.Context, payload json.RawMessage) outcome {
 	record, err := parse(payload)
 	if err != nil {
-		return fmt.Errorf("the event is not a CloudTrail record from EKS: %w", err)
+		return outcome{unreadable: fmt.Errorf("the event is not a CloudTrail record from EKS: %w", err)}
 	}
-	change := record.Change()
-	log := in.Log.With("eventId", change.ID, "call", change.Call)
 	cluster, err := record.Cluster()
-	if err == nil {
-		log = log.With("cluster", cluster)
-	}
+	result := outcome{cluster: cluster, change: record.Change(), dropped: in.reasonToDrop(record)}
+	log := in.Log.With("eventId", record.EventID, "call", record.EventName, "cluster", cluster)
 	switch {
+	case result.dropped != nil:
+		log.InfoContext(ctx, "dropped: "+result.dropped.Error())
+	case err != nil:
+		result.unreadable = fmt.Errorf("event %s cannot be acted on: %w", record.EventID, err)
+	default:
+		log.InfoContext(ctx, "queueing", "principal", result.change.Principal)
+		result.unqueued, result.lost = in.pass(ctx, queue.Request{Cluster: cluster, Changes: []access.Change{result.change}}, record.EventID)
+	}
+	return result
+}
+
+// reasonToDrop says why a record needs no run, if it needs none.
+func (in *Intake) reasonToDrop(record Record) error {
+	switch actor := record.actor(); {
 	case !record.Watched():
-		log.InfoContext(ctx, "dropped: the call does not change access")
-		return nil
+		return errors.New("the call does not change access")
 	case record.Refused():
-		log.InfoContext(ctx, "dropped: the call was refused", "errorCode", record.ErrorCode)
-		return nil
-	case change.Actor.Principal.SameName(in.OwnRole), in.Layout.IsStackWrite(change.Actor, record.RecipientAccountID):
-		log.InfoContext(ctx, "dropped: eksdrift made the call")
-		return nil
+		return fmt.Errorf("the call was refused with %s", record.ErrorCode)
+	case actor.Principal.SameName(in.OwnRole), in.Layout.IsStackWrite(actor, record.RecipientAccountID):
+		return errors.New("eksdrift made the call")
 	}
-	if err != nil {
-		return fmt.Errorf("event %s cannot be acted on: %w", change.ID, err)
-	}
-	log.InfoContext(ctx, "queueing", "principal", change.Principal)
-	return in.pass(ctx, queue.Request{Cluster: cluster, Changes: []access.Change{change}}, change.ID)
+	return nil
 }
 
 // pass queues a request, or else keeps it. Lambda retries for three minutes only, and without its event a pipeline's change is drift.
-func (in *Intake) pass(ctx context.Context, request queue.Request, id access.EventID) error {
+func (in *Intake) pass(ctx context.Context, request queue.Request, id access.EventID) (unqueued, lost error) {
 	sending, cancel := context.WithTimeout(ctx, queueTimeout)
 	defer cancel()
-	sendErr := in.Repairs.Send(sending, request, string(id))
-	if sendErr == nil {
-		return nil
+	unqueued = in.Repairs.Send(sending, request, string(id))
+	if unqueued == nil {
+		return nil, nil
 	}
 	if err := in.Inbox.Keep(ctx, request); err != nil {
-		return errors.Join(sendErr, err)
+		return unqueued, errors.Join(unqueued, err)
 	}
-	in.Log.WarnContext(ctx, "the event could not be queued, and is kept in the table", "eventId", id, "error", sendErr)
-	return nil
+	in.Log.WarnContext(ctx, "the event could not be queued, and is kept in the table", "eventId", id, "error", unqueued)
+	return unqueued, nil
 }
 
 // parse returns the record in an event, completed from its envelope.

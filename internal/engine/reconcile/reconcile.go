@@ -39,6 +39,8 @@ type Reconciler struct {
 	Metrics  metric.Stack
 	// Outbox is nil in the CLI, which leaves its alerts for schedule to send.
 	Outbox *outbox.Outbox
+	// Topics is nil in the CLI, which serves no events.
+	Topics Topics
 	// Settings are the stack's own. They are nil in the CLI, which takes them from the table.
 	Settings *plan.Settings
 }

@@ -23,10 +23,15 @@ func (r *Reconciler) Serve(ctx context.Context, request queue.Request) error {
 		if len(request.Changes) > 0 {
 			run.log = run.log.With("eventIds", request.EventIDs())
 		}
+		serve := run.serve
 		if run.in.Idle() {
-			return run.serveIdle(ctx, request)
+			serve = run.serveIdle
 		}
-		return run.serve(ctx, request)
+		if err := serve(ctx, request); err != nil {
+			return err
+		}
+		run.traceDrill(ctx, request.Changes)
+		return nil
 	})
 }
 

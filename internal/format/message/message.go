@@ -10,6 +10,7 @@ import (
 	"eksdrift/internal/decide/guard"
 	"eksdrift/internal/model/access"
 	"eksdrift/internal/model/drift"
+	"eksdrift/internal/model/drill"
 	"eksdrift/internal/model/journal"
 )
 
@@ -77,6 +78,14 @@ func OfOrder(kind alert.Type, severity drift.Severity, record journal.Record) Me
 	m := newMessage(record.Cluster, kind, record.Time)
 	m.ID, m.Severity, m.Title, m.By, m.Reason, m.Details = record.ID, severity, record.Summary, record.By, record.Reason, record.Details
 	return m
+}
+
+// OfDrill returns the test message with which the stack answers a drill.
+func OfDrill(cluster access.ClusterARN, d drill.Drill, now time.Time) Message {
+	return OfOrder(alert.Test, drift.Info, journal.Record{
+		ID: d.ID, Cluster: cluster, Time: now, By: d.By, Summary: "a drill; nothing needs doing",
+		Details: []string{"A change to this cluster's access entries has come all the way to you."},
+	})
 }
 
 // OfUpdates returns one message for all the updates of a run. There must be at least one update.
