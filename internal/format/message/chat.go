@@ -110,7 +110,7 @@ func (m Message) chatDescription() string {
 func (m Message) chatSteps() []string {
 	var commands []Command
 	if len(m.Findings) > chatFindings || len(m.Details) > chatLines {
-		commands = append(commands, Command{Purpose: "See everything", Command: m.showAllCommand()})
+		commands = append(commands, Command{Purpose: "See everything", Command: m.ShowAllCommand()})
 	}
 	for _, item := range m.Findings[:min(len(m.Findings), chatFindings)] {
 		commands = append(commands, item.Next...)

@@ -29,7 +29,7 @@ func (m Message) Fit(limit int, encode func(Message) ([]byte, error)) ([]byte, e
 	total := len(m.Findings) + len(m.Details)
 	cut := func(findings, details int) {
 		m.Findings, m.Details = m.Findings[:findings], m.Details[:details]
-		m.Omitted, m.More = total-findings-details, m.showAllCommand()
+		m.Omitted, m.More = total-findings-details, m.ShowAllCommand()
 	}
 	if len(m.Findings) > maxFindings {
 		cut(maxFindings, len(m.Details))
@@ -53,8 +53,8 @@ func (m Message) Fit(limit int, encode func(Message) ([]byte, error)) ([]byte, e
 	}
 }
 
-// showAllCommand returns the command that shows what a message leaves out.
-func (m Message) showAllCommand() string {
+// ShowAllCommand returns the command that shows what a message leaves out.
+func (m Message) ShowAllCommand() string {
 	if m.Cluster == "" {
 		return "eksdrift status"
 	}
