@@ -4,6 +4,7 @@ package integration
 
 import (
 	"encoding/json"
+	"maps"
 	"path/filepath"
 	"strings"
 	"testing"
@@ -32,6 +33,7 @@ func TestTemplates(t *testing.T) {
 func requiredParameters(t *testing.T, template string) map[string]string {
 	t.Helper()
 	samples := memberParameters()
+	maps.Copy(samples, pagerDutyParameters())
 	type parameter struct{ Default json.RawMessage }
 	values := map[string]string{}
 	for name, p := range decode[struct{ Parameters map[string]parameter }](t, template).Parameters {
@@ -44,4 +46,13 @@ func requiredParameters(t *testing.T, template string) map[string]string {
 		}
 	}
 	return values
+}
+
+func pagerDutyParameters() map[string]string {
+	const topics = "arn:aws:sns:" + region + ":" + account + ":"
+	bucket, key, _ := strings.Cut(strings.TrimPrefix(codeURI, "s3://"), "/")
+	return map[string]string{
+		"PagerTopicArn": topics + "pager", "AlertTopicArn": topics + "alerts", "RoutingKey": strings.Repeat("0", 32),
+		"CodeBucket": bucket, "CodeKey": key,
+	}
 }
