@@ -69,6 +69,17 @@ func (f *OpenFinding) hasNews() bool {
 // paged reports whether on-call has had a critical message about the finding.
 func (f *OpenFinding) paged() bool { return f.Told != nil && f.Told.Severity == drift.Critical }
 
+// tellAgain makes the finding news, as if on-call had not heard of it.
+func (f *OpenFinding) tellAgain() { f.ToldBefore, f.Told = f.highestTold(), nil }
+
+// highestTold returns the highest severity of any message about the finding, or none. A pager needs it on the finding's end.
+func (f *OpenFinding) highestTold() drift.Severity {
+	if f.Told != nil && f.Told.Severity.Compare(f.ToldBefore) > 0 {
+		return f.Told.Severity
+	}
+	return f.ToldBefore
+}
+
 // refused reports whether a guard or EKS has stopped a repair that the cluster's mode asks for.
 func (f *OpenFinding) refused() bool {
 	return f.Guard == guard.LastAdmin || f.Guard == guard.RemovalLimit || f.State() == Failing
@@ -119,10 +130,7 @@ func (l *Ledger) abandon(f *OpenFinding, reason string) {
 		return
 	}
 	u := f.update(alert.Resolved, f.Live, reason+"; a repair had been begun, and no read has shown its result")
-	u.Severity = drift.Info
-	if f.Told != nil {
-		u.Closes = f.Told.Severity
-	}
+	u.Severity, u.Closes = drift.Info, f.highestTold()
 	l.queueAlerts(u)
 }
 
@@ -130,8 +138,9 @@ func (l *Ledger) abandon(f *OpenFinding, reason string) {
 func (l *Ledger) close(f *OpenFinding, after *access.Entry, reason string) {
 	attempt, m := f.Attempt, l.edit(f.Principal)
 	u := m.withShares(f.update(alert.Repaired, after, reason), f)
+	u.Closes = f.highestTold()
 	switch {
-	case !attempt.mayHaveWritten() && f.Told == nil:
+	case !attempt.mayHaveWritten() && u.Closes == "":
 		return
 	case !attempt.mayHaveWritten():
 		u.Status = alert.Resolved
@@ -142,16 +151,13 @@ func (l *Ledger) close(f *OpenFinding, after *access.Entry, reason string) {
 	default:
 		u.Reason = attempt.Reason
 	}
-	if f.Told != nil {
-		u.Closes = f.Told.Severity
-	}
 	pagedBefore := slices.ContainsFunc(m.Exposures, func(e Exposure) bool {
 		return e.Paged && !e.Ended.Before(f.Since) && m.findingOf(e) == f
 	})
 	switch {
 	case u.Status == alert.Repaired && (m.pagedWith(f, u.Live) || (f.Told != nil && f.Told.Outdated)):
 		u.Severity = drift.Critical
-	case f.Told != nil:
+	case u.Closes != "":
 		u.Severity = drift.Info
 	case f.Cause.IsRequest(), f.Trigger == guard.Expiry, attempt.Person != "":
 		// Somebody asked for this repair.

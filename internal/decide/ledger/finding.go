@@ -29,6 +29,8 @@ type OpenFinding struct {
 	Attempt     *Attempt        `json:"attempt,omitempty"`
 	Failure     *timing.Failure `json:"failure,omitempty"`
 	Told        *Told           `json:"told,omitempty"`
+	// ToldBefore is the highest severity that on-call was told before Told was last cleared.
+	ToldBefore drift.Severity `json:"toldBefore,omitempty"`
 }
 
 // State is where an open finding is in its life.

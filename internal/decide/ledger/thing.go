@@ -102,7 +102,7 @@ func (k kindLook) observeThing(t *Thing, steps []timeline.Step) *guard.Case {
 		}
 		if overlap != drift.None {
 			// The finding's own message tells of the edit, even if the finding was open before.
-			f.Told = nil
+			f.tellAgain()
 		}
 		if overlap != drift.Whole || k.Weakened(t.Key, t.Value, edit.After) != nil {
 			k.Ledger.queueAlerts(k.notice(t, edit))

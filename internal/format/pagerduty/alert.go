@@ -41,11 +41,8 @@ func ofAlert(m message.Message) (events []Event) {
 	return events
 }
 
-// endsAPage reports whether an item ends a finding that may have an incident. Closes is the highest severity that was
-// told, but a finding about the control plane starts that count again at each weakening, so any end of one resolves.
-func endsAPage(item message.Item) bool {
-	return item.Closes == drift.Critical || (item.Closes != "" && item.Principal == "")
-}
+// endsAPage reports whether an item ends a finding that has an incident.
+func endsAPage(item message.Item) bool { return item.Closes == drift.Critical }
 
 // ofFinding returns the page for a message with one finding.
 func ofFinding(one message.Message) Event {

@@ -97,7 +97,6 @@ func TestWhatPagesAndWhatResolves(t *testing.T) {
 	const firstFive = "trigger f1, trigger f2, trigger f3, trigger f4, trigger f5"
 	warning, end := finding("w", alert.Open, drift.Warning, ""), finding("e", alert.Resolved, drift.Info, drift.Critical)
 	worse := finding("f", alert.Repaired, drift.Critical, drift.Critical)
-	logsBack := message.Item{ID: "l", Status: alert.Resolved, Severity: drift.Info, Closes: drift.Warning, Key: drift.Key{Kind: drift.Logging}}
 	for name, c := range map[string]struct {
 		message message.Message
 		want    string
@@ -109,7 +108,6 @@ func TestWhatPagesAndWhatResolves(t *testing.T) {
 		"a page's end resolves":               {about(end), "resolve e"},
 		"a page's repair resolves":            {about(finding("f", alert.Repaired, drift.Info, drift.Critical)), "resolve f"},
 		"a warning's end is not sent":         {about(finding("f", alert.Resolved, drift.Info, drift.Warning)), ""},
-		"any control-plane end resolves":      {about(logsBack), "resolve l"},
 		"a critical end of a warning pages":   {about(finding("f", alert.Repaired, drift.Critical, drift.Warning)), "trigger f"},
 		"a critical end of a page pages anew": {about(worse), "trigger f-repaired, resolve f"},
 		"pages go before ends":                {about(end, warning, page("f")), "trigger f, resolve e"},
