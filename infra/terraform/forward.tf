@@ -41,6 +41,8 @@ resource "aws_iam_role" "forward" {
   count = local.forwards ? 1 : 0
   name  = "eksdrift-forward-${local.region}"
 
+  permissions_boundary = var.permissions_boundary_arn
+
   assume_role_policy = jsonencode({
     Version   = "2012-10-17"
     Statement = [{ Effect = "Allow", Principal = { Service = "events.amazonaws.com" }, Action = "sts:AssumeRole" }]

@@ -10,6 +10,8 @@ resource "aws_iam_role" "read" {
   count = local.makes_roles ? 1 : 0
   name  = var.read_role_name
 
+  permissions_boundary = var.permissions_boundary_arn
+
   assume_role_policy = jsonencode({
     Version = "2012-10-17"
     Statement = concat(
@@ -57,6 +59,8 @@ resource "aws_iam_role_policy" "read" {
 resource "aws_iam_role" "write" {
   count = local.may_grant ? 1 : 0
   name  = var.write_role_name
+
+  permissions_boundary = var.permissions_boundary_arn
 
   assume_role_policy = jsonencode({
     Version = "2012-10-17"

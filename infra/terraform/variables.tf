@@ -72,3 +72,9 @@ variable "write_role_name" {
   type        = string
   default     = "eksdrift-write"
 }
+
+variable "permissions_boundary_arn" {
+  description = "The managed policy that every role of the module gets as its permissions boundary. By default, none."
+  type        = string
+  default     = null
+}
