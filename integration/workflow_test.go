@@ -9,11 +9,13 @@ import (
 
 func TestTheWorkflowsPassActionlint(t *testing.T) {
 	t.Parallel()
-	workflows, err := filepath.Glob(inCheckout(t, "infra/github/*.yml"))
-	check(t, err)
-	if len(workflows) == 0 {
-		t.Fatal("there is no workflow")
+	for _, folder := range []string{".github/workflows", "infra/github"} {
+		workflows, err := filepath.Glob(inCheckout(t, folder+"/*.yml"))
+		check(t, err)
+		if len(workflows) == 0 {
+			t.Fatalf("there is no workflow in %s", folder)
+		}
+		actionlint := isolated(t, tool(t, "actionlint/bin/actionlint"))
+		actionlint.run(t, append([]string{"-shellcheck", tool(t, "actionlint/bin/shellcheck")}, workflows...)...)
 	}
-	actionlint := isolated(t, tool(t, "actionlint/bin/actionlint"))
-	actionlint.run(t, append([]string{"-shellcheck", tool(t, "actionlint/bin/shellcheck")}, workflows...)...)
 }
