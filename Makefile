@@ -66,13 +66,17 @@ bench-docs: bench ## Do that, and put the tables into docs/performance.md
 	sed -i -e '/^<!-- bench -->/,/^<!-- end -->/{/^<!--/!d}' docs/performance.md
 	sed -i -e '/^<!-- bench -->/r $(BIN)/bench.md' docs/performance.md
 
-dist: ## Build the CLI archives, the function zips and their checksums in dist/
-	MAKE='$(MAKE)' tools/dist '$(DIST)' '$(or $(VERSION),devel)' $(PLATFORMS)
+dist: ## Build a release in dist/: the CLI, the function zips, their template, infra/ and checksums
+	GO='$(GO)' MAKE='$(MAKE)' tools/dist '$(DIST)' '$(or $(VERSION),devel)' $(PLATFORMS)
 
-# `sam build` calls build-<logical id> for each function in template.yaml.
 bootstrap = CGO_ENABLED=0 GOOS=linux GOARCH=$(FUNCTION_ARCH) $(BUILD) -tags lambda.norpc \
 	-o '$(or $(ARTIFACTS_DIR),$(error set ARTIFACTS_DIR, or run this through sam build))/bootstrap' ./functions/$(1)
 
+# tools/dist calls function-<folder> for each folder of functions/.
+function-%:
+	$(call bootstrap,$*)
+
+# `sam build` calls build-<logical id> for each function in template.yaml.
 build-IntakeFunction:
 	$(call bootstrap,intake)
 

@@ -14,23 +14,39 @@ import (
 	"runtime"
 	"slices"
 	"strings"
+	"sync"
 	"testing"
 
 	"eksdrift/internal/sim/sandbox"
 )
 
+const releaseVersion = "v0.0.0-test"
+
+// releaseFile returns the path of a file that `make dist` has put into a folder.
+func releaseFile(dist, name string) string {
+	return filepath.Join(dist, "eksdrift_"+releaseVersion+"_"+name)
+}
+
 func TestDist(t *testing.T) {
 	t.Parallel()
-	const version = "v0.0.0-test"
 	dist := t.TempDir()
-	developer(t, "make").run(t, "dist", "DIST="+dist, "VERSION="+version, "PLATFORMS="+runtime.GOOS+"/"+runtime.GOARCH)
-	prefix := filepath.Join(dist, "eksdrift_"+version+"_")
+	for _, earlier := range []string{"template.yaml", "infra.tar.gz", "function_audit.zip"} {
+		check(t, os.WriteFile(filepath.Join(dist, "eksdrift_v0.0.0-earlier_"+earlier), nil, 0o600))
+	}
+	developer(t, "make").run(t, "dist", "DIST="+dist, "VERSION="+releaseVersion, "PLATFORMS="+runtime.GOOS+"/"+runtime.GOARCH)
 
-	t.Run("every archive has its checksum", func(t *testing.T) {
-		archives, err := filepath.Glob(prefix + "*")
+	// Terraform spends a minute in the provider's fixed waits, so the other checks run meanwhile.
+	var deploying sync.WaitGroup
+	defer deploying.Wait()
+	deploying.Go(func() {
+		t.Run("Terraform deploys a hub and a member", func(t *testing.T) { checkDeployWithTerraform(t, dist) })
+	})
+
+	t.Run("every file has its checksum, and no earlier release is left", func(t *testing.T) {
+		files, err := filepath.Glob(filepath.Join(dist, "eksdrift_*"))
 		check(t, err)
 		var want strings.Builder
-		for _, path := range archives {
+		for _, path := range files {
 			fmt.Fprintf(&want, "%x  %s\n", sha256.Sum256([]byte(readFile(t, path))), filepath.Base(path))
 		}
 		if got := readFile(t, filepath.Join(dist, "checksums.txt")); got != want.String() {
@@ -42,22 +58,28 @@ func TestDist(t *testing.T) {
 	check(t, err)
 	for _, function := range functions {
 		t.Run(function.Name()+" is a static arm64 bootstrap", func(t *testing.T) {
-			checkFunctionZip(t, prefix+"function_"+function.Name()+".zip")
+			checkFunctionZip(t, releaseFile(dist, "function_"+function.Name()+".zip"))
 		})
 	}
 
 	t.Run("the archive's CLI works outside the checkout", func(t *testing.T) {
 		tar := isolated(t, "tar")
-		tar.run(t, "-xzf", prefix+runtime.GOOS+"_"+runtime.GOARCH+".tar.gz")
+		tar.run(t, "-xzf", releaseFile(dist, runtime.GOOS+"_"+runtime.GOARCH+".tar.gz"))
 		path := filepath.Join(tar.dir, "eksdrift")
-		if got := isolated(t, path).run(t, "version"); !strings.Contains(got, version) {
-			t.Errorf("version is %q, want %s", got, version)
+		if got := isolated(t, path).run(t, "version"); !strings.Contains(got, releaseVersion) {
+			t.Errorf("version is %q, want %s", got, releaseVersion)
 		}
 		if got := isolated(t, path).run(t, "completion", "bash"); !strings.Contains(got, "complete -o") {
 			t.Errorf("the completion script registers nothing:\n%s", got)
 		}
 		checkFirstUse(t, path)
 	})
+
+	t.Run("the template passes cfn-lint", func(t *testing.T) {
+		python(t).run(t, "-c", cfnLint, releaseFile(dist, "template.yaml"))
+	})
+	t.Run("the template differs from template.yaml only in its code", func(t *testing.T) { checkSameStack(t, dist) })
+	t.Run("the AWS CLI deploys the stack", func(t *testing.T) { checkDeployWithTheCLI(t, dist) })
 }
 
 func TestInstallFromAClone(t *testing.T) {

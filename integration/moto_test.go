@@ -28,10 +28,16 @@ type moto struct {
 
 func startMoto(t *testing.T) moto {
 	t.Helper()
+	return startMotoAs(t, account)
+}
+
+// startMotoAs starts a moto that is the account with that id, whoever calls it.
+func startMotoAs(t *testing.T, id string) moto {
+	t.Helper()
 	address := freeAddress(t)
 	host, port, err := net.SplitHostPort(address)
 	check(t, err)
-	python(t, "MOTO_ACCOUNT_ID="+account).serve(t, address, inCheckout(t, "integration/run_moto.py"), "-H", host, "-p", port)
+	python(t, "MOTO_ACCOUNT_ID="+id).serve(t, address, inCheckout(t, "integration/run_moto.py"), "-H", host, "-p", port)
 	endpoint := "http://" + address
 	return moto{
 		endpoint: endpoint,
