@@ -14,6 +14,7 @@
 //	STATE#ledger#KIND    the ledger of one other kind
 //	STATE#audit          the result of the last attempt to read the cluster whole
 //	STATE#doors          each part's newest version, the reference of aws-auth and RBAC, and the differences from it
+//	STATE#drill          the drill that is under way, or has just ended
 //	ACCESS#              the record of access: versions of each part, and sightings of single entries
 //	SEEN, PROGRESS       the last whole read, and what an unfinished audit has read
 //	DOCUMENT#, REVISION# each revision's content; its number, author and time
@@ -33,7 +34,8 @@
 //	HEALTH                           the last digest, and broken event paths
 //	SPREADS#ORIGIN, FOLDS#CLUSTER    what summaries need; see package storm
 //
-// A baseline's sources are in "baseline#PATTERN", and the requests that intake could not queue in "inbox".
+// A baseline's sources are in "baseline#PATTERN", the requests that intake could not queue in "inbox", and what intake read
+// of drills' events in "drill".
 //
 // Nothing scans the table. The one index has the partitions "due", sorted by time; "cluster" and "former", sorted by ARN;
 // and "sweep#0" to "sweep#4", one for each minute of the sweeps' round.
