@@ -25,7 +25,9 @@ jobs:
           persist-credentials: false
       - uses: actions/setup-go@v6
         with:
-          go-version-file: go.mod
+          # go.mod names the oldest Go that builds eksdrift. The tools and a release need its latest patch.
+          go-version: "1.26"
+          check-latest: true
           # A release is built from its source alone, and not from what another run has cached.
           cache: false
       - name: Build
