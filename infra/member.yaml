@@ -53,6 +53,12 @@ Parameters:
     Default: ""
     AllowedPattern: ^(arn:[a-z-]+:iam::(\d{12}|aws):policy/.+)?$
     Description: Optional. The managed policy that every role of the stack gets as its permissions boundary.
+  PermissionsBoundaryName:
+    Type: String
+    Default: ""
+    AllowedPattern: ^([\w+=,.@-][\w+=,.@/-]*)?$
+    ConstraintDescription: must be a policy's name, after its path if it has one, as in org/boundary
+    Description: For a stack set, in place of PermissionsBoundaryArn. The name, with its path, that the boundary has in every account.
 
 Conditions:
   InHubAccount: !Equals [!Ref AWS::AccountId, !Ref HubAccountId]
@@ -64,6 +70,7 @@ Conditions:
   HasOperators: !Not [!Equals [!Join ["", !Ref OperatorRoleArns], ""]]
   LimitsPolicies: !Not [!Equals [!Join ["", !Ref AllowedPolicyArns], ""]]
   HasBoundary: !Not [!Equals [!Ref PermissionsBoundaryArn, ""]]
+  NamesBoundary: !Not [!Equals [!Ref PermissionsBoundaryName, ""]]
 
 Resources:
   # In every region
@@ -103,7 +110,10 @@ Resources:
     Type: AWS::IAM::Role
     Condition: Forwards
     Properties:
-      PermissionsBoundary: !If [HasBoundary, !Ref PermissionsBoundaryArn, !Ref AWS::NoValue]
+      PermissionsBoundary: !If
+        - HasBoundary
+        - !Ref PermissionsBoundaryArn
+        - !If [NamesBoundary, !Sub "arn:${AWS::Partition}:iam::${AWS::AccountId}:policy/${PermissionsBoundaryName}", !Ref AWS::NoValue]
       AssumeRolePolicyDocument:
         Version: "2012-10-17"
         Statement:
@@ -148,7 +158,10 @@ Resources:
     Type: AWS::IAM::Role
     Condition: MakesRoles
     Properties:
-      PermissionsBoundary: !If [HasBoundary, !Ref PermissionsBoundaryArn, !Ref AWS::NoValue]
+      PermissionsBoundary: !If
+        - HasBoundary
+        - !Ref PermissionsBoundaryArn
+        - !If [NamesBoundary, !Sub "arn:${AWS::Partition}:iam::${AWS::AccountId}:policy/${PermissionsBoundaryName}", !Ref AWS::NoValue]
       RoleName: !Ref ReadRoleName
       AssumeRolePolicyDocument:
         Version: "2012-10-17"
@@ -225,7 +238,10 @@ Resources:
     Type: AWS::IAM::Role
     Condition: MayGrant
     Properties:
-      PermissionsBoundary: !If [HasBoundary, !Ref PermissionsBoundaryArn, !Ref AWS::NoValue]
+      PermissionsBoundary: !If
+        - HasBoundary
+        - !Ref PermissionsBoundaryArn
+        - !If [NamesBoundary, !Sub "arn:${AWS::Partition}:iam::${AWS::AccountId}:policy/${PermissionsBoundaryName}", !Ref AWS::NoValue]
       RoleName: !Ref WriteRoleName
       AssumeRolePolicyDocument:
         Version: "2012-10-17"

@@ -64,7 +64,8 @@ func TestAnUpdateOfTheFirstReleaseKeepsWhatUsersDependOn(t *testing.T) {
 func TestWhatSAMAddsFitsASecondStackAndABoundary(t *testing.T) {
 	t.Parallel()
 	resources := decode[transformed](t, transform(t, inCheckout(t, "template.yaml"))).Resources
-	if schedule := resources["ScheduleFunctionEveryMinute"]; schedule.Type != "AWS::Scheduler::Schedule" || schedule.Properties["Name"] != nil {
+	schedule := resources["ScheduleFunctionEveryMinute"]
+	if schedule.Type != "AWS::Scheduler::Schedule" || schedule.Properties["Name"] != nil {
 		t.Errorf("got the %s %s, want a schedule that CloudFormation names", schedule.Type, schedule.Properties["Name"])
 	}
 	for id, r := range resources {

@@ -2,6 +2,7 @@ package iamcheck_test
 
 import (
 	"encoding/json"
+	"maps"
 	"strings"
 	"testing"
 	"testing/synctest"
@@ -89,11 +90,9 @@ func TestTheKeyPolicyAdmitsTheServicesAndThePeople(t *testing.T) {
 func TestTheSecurityParametersReachEveryResource(t *testing.T) {
 	const boundary = "arn:aws:iam::111122223333:policy/boundary"
 	options := withKey()
-	for name, value := range map[string]string{
+	maps.Copy(options.Parameters, map[string]string{
 		"PermissionsBoundaryArn": boundary, "LogRetentionDays": "365", "TableDeletionProtection": "on", "MemberAccounts": member,
-	} {
-		options.Parameters[name] = value
-	}
+	})
 	r := start(t, options)
 	memberStack, err := r.AddMember(member, r.Region, map[string]string{"MaxMode": "enforce", "PermissionsBoundaryArn": boundary})
 	ok(t, err)
@@ -108,12 +107,26 @@ func TestTheSecurityParametersReachEveryResource(t *testing.T) {
 	}
 	bounded, encrypted := []string{`"PermissionsBoundary":"` + boundary}, []string{`"KmsMasterKeyId":"` + key}
 	check(memberStack, map[string][]string{template.Role: bounded})
+	const another = "777788889999"
+	ofStackSet, err := r.AddMember(another, r.Region, map[string]string{"MaxMode": "enforce", "PermissionsBoundaryName": "org/boundary"})
+	ok(t, err)
+	check(ofStackSet, map[string][]string{template.Role: {`"PermissionsBoundary":"arn:aws:iam::` + another + `:policy/org/boundary"`}})
 	check(r.Stack, map[string][]string{
 		template.Role: bounded, template.Queue: encrypted, template.Topic: encrypted,
 		template.LogGroup: {`"KmsKeyId":"` + key, `"RetentionInDays":"365"`},
 		template.Table:    {`"KMSMasterKeyId":"` + key, `"DeletionProtectionEnabled":true`},
 	})
-	if plain, err := json.Marshal(start(t, sandbox.Options{}).Stack); err != nil || strings.Contains(strings.ToLower(string(plain)), "masterkey") {
+	plain, err := json.Marshal(start(t, sandbox.Options{}).Stack)
+	if err != nil || strings.Contains(strings.ToLower(string(plain)), "masterkey") {
 		t.Errorf("a stack without the parameter names a key: %v", err)
+	}
+}
+
+func TestTheKeyPolicyServesTheFunctionsBeforeAnUpdateGivesThemTheKey(t *testing.T) {
+	r := start(t, withKey())
+	r.Policies.Share(key, policyIn(t, r, "key"))
+	for _, service := range []string{"dynamodb", "logs", "sns", "sqs"} {
+		via := iamcheck.Context{"kms:CallerAccount": {r.Account}, "kms:ViaService": {service + "." + r.Region + ".amazonaws.com"}}
+		ok(t, r.Policies.Check(r.RoleARN("eksdrift-DrillRole"), iamcheck.Request{Action: "kms:Decrypt", Resource: key, Context: via}))
 	}
 }
