@@ -42,7 +42,7 @@ func (r *Relay) Handle(ctx context.Context, batch events.SQSEvent) (events.SQSEv
 
 // pass sends one message's events. An event that PagerDuty refuses holds up no other.
 func (r *Relay) pass(ctx context.Context, body string) error {
-	unsent, err := pagerduty.Events([]byte(body))
+	unsent, err := pagerduty.Events([]byte(body), r.Clock.Now())
 	if err != nil {
 		return fmt.Errorf("read the message: %w", err)
 	}

@@ -1,6 +1,7 @@
 package relay_test
 
 import (
+	"fmt"
 	"testing"
 	"time"
 
@@ -79,6 +80,26 @@ func TestAPageIsResolvedThoughItsFindingWasLastToldAsAWarning(t *testing.T) {
 
 	setLog("api", true)
 	s.Pass(time.Minute)
+	deliver()
+	unit.Equal(t, "open incidents at the end", p.open(), 0)
+}
+
+func TestAPageIsResolvedThoughItsEndComesWithMoreFindingsThanFit(t *testing.T) {
+	s, p := New(t, In(desired.Alert)), newPager(t)
+	deliver := p.subscribe(s.Rig)
+	for i := range 400 {
+		role := Role(fmt.Sprintf("a-%03d", i))
+		s.IAM.Ensure(string(role))
+		s.Seed(Holding(role, View, "web"))
+	}
+	s.Seed(Holding(Stranger, Admin))
+	s.Audit()
+	s.Pass(10 * time.Minute)
+	deliver()
+	unit.Equal(t, "open incidents", p.open(), 1)
+
+	s.Forget()
+	s.Pass(10 * time.Minute)
 	deliver()
 	unit.Equal(t, "open incidents at the end", p.open(), 0)
 }

@@ -3,7 +3,9 @@ package message
 import (
 	"encoding/json"
 	"fmt"
+	"slices"
 
+	"eksdrift/internal/model/drift"
 	"eksdrift/internal/model/plain"
 )
 
@@ -23,12 +25,11 @@ func (m Message) SNSBody() ([]byte, error) {
 	return json.Marshal(map[string]string{"default": string(encoded), "email": m.Text(), "sms": m.Subject()})
 }
 
-// Fit encodes as much of a message as a limit allows. Findings are sorted by severity, so the
-// least urgent are the ones left out.
+// Fit encodes as much of a message as a limit allows. The least urgent findings are the ones left out.
 func (m Message) Fit(limit int, encode func(Message) ([]byte, error)) ([]byte, error) {
 	total := len(m.Findings) + len(m.Details)
 	cut := func(findings, details int) {
-		m.Findings, m.Details = m.Findings[:findings], m.Details[:details]
+		m.Findings, m.Details = slices.SortedStableFunc(slices.Values(m.Findings), pagerFirst)[:findings], m.Details[:details]
 		m.Omitted, m.More = total-findings-details, m.ShowAllCommand()
 	}
 	if len(m.Findings) > maxFindings {
@@ -51,6 +52,20 @@ func (m Message) Fit(limit int, encode func(Message) ([]byte, error)) ([]byte, e
 		keep := func(n int) int { return max(0, min(n-1, n*limit/len(body))) }
 		cut(keep(len(m.Findings)), keep(len(m.Details)))
 	}
+}
+
+// pagerFirst puts pages first, and then the ends of pages, without which an incident would stay open.
+func pagerFirst(a, b Item) int {
+	rank := func(item Item) int {
+		if item.Severity == drift.Critical {
+			return 0
+		}
+		if item.Closes == drift.Critical {
+			return 1
+		}
+		return 2
+	}
+	return rank(a) - rank(b)
 }
 
 // ShowAllCommand returns the command that shows what a message leaves out.

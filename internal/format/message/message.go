@@ -44,7 +44,7 @@ type Item struct {
 	Status alert.Status `json:"status"`
 	drift.Key
 	Severity drift.Severity `json:"severity"`
-	// Closes is the severity with which an ended finding had been reported.
+	// Closes is the highest severity with which an ended finding had been reported.
 	Closes  drift.Severity `json:"closes,omitempty"`
 	Summary string         `json:"summary"`
 	Since   time.Time      `json:"since"`

@@ -6,13 +6,14 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"time"
 
 	"eksdrift/internal/format/message"
 )
 
 // Events returns what one message of the pager topic means for PagerDuty, in the order in which to send it. Most
 // messages mean nothing. A repeat of a message gives the same events.
-func Events(body []byte) ([]Event, error) {
+func Events(body []byte, now time.Time) ([]Event, error) {
 	var envelope struct {
 		Version   string `json:"version"`
 		AlarmName string `json:"AlarmName"`
@@ -22,7 +23,7 @@ func Events(body []byte) ([]Event, error) {
 	}
 	switch {
 	case envelope.AlarmName != "":
-		return readAlarm(body)
+		return readAlarm(body, now)
 	case envelope.Version == "":
 		return nil, errors.New("it has neither version nor AlarmName; publish only alerts and alarms to the pager topic, with raw delivery on")
 	case envelope.Version != message.Version:

@@ -68,7 +68,7 @@ func omitting(n int, m message.Message) message.Message {
 // read returns a body's events, each of which must be as the API documents it.
 func read(t *testing.T, body []byte) []pagerduty.Event {
 	t.Helper()
-	events, err := pagerduty.Events(body)
+	events, err := pagerduty.Events(body, now())
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -210,6 +210,13 @@ func TestAnAlarmPagesUntilItIsOK(t *testing.T) {
 	unit.Equal(t, "summary without a description", bare.Payload.Summary, "[eksdrift] bare")
 }
 
+func TestALateOKResolvesNothingSinceTheAlarmMayBeFiringAgain(t *testing.T) {
+	events, err := pagerduty.Events(alarm("a", "OK"), now().Add(330*time.Second))
+	if err != nil || len(events) > 0 {
+		t.Errorf("got %v and %v", events, err)
+	}
+}
+
 func TestWhatCannotBeReadIsAnError(t *testing.T) {
 	for body, want := range map[string]string{
 		`hello`: "not the JSON of an alert",
@@ -221,7 +228,7 @@ func TestWhatCannotBeReadIsAnError(t *testing.T) {
 		`{"AlarmName": "a", "NewStateValue": 1}`:        "not an alarm as CloudWatch writes one",
 		`{"AlarmName": "a", "NewStateValue": "BURNT"}`:  `unknown state "BURNT"`,
 	} {
-		_, err := pagerduty.Events([]byte(body))
+		_, err := pagerduty.Events([]byte(body), now())
 		unit.Contains(t, fmt.Sprint(err), want)
 	}
 }
