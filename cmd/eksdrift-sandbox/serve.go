@@ -32,7 +32,8 @@ Paste those lines into another shell. There, declare the cluster prod as it is n
   eksdrift push prod.yaml
   aws eks delete-access-entry --cluster-name prod --principal-arn %s
 
-Push it with the line "settings: {mode: repair}" to have that undone. Alerts appear below;
+Push it with the line "settings: {mode: repair}" to have that undone. To act as a pipeline, take
+the credentials that "aws sts assume-role" gives for the role terraform-ci. Alerts appear below;
 a push's comes with the next minute's schedule. Nothing is kept after Ctrl-C.
 `
 

@@ -76,7 +76,7 @@ func (o *importLiveOptions) hasLocations() bool {
 }
 
 const howToChooseAMode = `# With no settings, pushing this keeps the cluster's stored ones; a new cluster only alerts.
-# To choose a mode, add the line "settings: {mode: repair}", with one of:
+# A line such as "settings: {mode: repair}" replaces all stored settings. The modes are:
 #   alert    report drift, and write nothing
 #   repair   also give declared access back
 #   enforce  also take away what is not declared
