@@ -39,7 +39,7 @@ func (in *invocation) session(ctx context.Context, regionHint clusterName) (*app
 
 // writer returns the reconciler of a command that writes to EKS, and the caller's ARN.
 func (in *invocation) writer(session *app.Session) (*reconcile.Reconciler, string, error) {
-	in.writing.Store(true)
+	in.windDown.Store(new(windDownWriting))
 	return session.PersonalReconciler()
 }
 

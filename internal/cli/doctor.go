@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"fmt"
 	"slices"
 	"time"
 
@@ -15,6 +16,7 @@ import (
 	"eksdrift/internal/model/access"
 	"eksdrift/internal/model/drill"
 	"eksdrift/internal/model/journal"
+	"eksdrift/internal/model/plain"
 )
 
 const doctorHelp = `Check the deployment, and print a fix under each fault. Without --drill it changes nothing. With
@@ -42,7 +44,7 @@ access entry for a role of the stack's that nobody can assume, updates the entry
 disassociates the view policy on one namespace, and deletes the entry. It then shows whether each
 call's event arrived, after how long, and what was read from it, and whether the topics took the
 stack's test message. A drill pages nobody and counts against no limit. It deletes its entry when
-interrupted; the entry of a killed drill is deleted by the next drill, or else reported as drift.
+interrupted. A killed drill's entry admits nobody, and is undeclared until the next drill deletes it.
 A failure names the broken hop: trail, forwarding, rule, intake, record, queue, reconcile or topic.
 
 -o json prints health (healthy, faults or incomplete) and checks. Each check has check, status,
@@ -74,6 +76,9 @@ func (in *invocation) doctorCommand() *cobra.Command {
 			if !o.drill && slices.ContainsFunc([]string{"cluster", "wait", "show-records"}, cmd.Flags().Changed) {
 				return errors.New("--cluster, --wait and --show-records are for a drill; add --drill, or leave them out")
 			}
+			if time.Duration(o.wait) > doctor.LongestWait {
+				return fmt.Errorf("a drill waits for %s at most; give a shorter --wait", plain.Span(doctor.LongestWait))
+			}
 			return in.doctor(cmd.Context(), o)
 		},
 	}
@@ -82,7 +87,7 @@ func (in *invocation) doctorCommand() *cobra.Command {
 	flags.BoolVar(&o.drill, "drill", false, "also make five harmless changes to a cluster, and follow their events")
 	flags.Var(&o.cluster, "cluster", "the name or ARN of the drill's cluster")
 	flags.Var(&o.wait, "wait", "how long the drill's events have to arrive")
-	flags.BoolVar(&o.showRecords, "show-records", false, "print the drill's CloudTrail records without their identities, for a bug report")
+	flags.BoolVar(&o.showRecords, "show-records", false, "print the drill's CloudTrail records without identities, and the rest to stderr")
 	return cmd
 }
 
@@ -105,7 +110,14 @@ func (in *invocation) doctor(ctx context.Context, o doctorOptions) error {
 		facts.Drill = &drilled
 	}
 	report := doctor.Evaluate(facts)
-	if err := in.printResult(report, func(p view.Printer) { p.Doctor(report) }); err != nil {
+	if o.showRecords {
+		// The report names accounts and clusters, so it stays out of what goes into a bug report.
+		in.stderr().Doctor(report)
+		err = plain.JSON(in.env.Stdout, facts.Drill.Records())
+	} else {
+		err = in.printResult(report, func(p view.Printer) { p.Doctor(report) })
+	}
+	if err != nil {
 		return err
 	}
 	return map[doctor.Health]error{doctor.Faulty: errFindings, doctor.Incomplete: errReported}[report.Health]
@@ -123,11 +135,11 @@ func (in *invocation) drill(ctx context.Context, session *app.Session, facts doc
 	if err := cmp.Or(storeErr, personErr, clusterErr); err != nil {
 		return doctor.DrillFacts{}, err
 	}
-	in.writing.Store(true)
+	in.windDown.Store(new(doctor.WindDown))
 	in.say("Making and deleting an access entry for %s, whose events have %s to arrive.", role.Name(), &o.wait)
 	return doctor.Driller{
 		Cluster: cluster, Drill: drill.Drill{ID: journal.NewID(in.env.Clock.Now()), Role: role, By: person},
 		Store: store, EKS: session.Fleet.SignedWriter(cluster, role.Name()),
-		Clock: in.env.Clock, Wait: time.Duration(o.wait), ShowRecords: o.showRecords,
+		Clock: in.env.Clock, Wait: time.Duration(o.wait),
 	}.Run(ctx), nil
 }

@@ -4,6 +4,7 @@ package cli
 
 import (
 	"bufio"
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -34,8 +35,8 @@ type invocation struct {
 	flags globalFlags
 	// stdin is shared so that one question does not swallow the answer to the next.
 	stdin *bufio.Reader
-	// writing is set once a command may take a cluster's lease.
-	writing atomic.Bool
+	// windDown is set once a command has begun something that an interrupt must not cut short.
+	windDown atomic.Pointer[time.Duration]
 }
 
 func newInvocation(ctx context.Context, env Env) *invocation {
@@ -60,17 +61,14 @@ func Run(ctx context.Context, env Env) int {
 // How long an interrupted command has to end by itself. One that writes needs the time to record what it did, and to give
 // back its lease.
 const (
-	windDown        = 200 * time.Millisecond
+	windDownReading = 200 * time.Millisecond
 	windDownWriting = 10 * time.Second
 )
 
 // abandon ends the process if a command has not heeded an interrupt, as a parser or a blocked open does not.
 func (in *invocation) abandon() {
-	wait := windDown
-	if in.writing.Load() {
-		wait = windDownWriting
-	}
-	_ = in.env.Clock.Sleep(context.Background(), wait) // Nothing ends that context.
+	wait := cmp.Or(in.windDown.Load(), new(windDownReading))
+	_ = in.env.Clock.Sleep(context.Background(), *wait) // Nothing ends that context.
 	in.env.Exit(in.exitCode(errors.New("interrupted")))
 }
 

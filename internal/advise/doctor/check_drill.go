@@ -23,38 +23,39 @@ type DrillReport struct {
 
 // DrillRole returns the stack's role for drills, and whether a drill can be run on the stack.
 func (f Facts) DrillRole() (access.Principal, bool) {
-	role := f.Deployed.Value.DrillRole
-	return role, role != "" && f.stack().Status == Passed
+	return f.Deployed.Value.DrillRole, f.unfitForDrill() == nil
+}
+
+// unfitForDrill says why no drill can be run on the stack, or else returns nil.
+func (f Facts) unfitForDrill() *Check {
+	switch {
+	case f.stack().Status != Passed:
+		return new(CheckDrill.is(Skipped, "needs the stack"))
+	case f.Deployed.Value.DrillRole == "":
+		return new(CheckDrill.is(Unchecked, "the stack is of an earlier release, and has no role for drills").fix(upgradeTheStack, ""))
+	}
+	return nil
 }
 
 // drill judges a drill. The report is nil unless the drill ran to its end.
 func (f Facts) drill() (Check, *DrillReport) {
+	if unfit := f.unfitForDrill(); unfit != nil {
+		return *unfit, nil
+	}
 	d := f.Drill
-	switch {
-	case f.stack().Status != Passed:
-		return CheckDrill.is(Skipped, "needs the stack"), nil
-	case f.Deployed.Value.DrillRole == "":
-		return CheckDrill.is(Unchecked, "the stack is of an earlier release, and has no role for drills").fix(upgradeTheStack, ""), nil
-	case d.Err != nil:
+	if d.Err != nil {
 		return f.unfinishedDrill(), nil
 	}
-	report := &DrillReport{Cluster: d.Cluster, Role: d.Drill.Role, Calls: d.calls()}
-	if last := report.Calls[len(report.Calls)-1]; last.Served && !slices.ContainsFunc(d.Traces, last.missedTheTopic) {
-		report.TestMessage = d.Drill.ID
-	}
+	report := &DrillReport{Cluster: d.Cluster, Role: d.Drill.Role, Calls: d.calls(), TestMessage: d.testMessage()}
 	i := slices.IndexFunc(report.Calls, func(c DrillCall) bool { return c.Broken != "" })
 	if i < 0 {
 		return CheckDrill.is(Passed, "every event was read rightly and served, and the topics took the test message"), report
 	}
-	hop, why := f.diagnose(report.Calls[i])
+	hop, why := f.diagnose(report.Calls[i], slices.ContainsFunc(report.Calls, func(c DrillCall) bool { return c.Arrived }))
 	report.Broken = hop
 	check := CheckDrill.is(Fault, "the hop %q is broken: %s", hop, why.Summary)
 	check.Fix = why.Fix
 	return check, report
-}
-
-func (c DrillCall) missedTheTopic(t drill.Trace) bool {
-	return t.Broken == drill.Topic && t.Change.Request == c.Request
 }
 
 func (f Facts) unfinishedDrill() Check {
@@ -65,7 +66,7 @@ func (f Facts) unfinishedDrill() Check {
 		check = CheckDrill.is(Unchecked, "the drill was interrupted")
 	case len(check.Fix) == 0:
 		check = check.fix("A drill needs a cluster that has access entries, and the writes of infra/operator-policy.json. "+
-			"In a member account, the member's MaxMode must be enforce", "")
+			"In a member account, the member's MaxMode must be enforce, and any AllowedPolicyArns must hold AmazonEKSViewPolicy", "")
 	}
 	if d.CleanupErr == nil {
 		return check
@@ -76,26 +77,35 @@ func (f Facts) unfinishedDrill() Check {
 }
 
 // diagnose names the hop at which a call's event was lost, with the reason and the fix.
-func (f Facts) diagnose(call DrillCall) (drill.Hop, Check) {
+func (f Facts) diagnose(call DrillCall, anyArrived bool) (drill.Hop, Check) {
 	const deny = "Look for a permissions boundary, an SCP or a key policy that denies "
 	failure, wait := CheckDrill.is(Fault, "for %s, %s", call.Call, call.Problem), plain.Span(f.Drill.Wait)
-	switch call.Broken {
-	case drill.Record:
-		return call.Broken, failure.fix("Audits still find drift. For a bug report, print the records without their identities",
+	switch hop := call.Broken; {
+	case hop == drill.Record:
+		return hop, failure.fix("Audits still find drift. For a bug report, print the records without their identities",
 			f.command("eksdrift", "doctor", "--drill", "--show-records", "--cluster", string(f.Drill.Cluster), "--stack", f.Stack))
-	case drill.Queue:
-		return call.Broken, failure.fix(deny+"intake's role the repair queue. Until then events go through the table, a minute late", "")
-	case drill.Topic:
-		return call.Broken, failure.fix(deny+"reconcile's role the topics", "")
-	case drill.Reconcile:
-		return call.Broken, CheckDrill.is(Fault, "intake queued the event of %s, but reconcile had not served it after %s", call.Call, wait).
+	case hop == drill.Queue:
+		return hop, failure.fix(deny+"intake's role the repair queue. Until then events go through the table, a minute late", "")
+	case hop == drill.Topic:
+		return hop, failure.fix(deny+"reconcile's role the topics", "")
+	case !call.awaited():
+		return hop, failure.fix(deny+"reconcile's role its reads of EKS and IAM", "")
+	case call.Arrived:
+		return hop, CheckDrill.is(Fault, "intake queued the event of %s, but reconcile had not served it after %s", call.Call, wait).
 			fix("Read the function's log", f.logs(reconcileLog))
-	default:
-		return f.explainSilence(CheckDrill.is(Fault, "intake had not reported the event of %s after %s", call.Call, wait))
 	}
+	silence := CheckDrill.is(Fault, "intake had not reported the event of %s after %s", call.Call, wait)
+	if anyArrived {
+		return drill.Intake, f.perhapsLate(silence)
+	}
+	return f.explainSilence(silence)
 }
 
-// explainSilence looks among the other checks for the reason why an event did not reach intake.
+func (f Facts) perhapsLate(silence Check) Check {
+	return silence.fix("AWS promises no time for an event, so try a longer --wait. Then read the function's log", f.logs(intakeLog))
+}
+
+// explainSilence looks among the other checks for the reason why no event reached intake.
 func (f Facts) explainSilence(silence Check) (drill.Hop, Check) {
 	cluster := f.Drill.Cluster
 	atHome := cluster.Region() == f.Region && cluster.Account() == f.Account.Value
@@ -110,5 +120,5 @@ func (f Facts) explainSilence(silence Check) (drill.Hop, Check) {
 	case rule.Status == Fault:
 		return drill.Rule, rule
 	}
-	return drill.Intake, silence.fix("AWS promises no time for an event, so try a longer --wait. Then read the function's log", f.logs(intakeLog))
+	return drill.Intake, f.perhapsLate(silence)
 }

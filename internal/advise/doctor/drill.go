@@ -1,6 +1,7 @@
 package doctor
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -24,6 +25,13 @@ const (
 	writeTries = 5
 )
 
+const (
+	// LongestWait ends a drill well before the table drops its first trace.
+	LongestWait = 30 * time.Minute
+	// WindDown is how long an interrupted drill may take to finish its write, and then to delete its entry.
+	WindDown = 2*writeTimeout + writeTries*pollEvery
+)
+
 // Writer writes to a cluster's access entries.
 type Writer interface {
 	Write(ctx context.Context, step drift.Step) journal.Outcome
@@ -38,18 +46,15 @@ type Driller struct {
 	Clock   clock.Clock
 	// Wait is how long the events have to arrive.
 	Wait time.Duration
-	// ShowRecords puts the events into the report.
-	ShowRecords bool
 }
 
 // DrillFacts are what a drill did, and what the functions said of it.
 type DrillFacts struct {
-	Cluster     access.ClusterARN
-	Drill       drill.Drill
-	Wait        time.Duration
-	ShowRecords bool
-	Made        []Made
-	Traces      []drill.Trace
+	Cluster access.ClusterARN
+	Drill   drill.Drill
+	Wait    time.Duration
+	Made    []Made
+	Traces  []drill.Trace
 	// Err says why the drill did not run to its end, and CleanupErr why its entry may still be there.
 	Err, CleanupErr error
 }
@@ -62,14 +67,14 @@ type Made struct {
 
 // Run makes the five writes at once, so that the entry is gone before the wait for their events begins.
 func (d Driller) Run(ctx context.Context) DrillFacts {
-	f := DrillFacts{Cluster: d.Cluster, Drill: d.Drill, Wait: d.Wait, ShowRecords: d.ShowRecords}
+	f := DrillFacts{Cluster: d.Cluster, Drill: d.Drill, Wait: d.Wait}
 	f.Err = d.prepare(ctx)
 	if f.Err != nil {
 		return f
 	}
 	f.Made, f.Err = d.makeWrites(ctx)
 	if f.Err != nil {
-		f.CleanupErr = d.deleteEntry(ctx)
+		f.CleanupErr = unlessGone(d.insist(context.WithoutCancel(ctx), d.Drill.Deletion()))
 		return f
 	}
 	f.Traces, f.Err = d.awaitTraces(ctx, f)
@@ -82,7 +87,7 @@ func (d Driller) prepare(ctx context.Context) error {
 	if err := d.Store.SaveDrill(ctx, d.Cluster, d.Drill, d.Clock.Now().Add(d.Wait+afterglow)); err != nil {
 		return err
 	}
-	if err := d.deleteEntry(ctx); err != nil {
+	if err := unlessGone(d.write(ctx, d.Drill.Deletion())); err != nil {
 		return fmt.Errorf("no entry was made, since the drill could not have deleted it: %w", err)
 	}
 	return nil
@@ -93,15 +98,9 @@ func (d Driller) makeWrites(ctx context.Context) (made []Made, _ error) {
 		if err := ctx.Err(); err != nil {
 			return made, err
 		}
-		outcome := d.write(ctx, step)
-		for try := 1; try < writeTries && (outcome.Effect == journal.Premature || outcome.Effect == journal.Overtaken); try++ {
-			if err := d.Clock.Sleep(ctx, pollEvery); err != nil {
-				return made, err
-			}
-			outcome = d.write(ctx, step)
-		}
+		outcome := d.insist(ctx, step)
 		if outcome.Effect != journal.Applied {
-			return made, errors.New(outcome.Error)
+			return made, cmp.Or(ctx.Err(), errors.New(outcome.Error))
 		}
 		if len(outcome.Requests) == 0 {
 			return made, fmt.Errorf("the answer to %s has no request id, by which its event would be known", step.Call)
@@ -111,6 +110,17 @@ func (d Driller) makeWrites(ctx context.Context) (made []Made, _ error) {
 	return made, nil
 }
 
+// insist repeats a write while EKS answers that the role or the entry is not there.
+func (d Driller) insist(ctx context.Context, step drift.Step) journal.Outcome {
+	for try := 1; ; try++ {
+		outcome := d.write(ctx, step)
+		unknown := outcome.Effect == journal.Premature || outcome.Effect == journal.Overtaken
+		if !unknown || try == writeTries || d.Clock.Sleep(ctx, pollEvery) != nil {
+			return outcome
+		}
+	}
+}
+
 // write finishes its call in spite of an interrupt, or the cleanup could overtake the entry's creation.
 func (d Driller) write(ctx context.Context, step drift.Step) journal.Outcome {
 	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), writeTimeout)
@@ -118,12 +128,12 @@ func (d Driller) write(ctx context.Context, step drift.Step) journal.Outcome {
 	return d.EKS.Write(ctx, step)
 }
 
-// deleteEntry succeeds if there is no entry.
-func (d Driller) deleteEntry(ctx context.Context) error {
-	if outcome := d.write(ctx, d.Drill.Deletion()); outcome.Effect != journal.Applied && outcome.Effect != journal.Overtaken {
-		return errors.New(outcome.Error)
+// unlessGone returns the error of a deletion, unless the entry was deleted or was not there.
+func unlessGone(deletion journal.Outcome) error {
+	if deletion.Effect == journal.Applied || deletion.Effect == journal.Overtaken {
+		return nil
 	}
-	return nil
+	return errors.New(deletion.Error)
 }
 
 func (d Driller) awaitTraces(ctx context.Context, f DrillFacts) (_ []drill.Trace, err error) {

@@ -2,6 +2,7 @@ package doctor
 
 import (
 	"bytes"
+	"cmp"
 	"encoding/json"
 	"slices"
 	"time"
@@ -9,6 +10,7 @@ import (
 	"eksdrift/internal/format/redact"
 	"eksdrift/internal/model/access"
 	"eksdrift/internal/model/drill"
+	"eksdrift/internal/model/journal"
 )
 
 // Field is something that intake reads from a CloudTrail record.
@@ -27,8 +29,28 @@ type DrillCall struct {
 	// Broken is the first hop that the event did not pass, and Problem the function's error there.
 	Broken  drill.Hop `json:"brokenHop,omitempty"`
 	Problem string    `json:"problem,omitempty"`
-	// Record is the event without its identities.
-	Record json.RawMessage `json:"record,omitempty"`
+}
+
+// awaited reports whether a function has yet to say anything of the call's event.
+func (c DrillCall) awaited() bool { return c.Broken != "" && c.Problem == "" }
+
+// Record is the event of one of a drill's calls, without its identities.
+type Record struct {
+	Call    access.Call     `json:"call"`
+	Misread []Field         `json:"misread,omitempty"`
+	Event   json.RawMessage `json:"event"`
+}
+
+// Records returns the events that arrived, in a form that can go into a public bug report.
+func (f DrillFacts) Records() []Record {
+	records := []Record{}
+	for _, made := range f.Made {
+		traces := f.tracesOf(made)
+		if i := slices.IndexFunc(traces, func(t drill.Trace) bool { return t.Event != nil }); i >= 0 {
+			records = append(records, Record{Call: made.Call, Misread: f.follow(made).Misread, Event: redact.JSON(traces[i].Event)})
+		}
+	}
+	return records
 }
 
 func (f DrillFacts) calls() []DrillCall {
@@ -40,16 +62,25 @@ func (f DrillFacts) calls() []DrillCall {
 }
 
 // decided reports whether waiting longer can change nothing.
-func (f DrillFacts) decided() bool {
-	return !slices.ContainsFunc(f.calls(), func(c DrillCall) bool { return c.Broken == drill.Intake || c.Broken == drill.Reconcile })
-}
+func (f DrillFacts) decided() bool { return !slices.ContainsFunc(f.calls(), DrillCall.awaited) }
 
-// follow finds a call's traces by the request id, which it also looks for in the event's text, in case intake misread the id.
-func (f DrillFacts) follow(made Made) DrillCall {
-	call := DrillCall{Call: made.Call, Request: made.Request}
-	traces := access.Filter(f.Traces, func(t drill.Trace) bool {
+// tracesOf finds a call's traces by the request id, which it also looks for in the event's text, in case intake misread the id.
+func (f DrillFacts) tracesOf(made Made) []drill.Trace {
+	return access.Filter(f.Traces, func(t drill.Trace) bool {
 		return t.Change.Request == made.Request || bytes.Contains(t.Event, []byte(made.Request))
 	})
+}
+
+// testMessage returns the id of the message that the topics took in answer to the last call, if they took one.
+func (f DrillFacts) testMessage() (id journal.ID) {
+	for _, t := range f.tracesOf(f.Made[len(f.Made)-1]) {
+		id = cmp.Or(id, t.Message)
+	}
+	return id
+}
+
+func (f DrillFacts) follow(made Made) DrillCall {
+	call, traces := DrillCall{Call: made.Call, Request: made.Request}, f.tracesOf(made)
 	if len(traces) == 0 {
 		call.Broken = drill.Intake
 		return call
@@ -62,9 +93,6 @@ func (f DrillFacts) follow(made Made) DrillCall {
 	}
 	for _, t := range traces {
 		call.Served = call.Served || t.From == drill.Reconcile
-		if t.Event != nil && f.ShowRecords {
-			call.Record = redact.JSON(t.Event)
-		}
 		if call.Broken == "" {
 			call.Broken, call.Problem = t.Broken, t.Problem
 		}

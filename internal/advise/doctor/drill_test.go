@@ -214,15 +214,44 @@ func TestShownRecordsNameNobody(t *testing.T) {
 	s := New(t, In(desired.Alert))
 	odd := running{Rig: s.Rig, reshape: strings.NewReplacer(`"principalArn"`, `"who"`)}
 	exit, out := odd.doctor(s.Ctx, "--drill", "--cluster", "prod", "--show-records")
-	_, records, _ := strings.Cut(out, "without its identities:")
-	if exit != 2 || strings.Count(records, `"eventName"`) != 5 || !strings.Contains(records, `"who": "arn%3Aaws%3Aiam%3A%3Ax%3Arole%2Feksdrift-x"`) {
+	var records []doctor.Record
+	s.Must(json.Unmarshal([]byte(out), &records))
+	if exit != 2 || len(records) != 5 || !strings.Contains(out, `"who": "arn%3Aaws%3Aiam%3A%3Ax%3Arole%2Feksdrift-x"`) {
 		t.Errorf("got exit code %d and:\n%s", exit, out)
 	}
 	for _, identity := range []string{s.Account, "prod", "operator", "sandbox", "DrillRole", "203.0"} {
-		if strings.Contains(records, identity) {
-			t.Errorf("%q is still in:\n%s", identity, records)
+		if strings.Contains(out, identity) {
+			t.Errorf("%q is still in:\n%s", identity, out)
 		}
 	}
+}
+
+func TestADrillFailsIfReconcileCannotReadTheCluster(t *testing.T) {
+	s := New(t, In(desired.Alert))
+	deny(s, "reconcile", "eks")
+	report, check := running{Rig: s.Rig}.drill(s.Ctx, t, Prod)
+	if report.Broken != drill.Reconcile || !strings.Contains(check.Summary, "AccessDenied") {
+		t.Errorf("got %+v and %+v", check, report)
+	}
+}
+
+func TestADrillNamesTheMessageThatWasSentThoughAnotherDrillBegan(t *testing.T) {
+	s := New(t, In(desired.Alert))
+	s.Once("UpdateAccessEntry", func(*gateway.Call, func() error) error {
+		return s.Store.SaveDrill(s.Ctx, Prod, drill.Drill{ID: "later", Role: drillRole}, s.Clock.Now().Add(time.Hour))
+	})
+	report, _ := running{Rig: s.Rig}.drill(s.Ctx, t, Prod)
+	if sent := s.Told("info test")[0].ID; report.TestMessage != sent {
+		t.Errorf("the report names the message %s, but %s was sent", report.TestMessage, sent)
+	}
+}
+
+func TestAWaitThatOutlastsTheTracesIsRefused(t *testing.T) {
+	s := New(t, In(desired.Alert))
+	if exit, _ := (running{Rig: s.Rig}).doctor(s.Ctx, "--drill", "--cluster", "prod", "--wait", "31m"); exit != 1 {
+		t.Errorf("got exit code %d", exit)
+	}
+	s.Wrote()
 }
 
 func TestAnInterruptedDrillLeavesNoEntry(t *testing.T) {
@@ -233,12 +262,31 @@ func TestAnInterruptedDrillLeavesNoEntry(t *testing.T) {
 			ctx, interrupt := context.WithCancel(s.Ctx)
 			defer interrupt()
 			s.Once(action, func(*gateway.Call, func() error) error { interrupt(); return nil })
-			if _, check := (running{Rig: s.Rig}).drill(ctx, t, Prod); check.Status != doctor.Unchecked || check.Summary != "the drill was interrupted" {
+			_, check := running{Rig: s.Rig}.drill(ctx, t, Prod)
+			if check.Status != doctor.Unchecked || check.Summary != "the drill was interrupted" {
 				t.Errorf("got %+v", check)
 			}
 			s.Has(drillRole, "no entry")
 		})
 	}
+}
+
+func TestTheCleanupOutlastsEKSNotYetKnowingTheEntry(t *testing.T) {
+	s := New(t, In(desired.Alert))
+	ctx, interrupt := context.WithCancel(s.Ctx)
+	defer interrupt()
+	var known time.Time
+	s.Gateway.SetHook(func(c *gateway.Call, _ func() error) error {
+		if c.Action == "CreateAccessEntry" {
+			known = s.Clock.Now().Add(2 * time.Second)
+			interrupt()
+		} else if c.Action == "DeleteAccessEntry" && s.Clock.Now().Before(known) {
+			return &gateway.Error{Status: 404, Code: "ResourceNotFoundException", Message: "The specified principalArn could not be found."}
+		}
+		return nil
+	})
+	running{Rig: s.Rig}.drill(ctx, t, Prod)
+	s.Has(drillRole, "no entry")
 }
 
 func TestWhatAKilledDrillLeftIsDeletedByTheNextOrElseReported(t *testing.T) {
@@ -251,7 +299,8 @@ func TestWhatAKilledDrillLeftIsDeletedByTheNextOrElseReported(t *testing.T) {
 			return nil
 		})
 		defer s.Heal()
-		if _, check := (running{Rig: s.Rig}).drill(s.Ctx, t, Prod); !strings.Contains(check.Fix[len(check.Fix)-1].Command, "delete-access-entry") {
+		_, check := running{Rig: s.Rig}.drill(s.Ctx, t, Prod)
+		if !strings.Contains(check.Fix[len(check.Fix)-1].Command, "delete-access-entry") {
 			t.Fatalf("got %+v, want the command that cleans up", check)
 		}
 	}
@@ -269,19 +318,31 @@ func TestWhatAKilledDrillLeftIsDeletedByTheNextOrElseReported(t *testing.T) {
 
 func TestADrillInAMember(t *testing.T) {
 	const member, cluster = "444455556666", "arn:aws:eks:eu-west-1:444455556666:cluster/web"
-	for mode, want := range map[string]doctor.Status{"enforce": doctor.Passed, "repair": doctor.Unchecked} {
-		t.Run("at "+mode, func(t *testing.T) {
+	for name, c := range map[string]struct {
+		mode, lost string
+		status     doctor.Status
+		says       string
+	}{
+		"at enforce it passes":               {mode: "enforce", status: doctor.Passed},
+		"at repair it makes no entry":        {mode: "repair", status: doctor.Unchecked, says: "no entry was made"},
+		"one lost event is not forwarding's": {mode: "enforce", lost: "UpdateAccessEntry", status: doctor.Fault, says: `the hop "intake"`},
+	} {
+		t.Run(name, func(t *testing.T) {
 			r, err := rig.New(t.Context(), sandbox.Options{InMemory: true, Parameters: map[string]string{"MemberAccounts": member}})
 			if err == nil {
-				_, err = r.AddMember(member, r.Region, map[string]string{"MaxMode": mode, "OperatorRoleArns": r.Operator.ARN})
+				_, err = r.AddMember(member, r.Region, map[string]string{"MaxMode": c.mode, "OperatorRoleArns": r.Operator.ARN})
 			}
 			r.EKS.AddCluster(ekssim.Spec{ARN: cluster})
 			if err != nil || r.Advance(t.Context(), 3*time.Minute) != nil {
 				t.Fatal(err)
 			}
-			_, check := running{Rig: r}.drill(t.Context(), t, cluster)
-			if check.Status != want || (want != doctor.Passed && len(r.EKS.Writes()) > 0) {
-				t.Errorf("got %+v after the writes %v, want %s", check, r.EKS.Writes(), want)
+			stack := running{Rig: r}
+			if c.lost != "" {
+				stack.reshape = strings.NewReplacer(c.lost, "Other")
+			}
+			_, check := stack.drill(t.Context(), t, cluster)
+			if check.Status != c.status || !strings.Contains(check.Summary, c.says) || (c.status == doctor.Unchecked && len(r.EKS.Writes()) > 0) {
+				t.Errorf("got %+v after the writes %v", check, r.EKS.Writes())
 			}
 		})
 	}

@@ -1,14 +1,13 @@
 package view
 
 import (
-	"encoding/json"
 	"fmt"
 
 	"eksdrift/internal/advise/doctor"
 	"eksdrift/internal/model/access"
 )
 
-// drill shows what became of each of a drill's calls, and then any records that the report holds.
+// drill shows what became of each of a drill's calls.
 func (p Printer) drill(report doctor.DrillReport) {
 	p.Line(Bold, "Drill on %s", report.Cluster)
 	rows := [][]cell{cells(Faint, "CALL", "ARRIVED", "SERVED", "READ RIGHTLY", "MISREAD")}
@@ -21,16 +20,9 @@ func (p Printer) drill(report doctor.DrillReport) {
 	}
 	p.table(rows)
 	if report.TestMessage == "" {
-		p.Line(Red, "The topics did not all get a test message.")
+		p.Line(Red, "No test message was seen to reach the topics.")
 	} else {
 		p.Line(Plain, "The topics took the test message %s; see that it arrives.", report.TestMessage)
-	}
-	for _, call := range report.Calls {
-		if record, err := json.MarshalIndent(call.Record, "", "  "); err == nil && call.Record != nil {
-			p.Gap()
-			p.Line(Bold, "The event of %s, without its identities:", call.Call)
-			p.Source(string(record))
-		}
 	}
 }
 

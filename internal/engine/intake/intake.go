@@ -67,12 +67,15 @@ func (in *Intake) Handle(ctx context.Context, payload json.RawMessage) error {
 	if in.DrillRole == "" || !bytes.Contains(payload, []byte(in.DrillRole)) {
 		return cmp.Or(result.unreadable, result.lost)
 	}
-	// Anyone can mention the role, so the event has been taken like any other. But the drill reports a record that cannot be
-	// read, which as a dead letter would page on-call.
 	trace := drill.Trace{From: drill.Intake, Cluster: result.cluster, Change: result.change, Event: payload}.
 		Failing(drill.Queue, result.unqueued).Failing(drill.Record, cmp.Or(result.unreadable, result.dropped))
 	if err := in.Traces.SaveTrace(ctx, trace); err != nil {
 		in.Log.WarnContext(ctx, "the trace of a drill's event was not stored", "eventId", result.change.ID, "error", err)
+		return cmp.Or(result.unreadable, result.lost)
+	}
+	if result.unreadable != nil {
+		// A dead letter would page on-call, so the drill reports this record. Anyone can mention the role, so the log keeps it too.
+		in.Log.ErrorContext(ctx, "an event that mentions the drill's role cannot be read", "error", result.unreadable, "event", string(payload))
 	}
 	return result.lost
 }

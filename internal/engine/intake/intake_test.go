@@ -19,6 +19,7 @@ import (
 	"eksdrift/internal/aws/queue"
 	"eksdrift/internal/engine/intake"
 	"eksdrift/internal/model/access"
+	"eksdrift/internal/model/drill"
 )
 
 const (
@@ -224,4 +225,21 @@ func FuzzOnlySoundRequestsAreQueued(f *testing.F) {
 			}
 		}
 	})
+}
+
+type traces struct{ err error }
+
+func (t traces) SaveTrace(context.Context, drill.Trace) error { return t.err }
+
+func TestAnUnreadableEventThatMentionsTheDrillsRoleIsNeverLost(t *testing.T) {
+	var log strings.Builder
+	in := intake.Intake{DrillRole: "eksdrift-DrillRole", Traces: traces{}, Log: slog.New(slog.NewTextHandler(&log, nil))}
+	event := []byte(`{"id": "odd-event", "by": "eksdrift-DrillRole"}`)
+	if err := in.Handle(t.Context(), event); err != nil || !strings.Contains(log.String(), "odd-event") {
+		t.Errorf("got %v and the log %q, want the event in the log and no dead letter", err, &log)
+	}
+	in.Traces = traces{errors.New("denied")}
+	if in.Handle(t.Context(), event) == nil {
+		t.Error("without its trace, the event must become a dead letter")
+	}
 }

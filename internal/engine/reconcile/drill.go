@@ -19,10 +19,13 @@ type Topics interface {
 func (r *run) traceDrill(ctx context.Context, changes []access.Change) {
 	d := r.loaded.Drill
 	for _, change := range access.Filter(changes, func(c access.Change) bool { return d.Involves(c.Principal) }) {
-		trace := drill.Trace{From: drill.Reconcile, Cluster: r.loaded.Cluster, Change: change}
+		trace := drill.Trace{From: drill.Reconcile, Cluster: r.loaded.Cluster, Change: change}.Failing(drill.Reconcile, r.readErr)
 		if change.Call == access.DeleteEntry {
-			test := message.OfDrill(r.loaded.Cluster, *d, r.Clock.Now())
-			trace = trace.Failing(drill.Topic, r.Topics.Publish(ctx, &notify.Delivery{Message: test}))
+			err := r.Topics.Publish(ctx, &notify.Delivery{Message: message.OfDrill(r.loaded.Cluster, *d, r.Clock.Now())})
+			if err == nil {
+				trace.Message = d.ID
+			}
+			trace = trace.Failing(drill.Topic, err)
 		}
 		if err := r.Store.SaveTrace(ctx, trace); err != nil {
 			r.log.WarnContext(ctx, "the trace of a drill's event was not stored", "eventId", change.ID, "error", err)

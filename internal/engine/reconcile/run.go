@@ -33,6 +33,8 @@ type run struct {
 	loaded *table.State
 	in     plan.Input
 	live   drift.Live
+	// readErr says why the read for a request failed, if it did.
+	readErr error
 	// expected follows the run's own writes, which reads may not show yet.
 	expected map[access.Principal]*access.Entry
 	writes   []journal.Written

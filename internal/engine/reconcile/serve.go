@@ -41,7 +41,7 @@ func (r *run) serve(ctx context.Context, request queue.Request) error {
 		return err
 	}
 	events, changes := r.eventsOf(ctx, request), r.in.Ledger.OthersEvents(request.Changes)
-	readErr := r.read(ctx, &events)
+	r.readErr = r.read(ctx, &events)
 	r.sight(r.Now)
 
 	decision := r.decide(&events)
@@ -60,20 +60,20 @@ func (r *run) serve(ctx context.Context, request queue.Request) error {
 	if logErr != nil && len(r.writes) == 0 {
 		return logErr
 	}
-	switch cluster, missing := &r.in.Ledger.Cluster, errors.Is(readErr, eks.ErrNotFound); {
+	switch cluster, missing := &r.in.Ledger.Cluster, errors.Is(r.readErr, eks.ErrNotFound); {
 	case missing && cluster.Existed():
 		if cluster.NotFound(r.Now) {
 			return r.retire(ctx)
 		}
-	case (missing || (request.Departed && readErr != nil)) && !r.in.Stored.HasOwnSource() && !r.in.Ledger.OwesPage():
+	case (missing || (request.Departed && r.readErr != nil)) && !r.in.Stored.HasOwnSource() && !r.in.Ledger.OwesPage():
 		return r.forget(ctx)
 	case r.replaced():
 		return r.retire(ctx)
 	}
 
 	// A refused role is refused for the whole account, and only an audit looks into the account.
-	roleRefused := r.in.Ledger.Outage == nil && errors.Is(readErr, iam.ErrRoleRefused)
-	recovered := r.recordRead(ctx, readErr)
+	roleRefused := r.in.Ledger.Outage == nil && errors.Is(r.readErr, iam.ErrRoleRefused)
+	recovered := r.recordRead(ctx, r.readErr)
 	r.in.Ledger.PageExposures(r.loaded.Cluster, r.Now)
 	tx := r.begin()
 	if r.live.Whole && writeErr == nil {

@@ -70,6 +70,8 @@ type Trace struct {
 	Change  access.Change     `json:"change"`
 	// Event is the whole event. Only intake sees it.
 	Event json.RawMessage `json:"event,omitempty"`
+	// Message is the test message with which reconcile answered the event, if the topics took one.
+	Message journal.ID `json:"message,omitempty"`
 	// Broken is the hop that failed in the function, if one did, and Problem is the error.
 	Broken  Hop    `json:"broken,omitempty"`
 	Problem string `json:"problem,omitempty"`
