@@ -98,7 +98,7 @@ func Schedule(rt Runtime) (lambda.Handler, error) {
 	handler := &schedule.Scheduler{
 		Store: store, Repairs: env.queue("EKSDRIFT_REPAIR_QUEUE"), Audits: env.queue("EKSDRIFT_AUDIT_QUEUE"),
 		DeadLetters: env.queue("EKSDRIFT_REPAIR_DEAD_LETTERS"), Clock: rt.Clock, Log: rt.Log, Settings: settings,
-		Outbox: &outbox.Outbox{Store: store, Sender: env.sender(), Clock: rt.Clock},
+		Outbox: env.outbox(store, env.sender()),
 	}
 	return lambda.NewHandler(handler.Tick), env.err
 }
@@ -132,7 +132,7 @@ func Reconcile(rt Runtime) (lambda.Handler, error) {
 	store, settings, sender := env.store(), env.limits(), env.sender()
 	handler := &reconcile.Reconciler{
 		Store: store, Clusters: env.fleet(settings.Layout), Clock: rt.Clock, Log: rt.Log, Settings: &settings, Metrics: env.metrics(),
-		Outbox: &outbox.Outbox{Store: store, Sender: sender, Clock: rt.Clock}, Topics: sender,
+		Outbox: env.outbox(store, sender), Topics: sender,
 	}
 	return lambda.NewHandler(handler.Handle), env.err
 }
@@ -179,6 +179,10 @@ func (env *environment) store() *table.Store {
 }
 
 func (env *environment) queue(name string) *queue.Queue { return queue.New(env.AWS, env.text(name)) }
+
+func (env *environment) outbox(store *table.Store, sender *notify.Sender) *outbox.Outbox {
+	return &outbox.Outbox{Store: store, Sender: sender, Clock: env.Clock}
+}
 
 func (env *environment) sender() *notify.Sender {
 	topics := notify.Topics{
