@@ -86,7 +86,7 @@ func (in *invocation) doctorCommand() *cobra.Command {
 	flags.BoolVar(&o.testAlert, "test-alert", false, "also send one message, of type test and severity info, to the topics' subscribers")
 	flags.BoolVar(&o.drill, "drill", false, "also make five harmless changes to a cluster, and follow their events")
 	flags.Var(&o.cluster, "cluster", "the name or ARN of the drill's cluster")
-	flags.Var(&o.wait, "wait", "how long the drill's events have to arrive")
+	flags.Var(&o.wait, "wait", "how long the drill's events have to arrive, up to "+plain.Span(doctor.LongestWait))
 	flags.BoolVar(&o.showRecords, "show-records", false, "print the drill's CloudTrail records without identities, and the rest to stderr")
 	return cmd
 }

@@ -5,7 +5,7 @@
 // list: Check allows or refuses them as a whole.
 //
 // A new guard needs a function, its place in the list, a Name, and a case in Check if it applies to orders too. The linter
-// and the tests then ask for the command that alerts suggest, and for a section in docs/runbook.md.
+// and the tests then ask for the command that alerts suggest, and for a row in docs/runbook.md.
 package guard
 
 import (

@@ -12,7 +12,7 @@ import (
 )
 
 // Events returns what one message of the pager topic means for PagerDuty, in the order in which to send it. Most
-// messages mean nothing. A repeat of a message gives the same events.
+// messages mean nothing. A repeat of a message gives the same events, unless it is an alarm's OK that has grown old.
 func Events(body []byte, now time.Time) ([]Event, error) {
 	var envelope struct {
 		Version   string `json:"version"`
